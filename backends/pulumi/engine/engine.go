@@ -1,0 +1,63 @@
+// Package engine runs an inline program on Pulumi's engine, through the Automation API.
+package engine
+
+import (
+	"context"
+
+	"github.com/pulumi/pulumi/pkg/v3/display"
+	pkgresource "github.com/pulumi/pulumi/pkg/v3/resource"
+	"github.com/pulumi/pulumi/pkg/v3/resource/deploy"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+)
+
+// Stack is one stack's state, and the engine that works on it.
+// Every engine start and every key derivation happens behind it.
+type Stack interface {
+	// Inspect reads the state, with any leftover journal replayed, and needs no key: secrets are blinded.
+	Inspect(ctx context.Context) (*deploy.Snapshot, error)
+	// Load is Inspect with secrets decrypted. A stack that does not exist has an empty snapshot. It writes no state.
+	Load(ctx context.Context) (*deploy.Snapshot, error)
+	// Save replaces the state in one write, and creates the stack if need be.
+	Save(ctx context.Context, snapshot *deploy.Snapshot) error
+	// Preview runs the program against run.Snapshot, which need not be the stored one. It writes nothing.
+	Preview(ctx context.Context, run Run) error
+	// Refresh gives run.Snapshot as the providers now see it. It writes nothing.
+	Refresh(ctx context.Context, run Run) (*deploy.Snapshot, error)
+	// Update makes run.Snapshot the stored state, runs the program, and gives the state that it left, also with an error.
+	Update(ctx context.Context, run Run) (*deploy.Snapshot, error)
+	// DigestKey is a secret that every checkout with the stack's credentials shares, before the first apply too.
+	DigestKey(ctx context.Context) ([]byte, error)
+}
+
+// Run is one run of the engine. When its context ends, running steps finish, waits are cut
+// short and nothing new starts. The snapshot passed in is never modified.
+type Run struct {
+	Snapshot *deploy.Snapshot
+	Program  pulumi.RunFunc
+	// Targets limits the run to these resources. Nil means all.
+	Targets  []resource.URN
+	Parallel int
+	// Kill, once closed, stops running steps at once.
+	Kill <-chan struct{}
+	// Permit may refuse a step of an update before it starts, which ends the run with that error.
+	Permit func(Step) error
+	// Started and Finished see every step, sames too. A preview calls only Finished.
+	// They may be called from several goroutines, and never after the run has returned.
+	Started  func(Step)
+	Finished func(Step, error)
+	// Log receives what providers and the engine say. Severity is info, warning or error.
+	Log func(urn resource.URN, severity, message string)
+	// Settle edits the state that an update leaves before it is written. err is what the run will return.
+	Settle func(snapshot *deploy.Snapshot, err error)
+}
+
+// Step is one step of the engine. Old and New are nil where there is no such state. Secrets in them are
+// marked, and an installed CLI blinds their values.
+type Step struct {
+	Op       display.StepOp
+	URN      resource.URN
+	Old, New *pkgresource.State
+	// Changed are the property paths that the provider found to differ, and Replaces those that force a replacement.
+	Changed, Replaces []string
+}

@@ -1,0 +1,139 @@
+package compiler
+
+import (
+	"time"
+
+	"github.com/platc/platc/graph"
+	"github.com/platc/platc/internal/addr"
+	"github.com/platc/platc/internal/diag"
+	"github.com/platc/platc/internal/value"
+)
+
+// Program is one stack, bound and checked. It is immutable.
+type Program struct {
+	Stack           addr.Stack
+	Project         string
+	State           string // as written; empty for the default
+	SecretsProvider string
+	Components      []*Component // in the order of the user's list
+	Graph           *graph.Graph
+	Resources       map[addr.Address]*Resource
+	Lookups         map[addr.Address]*Lookup
+	Providers       map[addr.Address]*Provider // only those that the stack uses
+	// Reads are the stacks that its platc:stack lookups name, sorted.
+	Reads []addr.Stack
+}
+
+// Component is an ordered component.
+type Component struct {
+	Name, Kind string // the ordered name and the catalog name
+	At         diag.Span
+	MovedFrom  []string
+	// Definition is a digest of the catalog entry, free of positions, comments and the order of keys.
+	Definition string
+	Outputs    []addr.Address
+	HasWait    bool
+}
+
+// Resource is what is known of a resource before anything runs.
+type Resource struct {
+	Address addr.Address
+	At      diag.Span
+	Type    string // as written
+	Token   string // in full
+	// Provider is the zero Address for a built-in type.
+	Provider addr.Address
+	// Packaged marks a component from a package. Providers are those that its children get.
+	Packaged  bool
+	Providers []addr.Address
+	// Definition is a digest of the declaration and of the patches that reach it.
+	Definition  string
+	Serial      bool
+	DeleteEarly bool
+	During      []During
+	Late        []value.Path
+	MovedFrom   []addr.Address
+	HasWait     bool
+}
+
+// During names the resources whose steps make another hold a different state.
+type During struct {
+	At                     diag.Span
+	Create, Update, Delete []addr.Address
+}
+
+// Lookup is a call of a provider's function, or of platc:command or platc:stack.
+type Lookup struct {
+	Address  addr.Address
+	At       diag.Span
+	Token    string
+	Provider addr.Address
+}
+
+// Provider is a configured provider. A package that is used but not declared gets one without config.
+type Provider struct {
+	Address addr.Address
+	At      diag.Span
+	Package Package
+}
+
+// Package names a Pulumi package, or a Terraform provider to bridge.
+type Package struct{ Name, Version, Terraform string }
+
+// Expansion is a resource's instances.
+type Expansion struct {
+	// Deferred means that when, forEach, key or adopt is not known yet; WaitsFor has their sources.
+	Deferred  bool
+	WaitsFor  []addr.Address
+	Instances []Instance // sorted by key
+}
+
+// Instance is one resource to register, with patches applied.
+type Instance struct {
+	Address addr.Address
+	// Properties is a map without the late properties. Its marks say where each part came from.
+	Properties value.Value
+	// Sources are what its when, forEach item, key and adopt came from.
+	Sources []addr.Address
+	Adopt   string
+	Options Options
+	Waits   Waits
+}
+
+// Options map straight to Pulumi's. A nil pointer leaves the default.
+type Options struct {
+	Protect, RetainOnDelete, DeleteBeforeReplace *bool
+	IgnoreChanges, ReplaceOnChanges              []string
+	SecretOutputs                                []string
+	Timeouts                                     Timeouts
+}
+
+// Timeouts limit operations. Zero leaves the default.
+type Timeouts struct{ Create, Update, Delete time.Duration }
+
+// Waits are the pauses of an instance or of a component.
+type Waits struct{ BeforeCreate, AfterCreate, BeforeDelete *Pause }
+
+// Pause is a delay, then a condition to poll.
+type Pause struct {
+	At                    diag.Span
+	Delay, Every, Timeout time.Duration
+	// Until is null, a map of run and environment, or a map of http and status.
+	Until value.Value
+}
+
+// Assignment puts a value at a path of a resource's properties.
+type Assignment struct {
+	Path  value.Path
+	Value value.Value
+}
+
+// Influence is one input of a stack that a node's value rests on.
+type Influence struct {
+	// Kind is param, var, ordered, env, file or local.
+	Kind string
+	// Component owns a param or local.
+	Component string
+	Name      string
+	Value     value.Value
+}

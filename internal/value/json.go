@@ -1,0 +1,102 @@
+package value
+
+import (
+	"encoding/json"
+	"fmt"
+)
+
+// What Masked shows in place of a secret and of an unknown.
+const (
+	SecretText  = "(secret)"
+	UnknownText = "(known after apply)"
+)
+
+// Masked is the value as plain Go data that is safe to show.
+func (v Value) Masked() any { return v.data(true) }
+
+// Revealed is the value as plain Go data, secrets included.
+func (v Value) Revealed() any { return v.data(false) }
+
+func (v Value) data(mask bool) any {
+	if mask && v.marks.Secret {
+		return SecretText
+	}
+	switch v.kind {
+	case KindBool:
+		return v.AsBool()
+	case KindInt:
+		return v.AsInt()
+	case KindFloat:
+		return v.AsFloat()
+	case KindString:
+		return v.text
+	case KindUnknown:
+		return UnknownText
+	case KindList:
+		items := make([]any, len(v.items))
+		for i, item := range v.items {
+			items[i] = item.data(mask)
+		}
+		return items
+	case KindMap, KindResource:
+		fields := make(map[string]any, len(v.fields))
+		for key, field := range v.fields {
+			fields[key] = field.data(mask)
+		}
+		return fields
+	default:
+		return nil
+	}
+}
+
+// MarshalJSON masks secrets, so that printing a Value by accident leaks nothing.
+func (v Value) MarshalJSON() ([]byte, error) { return json.Marshal(v.Masked()) }
+
+// String is the value as JSON, with secrets masked.
+func (v Value) String() string {
+	text, err := v.MarshalJSON()
+	if err != nil {
+		return v.kind.String()
+	}
+	return string(text)
+}
+
+// From converts what encoding/json decodes, and what Revealed gives.
+func From(data any) Value {
+	switch data := data.(type) {
+	case nil:
+		return Null()
+	case bool:
+		return Bool(data)
+	case int:
+		return Int(int64(data))
+	case int64:
+		return Int(data)
+	case float64:
+		return Number(data)
+	case json.Number:
+		if i, err := data.Int64(); err == nil {
+			return Int(i)
+		}
+		if f, err := data.Float64(); err == nil {
+			return Number(f)
+		}
+		return String(data.String())
+	case string:
+		return String(data)
+	case []any:
+		items := make([]Value, len(data))
+		for i, item := range data {
+			items[i] = From(item)
+		}
+		return List(items...)
+	case map[string]any:
+		fields := make(map[string]Value, len(data))
+		for key, field := range data {
+			fields[key] = From(field)
+		}
+		return Map(fields)
+	default:
+		return String(fmt.Sprint(data))
+	}
+}
