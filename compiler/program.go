@@ -16,7 +16,7 @@ type Program struct {
 	State           string // as written; empty for the default
 	SecretsProvider string
 	Components      []*Component // in the order of the user's list
-	Graph           *graph.Graph
+	Graph           *graph.Graph[addr.Address]
 	Resources       map[addr.Address]*Resource
 	Lookups         map[addr.Address]*Lookup
 	Providers       map[addr.Address]*Provider // only those that the stack uses
@@ -60,6 +60,7 @@ type Resource struct {
 type During struct {
 	At                     diag.Span
 	Create, Update, Delete []addr.Address
+	Set                    []Assignment
 }
 
 // Lookup is a call of a provider's function, or of platc:command or platc:stack.
