@@ -24,6 +24,10 @@ type Node struct {
 	Value  value.Value // of a scalar; it keeps its spelling
 	Items  []*Node
 	Fields []Field // in the order written
+
+	origin  *origin // of a scalar that was read from a file
+	refused bool    // the node itself was reported, so nothing more is said of it
+	flawed  bool    // it, or something in it, was reported
 }
 
 // Field is one entry of a map.
@@ -52,6 +56,11 @@ type Platform struct {
 	Policies        []*Policy
 	Components      []*Component // sorted by name
 	Users           []*User      // sorted by name
+	// Broken means that platform.yaml could not be read, or that settings on which
+	// components and users rely have mistakes, already reported.
+	Broken bool
+
+	files map[string]*file
 }
 
 // Stage is one of the platform's stages.

@@ -40,6 +40,8 @@ type Diagnostic struct {
 	Help    string
 	Notes   []Note
 	Warning bool
+	// Conceal keeps the lines of the file out of the output, because they hold a secret.
+	Conceal bool
 }
 
 // Errorf starts a diagnostic.
