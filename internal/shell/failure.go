@@ -1,0 +1,41 @@
+package shell
+
+import (
+	"cmp"
+	"strings"
+)
+
+// How much of a command's output goes into its error.
+const (
+	tailLines = 20
+	tailBytes = 4000
+)
+
+type failure struct {
+	message string
+	cause   error
+}
+
+func (f *failure) Error() string { return f.message }
+func (f *failure) Unwrap() error { return f.cause }
+
+func (c Command) failure(cause error, output Output) error {
+	message := c.Secrets.Text(cause.Error())
+	said := tail(c.Secrets.Text(cmp.Or(strings.TrimSpace(output.Stderr), strings.TrimSpace(output.Stdout))))
+	switch {
+	case strings.Contains(said, "\n"):
+		message += ":\n" + said
+	case said != "":
+		message += ": " + said
+	}
+	return &failure{message: message, cause: cause}
+}
+
+func tail(text string) string {
+	lines := strings.Split(text[max(0, len(text)-tailBytes):], "\n")
+	kept := strings.Join(lines[max(0, len(lines)-tailLines):], "\n")
+	if len(kept) < len(text) {
+		return "…" + strings.ToValidUTF8(kept, "")
+	}
+	return text
+}
