@@ -1,0 +1,86 @@
+package state
+
+import (
+	"os"
+	"os/user"
+	"sync"
+	"time"
+)
+
+// A claim is the content of a lock: Pulumi's four fields, and what it takes to prove that the holder is dead.
+type claim struct {
+	PID       int       `json:"pid"`
+	Username  string    `json:"username"`
+	Hostname  string    `json:"hostname"`
+	Timestamp time.Time `json:"timestamp"`
+
+	// Boot names one run of a kernel, and Namespace a table of pids in it. Containers and cloned machines
+	// share host names, but not these.
+	Boot      string `json:"platcBoot,omitempty"`
+	Namespace string `json:"platcNamespace,omitempty"`
+	// Start tells the holder from a later process with its pid.
+	Start string `json:"platcStart,omitempty"`
+}
+
+// A system is where this process runs. What cannot be found out is left zero.
+type system struct {
+	boot, namespace string
+	booted          time.Time
+}
+
+// A process is what the system says of a pid. What cannot be found out is left zero.
+type process struct {
+	gone    bool
+	start   string
+	started time.Time
+}
+
+var thisSystem = sync.OnceValue(readSystem)
+
+var thisProcess = sync.OnceValue(func() claim {
+	c := claim{PID: os.Getpid(), Username: "unknown", Boot: thisSystem().boot, Namespace: thisSystem().namespace}
+	c.Start = readProcess(c.PID).start
+	c.Hostname, _ = os.Hostname()
+	if u, err := user.Current(); err == nil {
+		c.Username = u.Username
+	}
+	return c
+})
+
+func ownClaim() claim {
+	c := thisProcess()
+	c.Timestamp = time.Now()
+	return c
+}
+
+// clockSlack allows for a clock that was set between two readings.
+const clockSlack = time.Minute
+
+// dead says whether the holder is known to have ended; in doubt it has not. A host name alone proves little,
+// so it counts only if nearby, that is, if there is other reason to think that the lock was taken on this machine.
+func (c claim) dead(nearby bool) bool {
+	self := thisProcess()
+	nearby = nearby && (c.Hostname == self.Hostname || c.PID == 0)
+	switch {
+	case c.Boot != "" && c.Boot == self.Boot:
+		if c.Namespace != self.Namespace {
+			return false
+		}
+	case !nearby:
+		return false
+	case c.Boot != "" || c.PID == 0:
+		return c.Timestamp.Before(thisSystem().booted)
+	case c.Username != self.Username:
+		return false
+	}
+	p := readProcess(c.PID)
+	if c.Start != "" && p.start != "" {
+		return p.gone || p.start != c.Start
+	}
+	return p.gone || p.started.After(c.Timestamp.Add(clockSlack))
+}
+
+// follows says whether c could be the lock of a Pulumi CLI that the holder of parent started.
+func (c claim) follows(parent claim) bool {
+	return c.Boot == "" && c.Hostname == parent.Hostname && !c.Timestamp.Before(parent.Timestamp)
+}

@@ -1,0 +1,55 @@
+package state
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/pulumi/pulumi/pkg/v3/backend"
+	"golang.org/x/sync/errgroup"
+)
+
+// tidy follows a checkpoint that is safely stored: it keeps the copies, and removes the spent journals' objects.
+func (s *Store) tidy(ctx context.Context, ref Ref, old, next checkpoint, info *backend.UpdateInfo, spent []string) error {
+	err := s.keepCopies(ctx, ref, old, next, info)
+	if len(spent) > 0 {
+		// What stays is ignored, and the next write removes it.
+		_ = s.insist(ctx, func(ctx context.Context) error { return s.objects.remove(ctx, spent...) })
+	}
+	if err != nil {
+		return fmt.Errorf("the state of %s is saved, but not its history or backup: %w", ref, err)
+	}
+	return nil
+}
+
+// keepCopies writes what Pulumi keeps around a checkpoint: the .bak of the one before, and after an update,
+// which info describes, history and a backup. They come after the checkpoint, which so gets the last free space.
+func (s *Store) keepCopies(ctx context.Context, ref Ref, old, next checkpoint, info *backend.UpdateInfo) error {
+	var group errgroup.Group
+	keep := func(key string, data []byte) {
+		group.Go(func() error {
+			return s.insist(ctx, func(ctx context.Context) error { return s.objects.put(ctx, key, data, unsynced) })
+		})
+	}
+	now, ext := time.Now().UnixNano(), s.settings.ext()
+	if info != nil {
+		entry, err := s.settings.marshal(info)
+		if err != nil {
+			return err
+		}
+		stem := fmt.Sprintf("%s%s/%s-%d", historyDir, ref, ref.Stack, now)
+		keep(stem+".history"+ext, entry)
+		keep(stem+".checkpoint"+ext, next.data)
+		if s.settings.backups {
+			keep(fmt.Sprintf("%s%s/%s.%d%s", backupsDir, ref, ref.Stack, now, ext), next.data)
+		}
+	}
+	if s.settings.retain {
+		keep(fmt.Sprintf("%s.%d", next.key, now), next.data)
+	}
+	if old.exists() {
+		// Pulumi, too, goes on without a .bak.
+		_ = s.objects.put(ctx, old.key+".bak", old.data, unsynced)
+	}
+	return group.Wait()
+}

@@ -1,0 +1,261 @@
+package state
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	mathrand "math/rand/v2"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// Holder is a process that holds a lock. Only Since is set if its lock cannot be read.
+type Holder struct {
+	User, Host string
+	PID        int
+	Since      time.Time
+}
+
+func (h Holder) String() string {
+	who := fmt.Sprintf("%s@%s (pid %d)", h.User, h.Host, h.PID)
+	if h.PID == 0 {
+		who = "an unknown process"
+	}
+	return who + " since " + h.Since.UTC().Format("2006-01-02 15:04:05 MST")
+}
+
+// LockedError says who holds a lock that could not be taken.
+type LockedError struct{ Holders []Holder }
+
+func (e *LockedError) Error() string {
+	names := make([]string, len(e.Holders))
+	for i, h := range e.Holders {
+		names[i] = h.String()
+	}
+	return "the stack is locked by " + strings.Join(names, " and ")
+}
+
+// LockOptions say how to take a lock.
+type LockOptions struct {
+	// Timeout is how long to wait for others. Zero refuses at once.
+	Timeout time.Duration
+	// Engine also takes Pulumi's own lock. Leave it off when a Pulumi CLI will do the work, and take that lock itself.
+	Engine bool
+	// Waiting, if set, is told once of each holder that is waited for.
+	Waiting func(Holder)
+}
+
+// Lock is a lock that this process holds.
+type Lock struct {
+	store *Store
+	ref   Ref
+	name  string
+	keys  []string
+}
+
+// lockDirs gives the folder of platc's locks on a stack, then that of Pulumi's.
+func lockDirs(ref Ref) []string {
+	return []string{locksDir + ref.String() + ".platc/", locksDir + ref.String() + "/"}
+}
+
+// Lock takes the stack's lock, or fails with a *LockedError. A live lock of either kind is in its way.
+func (s *Store) Lock(ctx context.Context, ref Ref, options LockOptions) (*Lock, error) {
+	if err := ref.check(); err != nil {
+		return nil, err
+	}
+	l := &Lock{store: s, ref: ref, name: rand.Text() + ".json"}
+	for i, dir := range lockDirs(ref) {
+		if i == 0 || options.Engine {
+			l.keys = append(l.keys, dir+l.name)
+		}
+	}
+	deadline := time.Now().Add(options.Timeout)
+	poll, backoff := 50*time.Millisecond, 10*time.Millisecond
+	var told []Holder
+	for {
+		started := time.Now()
+		holders, collided, err := l.try(ctx)
+		if err != nil {
+			return nil, fmt.Errorf("locking %s: %w", ref, err)
+		}
+		if len(holders) == 0 {
+			s.mu.Lock()
+			defer s.mu.Unlock()
+			s.held[ref] = l
+			return l, nil
+		}
+		var pause time.Duration
+		if collided {
+			// Both may have stepped back, so this does not count as a refusal, even with no timeout.
+			backoff = min(2*backoff, time.Second)
+			pause = mathrand.N(backoff + 2*time.Since(started))
+		} else {
+			left := time.Until(deadline)
+			if left <= 0 {
+				return nil, &LockedError{holders}
+			}
+			for _, h := range holders {
+				if options.Waiting != nil && !slices.Contains(told, h) {
+					told = append(told, h)
+					options.Waiting(h)
+				}
+			}
+			poll = min(poll*3/2, 2*time.Second)
+			pause = min(poll/2+mathrand.N(poll/2), left)
+		}
+		select {
+		case <-ctx.Done():
+			return nil, fmt.Errorf("locking %s: %w", ref, context.Cause(ctx))
+		case <-time.After(pause):
+		}
+	}
+}
+
+// try follows Pulumi's protocol, which needs no conditional write: look, write, look again.
+// Of two that both write, at least one sees the other, and steps back.
+func (l *Lock) try(ctx context.Context) (holders []Holder, collided bool, err error) {
+	s := l.store
+	holders, dead, err := s.survey(ctx, l.ref, l.name)
+	if err != nil || len(holders) > 0 {
+		return holders, false, err
+	}
+	for _, key := range dead {
+		if err := s.objects.remove(ctx, key); err != nil {
+			return nil, false, err
+		}
+	}
+	content, err := json.Marshal(ownClaim())
+	if err = errors.Join(err, ctx.Err()); err != nil {
+		return nil, false, err
+	}
+	if err := s.prepare(ctx); err != nil {
+		return nil, false, err
+	}
+	var group errgroup.Group
+	for _, key := range l.keys {
+		// A write that is cut could still land, after the removal below.
+		group.Go(func() error { return s.objects.put(context.WithoutCancel(ctx), key, content, unsynced) })
+	}
+	if err = group.Wait(); err == nil {
+		holders, _, err = s.survey(ctx, l.ref, l.name)
+	}
+	if err != nil || len(holders) > 0 {
+		return holders, true, errors.Join(err, l.withdraw(ctx))
+	}
+	return nil, false, nil
+}
+
+func (l *Lock) withdraw(ctx context.Context) error {
+	return l.store.insist(ctx, func(ctx context.Context) error { return l.store.objects.remove(ctx, l.keys...) })
+}
+
+// Release gives the lock up, whatever has become of ctx. Doing so twice is harmless.
+func (l *Lock) Release(ctx context.Context) error {
+	l.store.mu.Lock()
+	if l.store.held[l.ref] == l {
+		delete(l.store.held, l.ref)
+	}
+	l.store.mu.Unlock()
+	if err := l.withdraw(ctx); err != nil {
+		return fmt.Errorf("releasing the lock of %s: %w. Clear it with `platc recover --unlock`", l.ref, err)
+	}
+	return nil
+}
+
+// checkLock fails if this store took a lock on the stack, and someone has cleared it.
+func (s *Store) checkLock(ctx context.Context, ref Ref) error {
+	s.mu.Lock()
+	l := s.held[ref]
+	s.mu.Unlock()
+	if l == nil {
+		return nil
+	}
+	found, err := s.objects.list(ctx, l.keys[0])
+	if err == nil && len(found) == 0 {
+		return fmt.Errorf("%w: someone cleared this run's lock", ErrConflict)
+	}
+	return err
+}
+
+// Holders lists the processes that hold a lock of either kind on the stack and may be alive, oldest first.
+func (s *Store) Holders(ctx context.Context, ref Ref) ([]Holder, error) {
+	if err := ref.check(); err != nil {
+		return nil, err
+	}
+	holders, _, err := s.survey(ctx, ref, "")
+	if err != nil {
+		return nil, fmt.Errorf("reading the locks of %s: %w", ref, err)
+	}
+	return holders, nil
+}
+
+// Unlock clears every lock on the stack, whoever holds it.
+func (s *Store) Unlock(ctx context.Context, ref Ref) error {
+	if err := ref.check(); err != nil {
+		return err
+	}
+	found, err := s.listLocks(ctx, ref)
+	if err == nil {
+		err = s.objects.remove(ctx, keysOf(found)...)
+	}
+	if err != nil {
+		return fmt.Errorf("clearing the locks of %s: %w", ref, err)
+	}
+	return nil
+}
+
+// listLocks gives platc's locks before Pulumi's.
+func (s *Store) listLocks(ctx context.Context, ref Ref) ([]object, error) {
+	var found [2][]object
+	var group errgroup.Group
+	for i, dir := range lockDirs(ref) {
+		group.Go(func() (err error) {
+			found[i], err = s.objects.list(ctx, dir)
+			return err
+		})
+	}
+	err := group.Wait()
+	return slices.Concat(found[:]...), err
+}
+
+// survey sorts the stack's locks, bar the one named own, into live holders and the keys of dead ones.
+func (s *Store) survey(ctx context.Context, ref Ref, own string) (holders []Holder, dead []string, err error) {
+	found, err := s.listLocks(ctx, ref)
+	if err != nil {
+		return nil, nil, err
+	}
+	var crashed []claim
+	for _, o := range found {
+		if path.Base(o.key) == own || path.Ext(o.key) != ".json" {
+			continue
+		}
+		data, err := s.objects.get(ctx, o.key)
+		if errors.Is(err, fs.ErrNotExist) {
+			continue
+		}
+		if err != nil {
+			return nil, nil, err
+		}
+		var c claim
+		if json.Unmarshal(data, &c) != nil || c.PID <= 0 {
+			c = claim{Timestamp: o.modified}
+		}
+		if c.dead(s.place.local() || slices.ContainsFunc(crashed, c.follows)) {
+			dead, crashed = append(dead, o.key), append(crashed, c)
+		} else if h := (Holder{c.Username, c.Hostname, c.PID, c.Timestamp.UTC()}); !slices.Contains(holders, h) {
+			holders = append(holders, h)
+		}
+	}
+	// platc's dead lock is the evidence against its child's, so it is removed last.
+	slices.Reverse(dead)
+	slices.SortFunc(holders, func(a, b Holder) int { return cmp.Or(a.Since.Compare(b.Since), cmp.Compare(a.PID, b.PID)) })
+	return holders, dead, nil
+}

@@ -1,0 +1,148 @@
+package state
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
+)
+
+// ErrDamaged is in the error for a checkpoint or journal that cannot be read. Nothing is written over a damaged journal.
+var ErrDamaged = errors.New("damaged state")
+
+// ErrConflict is in the error for a stack that someone else changed or unlocked during an update.
+var ErrConflict = errors.New("conflicting state")
+
+// A view is what was stored for a stack at one moment.
+type view struct {
+	checkpoint checkpoint
+	// journals are all that have objects left, spent ones too.
+	journals []storedJournal
+	// entries are those of the journal that the checkpoint has not taken in.
+	entries []apitype.JournalEntry
+}
+
+// live gives the journals that the checkpoint has not taken in.
+func (v view) live() []storedJournal {
+	if len(v.journals) == 0 {
+		return nil
+	}
+	spent := v.checkpoint.supersedes()
+	return slices.DeleteFunc(slices.Clone(v.journals), func(j storedJournal) bool { return slices.Contains(spent, j.id) })
+}
+
+// observe reads a stack without a lock. What looks like damage may be a writer moving on between two reads,
+// so an error stands only once it has been seen twice beside the same checkpoint.
+func (s *Store) observe(ctx context.Context, ref Ref) (view, error) {
+	if err := ref.check(); err != nil {
+		return view{}, err
+	}
+	const tries = 50
+	var previous string
+	for try := 1; ; try++ {
+		v, err := s.glance(ctx, ref)
+		if err == nil {
+			return v, nil
+		}
+		racing := errors.Is(err, ErrDamaged) || errors.Is(err, ErrConflict) || errors.Is(err, fs.ErrNotExist)
+		seen := v.checkpoint.hash() + err.Error()
+		if !racing || seen == previous || try == tries {
+			return view{}, fmt.Errorf("reading the state of %s: %w", ref, err)
+		}
+		previous = seen
+	}
+}
+
+// glance lists journals before it reads the checkpoint. The other way round, it could see an old checkpoint
+// and then no journal, and miss a whole update.
+func (s *Store) glance(ctx context.Context, ref Ref) (v view, err error) {
+	if v.journals, err = s.listJournals(ctx, ref); err != nil {
+		return v, err
+	}
+	if v.checkpoint, err = s.fetch(ctx, ref); err != nil {
+		return v, err
+	}
+	for _, journal := range v.live() {
+		entries, err := s.loadJournal(ctx, ref, journal, v.checkpoint)
+		if err != nil {
+			return v, err
+		}
+		if len(entries) > 0 && len(v.entries) > 0 {
+			return v, fmt.Errorf("%w: two updates ran at once, and each left a journal in %s. Nothing was changed. "+
+				"Move the files of one away, and check by hand what it did", ErrConflict, s.place.of(journalDir(ref)))
+		}
+		v.entries = append(v.entries, entries...)
+	}
+	return v, nil
+}
+
+// Read gives a stack's state with its journal replayed, or nil if there is no such stack. Secrets stay encrypted.
+func (s *Store) Read(ctx context.Context, ref Ref) (*apitype.TypedDeployment, error) {
+	v, err := s.observe(ctx, ref)
+	if err != nil || !v.checkpoint.exists() {
+		return nil, err
+	}
+	d, err := v.checkpoint.decode()
+	if err != nil {
+		return nil, fmt.Errorf("%w: cannot read %s: %w. If a newer release wrote it, upgrade platc; if not, restore it from %s",
+			ErrDamaged, s.place.of(v.checkpoint.key), err, s.place.of(backupsDir+ref.String()))
+	}
+	if d, err = replay(d, v.entries); err != nil {
+		return nil, s.damaged(ref, journalDir(ref), err)
+	}
+	return &d, nil
+}
+
+// Journaled says whether the stack has a journal that its checkpoint has not taken in:
+// an update is running, or never finished.
+func (s *Store) Journaled(ctx context.Context, ref Ref) (bool, error) {
+	err := ref.check()
+	if err != nil {
+		return false, err
+	}
+	var v view
+	if v.journals, err = s.listJournals(ctx, ref); err == nil && len(v.journals) > 0 {
+		v.checkpoint, err = s.fetch(ctx, ref)
+	}
+	if err != nil {
+		return false, fmt.Errorf("reading the state of %s: %w", ref, err)
+	}
+	return len(v.live()) > 0, nil
+}
+
+// Write replaces a stack's state, durably and in one step, and supersedes its journal.
+// It refuses if Read would refuse that journal, or if this store's lock on the stack was taken away.
+func (s *Store) Write(ctx context.Context, ref Ref, d apitype.TypedDeployment) error {
+	_, _, err := s.write(ctx, ref, d)
+	return err
+}
+
+// write gives the new checkpoint, and the journals that it supersedes.
+func (s *Store) write(ctx context.Context, ref Ref, d apitype.TypedDeployment) (checkpoint, []string, error) {
+	// What is being saved may be the only record of something that happened.
+	ctx = context.WithoutCancel(ctx)
+	v, err := s.observe(ctx, ref)
+	if err != nil {
+		return checkpoint{}, nil, err
+	}
+	var ids, leftovers []string
+	for _, journal := range v.journals {
+		ids, leftovers = append(ids, journal.id), append(leftovers, journal.keys...)
+	}
+	next, err := s.encode(ref, d, ids)
+	if err == nil {
+		err = s.insist(ctx, func(ctx context.Context) error {
+			if err := errors.Join(s.checkLock(ctx, ref), s.prepare(ctx)); err != nil {
+				return err
+			}
+			return s.replace(ctx, v.checkpoint, next)
+		})
+	}
+	if err != nil {
+		return checkpoint{}, nil, fmt.Errorf("writing the state of %s: %w", ref, err)
+	}
+	return next, ids, s.tidy(ctx, ref, v.checkpoint, next, nil, leftovers)
+}
