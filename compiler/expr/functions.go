@@ -1,0 +1,216 @@
+package expr
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"slices"
+	"strings"
+	"sync"
+
+	"cel.dev/cel-go/common/operators"
+
+	"github.com/platc/platc/internal/value"
+)
+
+// function is an operator or a function whose arguments are all evaluated first.
+type function struct {
+	usage string
+	// global and method hold the numbers of arguments that it takes as f(…) and as x.f(…), x included.
+	global, method []int
+	variadic       bool // it takes more arguments than global says, too
+	// scoped means that it uses the Scope.
+	scoped bool
+	// Exactly one of compute and pass is set. compute sees only arguments that are known in all their parts,
+	// and its result gets all their marks. pass sees any arguments, and marks its own result.
+	compute, pass operation
+}
+
+// operation is the body of a function. name is what the user wrote.
+type operation func(e *evaluator, name string, args []val) val
+
+func (f *function) takes(count int, method bool) bool {
+	if method {
+		return slices.Contains(f.method, count)
+	}
+	return slices.Contains(f.global, count) || f.variadic && count > f.global[0]
+}
+
+// functions is every function by name: CEL's, then platc's own and those that must keep marks on parts.
+var functions = sync.OnceValue(func() map[string]*function {
+	all := celFunctions()
+	one := []int{1}
+	for name, f := range map[string]*function{
+		"ordered":       {usage: "ordered('component')", global: one, scoped: true, compute: ask},
+		"env":           {usage: "env('NAME')", global: one, scoped: true, compute: ask},
+		"file":          {usage: "file('path')", global: one, scoped: true, compute: ask},
+		"secret":        {usage: "secret(value)", global: one, scoped: true, pass: conceal},
+		"toJson":        {usage: "toJson(value)", global: one, compute: toJSON},
+		"fromJson":      {usage: "fromJson(text)", global: one, compute: fromJSON},
+		"toYaml":        {usage: "toYaml(value)", global: one, compute: toYAML},
+		"fromYaml":      {usage: "fromYaml(text)", global: one, compute: fromYAML},
+		"json.encode":   {usage: "json.encode(value)", global: one, compute: toJSON},
+		"yaml.encode":   {usage: "yaml.encode(value)", global: one, compute: toYAML},
+		"json.parse":    {usage: "json.parse(text)", global: one, compute: orAbsent(fromJSON)},
+		"yaml.parse":    {usage: "yaml.parse(text)", global: one, compute: orAbsent(fromYAML)},
+		"merge":         {usage: "merge(map, map, …)", global: []int{2}, variadic: true, pass: merge},
+		"sha256":        {usage: "sha256(text)", global: one, compute: digest},
+		"cidrSubnet":    {usage: "cidrSubnet('10.0.0.0/16', newBits, number)", global: []int{3}, compute: cidrSubnet},
+		"math.least":    {usage: "math.least(a, b, …)", global: one, variadic: true, compute: extreme(-1)},
+		"math.greatest": {usage: "math.greatest(a, b, …)", global: one, variadic: true, compute: extreme(1)},
+	} {
+		all[name] = f
+	}
+	for name, pass := range map[string]operation{
+		operators.Equals: equals, operators.NotEquals: equals, operators.In: contains, operators.Add: concatenate(all[operators.Add].compute),
+		"size": size(all["size"].compute), "reverse": reverse(all["reverse"].compute),
+		"dyn":   func(_ *evaluator, _ string, args []val) val { return args[0] },
+		"first": firstOrLast, "last": firstOrLast, "slice": slice, "flatten": flatten, "sort": sortList,
+		"hasValue": hasValue, "value": valueOf, "optional.unwrap": unwrap, "unwrapOpt": unwrap,
+		"optional.of": func(_ *evaluator, _ string, args []val) val { return optional(args[0]) },
+	} {
+		all[name].compute, all[name].pass = nil, pass
+	}
+	all["distinct"].compute = distinct
+	all["join"].compute = join
+	all["string"].compute = spell(all["string"].compute)
+	all["format"].compute = format(all["format"].compute)
+	return all
+})
+
+func (e *evaluator) call(n *node) val {
+	args := make([]val, len(n.args))
+	for i, arg := range n.args {
+		if args[i] = e.eval(arg); args[i].err != nil {
+			return args[i]
+		}
+	}
+	if n.function.compute != nil {
+		return e.compute(n.function.compute, n.name, args)
+	}
+	v := n.function.pass(e, n.name, args)
+	if v.err != nil {
+		for _, arg := range args {
+			v = v.marked(arg.Marks())
+		}
+	}
+	return v
+}
+
+// compute applies an operation that reads all of its arguments. This is the one place where text
+// that is written by a library or by the Scope is kept from quoting a secret.
+func (e *evaluator) compute(body operation, name string, args []val) val {
+	var marks value.Marks
+	known := true
+	for _, arg := range args {
+		if !e.weigh(arg) {
+			return tooCostly()
+		}
+		if arg.Len() == 0 {
+			marks, known = marks.Union(arg.Marks()), known && !arg.isUnknown() && !arg.IsOpen()
+		} else {
+			marks, known = marks.Union(arg.AllMarks()), known && arg.Known()
+		}
+	}
+	if !known {
+		return unknown().marked(marks)
+	}
+	v := body(e, name, args)
+	switch {
+	case v.err == nil && !e.weigh(v):
+		return tooCostly()
+	case v.err != nil && marks.Secret && !v.err.discreet:
+		fatal := v.err.fatal
+		v = withheld(name)
+		v.err.fatal = fatal
+	}
+	return v.marked(marks)
+}
+
+// mismatch is the failure of a function that does not take arguments of these types.
+func mismatch(name string, args ...val) val {
+	kinds := make([]string, len(args))
+	for i, arg := range args {
+		kinds[i] = arg.describe()
+	}
+	v := failf("%s does not work on %s", name, strings.Join(kinds, " and "))
+	v.err.discreet = true
+	switch {
+	case slices.ContainsFunc(args, val.isOptional):
+		return v.helpf("give the optional a default with .orValue(…)")
+	case slices.ContainsFunc(args, val.isScalar):
+		return v.helpf("convert with string(), int() or double()")
+	}
+	return v
+}
+
+// ask puts ordered, env or file to the Scope.
+func ask(e *evaluator, name string, args []val) val {
+	if !args[0].is(value.KindString) {
+		return mismatch(name, args...)
+	}
+	var answer value.Value
+	var err error
+	switch arg := args[0].Text(); name {
+	case "ordered":
+		var ordered bool
+		ordered, err = e.scope.Ordered(arg)
+		answer = value.Bool(ordered)
+	case "env":
+		answer, err = e.scope.Env(arg)
+	default:
+		answer, err = e.scope.File(arg)
+	}
+	if err != nil {
+		return scopeFailure(err)
+	}
+	return plain(answer)
+}
+
+func conceal(e *evaluator, _ string, args []val) val {
+	if !e.weigh(args[0]) {
+		return tooCostly()
+	}
+	e.scope.Conceal(args[0].Value)
+	return args[0].marked(value.Marks{Secret: true})
+}
+
+func digest(_ *evaluator, name string, args []val) val {
+	if !args[0].isScalar() && !args[0].isBytes() {
+		return mismatch(name, args...).helpf("hash text, such as sha256(toJson(x))")
+	}
+	sum := sha256.Sum256([]byte(args[0].Text()))
+	return str(hex.EncodeToString(sum[:]))
+}
+
+// orAbsent makes a parser give an optional, absent for text that it refuses.
+func orAbsent(parse operation) operation {
+	return func(e *evaluator, name string, args []val) val {
+		v := parse(e, name, args)
+		if v.err != nil && !v.err.discreet {
+			return absent()
+		}
+		return optional(v)
+	}
+}
+
+func hasValue(_ *evaluator, name string, args []val) val {
+	switch v := args[0]; {
+	case v.isUnknown():
+		return v
+	case v.isOptional():
+		return boolean(!v.isAbsent()).marked(v.Marks())
+	}
+	return notOptional(name, args[0])
+}
+
+func valueOf(_ *evaluator, name string, args []val) val {
+	switch v := args[0]; {
+	case v.isUnknown():
+		return v
+	case v.isAbsent():
+		return failf("this optional has no value").helpf("give it a default with .orValue(…)")
+	case v.isOptional():
+		return v.present()
+	}
+	return notOptional(name, args[0])
+}

@@ -1,0 +1,129 @@
+package expr
+
+import (
+	"strings"
+
+	"github.com/platc/platc/internal/diag"
+	"github.com/platc/platc/internal/value"
+	"github.com/platc/platc/spec"
+)
+
+// leaf is a scalar that holds expressions.
+type leaf struct {
+	source *spec.Node
+	holes  []hole
+	tail   string // the text after the last hole
+}
+
+// hole is one ${…} of a leaf.
+type hole struct {
+	before  string // the text since the last hole
+	start   int    // where the expression starts in the scalar, after the ${
+	program *program
+}
+
+func (l *leaf) span(h hole, at extent) diag.Span {
+	return l.source.Span(h.start+at.start, h.start+at.end)
+}
+
+func compileScalar(n *spec.Node, mistakes *diag.List) *Template {
+	t := &Template{at: n.At, fixed: n.Value}
+	text := n.Value.Text()
+	if n.Value.Kind() != value.KindString || !strings.Contains(text, "${") {
+		return t
+	}
+	l, before := &leaf{source: n}, len(*mistakes)
+	done := 0
+	for start := nextOpening(text, 0); start >= 0; start = nextOpening(text, done) {
+		end, closed := closingBrace(text, start+2)
+		if !closed {
+			mistakes.Add(diag.Errorf(n.Span(start, len(text)), codeSyntax, "this ${ is never closed").
+				Helpf("close it with }, or write $${ for a literal ${. YAML cuts a value at ` #`, so quote the value if it holds that"))
+			break
+		}
+		h := hole{before: unescape(text[done:start]), start: start + 2, program: programFor(text[start+2 : end])}
+		for _, f := range h.program.mistakes {
+			mistakes.Add(f.placed(l.span(h, f.at))...)
+		}
+		l.holes, done = append(l.holes, h), end+1
+	}
+	l.tail = unescape(text[done:])
+	switch {
+	case len(*mistakes) > before:
+		t.fixed, t.dynamic = value.Unknown(), true
+	case len(l.holes) == 0:
+		t.fixed = value.String(l.tail).Marked(n.Value.Marks())
+	default:
+		t.leaf, t.dynamic = l, true
+	}
+	return t
+}
+
+func (r *run) leaf(l *leaf) value.Value {
+	h := l.holes[0]
+	if len(l.holes) > 1 || h.before != "" || l.tail != "" {
+		return r.text(l)
+	}
+	r.budget = costLimit
+	return r.reported(l, h, r.settle(r.program(h.program)))
+}
+
+func (r *run) text(l *leaf) value.Value {
+	r.budget = costLimit
+	var text strings.Builder
+	var marks value.Marks
+	known := true
+	for _, h := range l.holes {
+		v := r.reported(l, h, r.asText(r.program(h.program)))
+		marks = marks.Union(v.Marks())
+		known = known && v.Kind() != value.KindUnknown
+		text.WriteString(h.before)
+		text.WriteString(v.Text())
+		if r.budget < 0 {
+			break
+		}
+	}
+	if !known {
+		return value.Unknown().Marked(marks)
+	}
+	text.WriteString(l.tail)
+	return value.String(text.String()).Marked(marks)
+}
+
+// reported notes v's failure, if it has one. A failure without a place of its own is about the whole expression.
+func (r *run) reported(l *leaf, h hole, v val) value.Value {
+	if v.err != nil {
+		at := v.err.at
+		if at == (extent{}) {
+			at = h.program.whole()
+		}
+		r.mistakes.Add(v.err.placed(l.span(h, at))...)
+	}
+	return v.Value
+}
+
+// asText is v as it reads inside longer text.
+func (e *evaluator) asText(v val) val {
+	for v.isOptional() && !v.isAbsent() {
+		v = v.present()
+	}
+	switch v.Kind() {
+	case value.KindUnknown:
+		return v
+	case value.KindNull:
+		return failf("this is %s, which cannot be part of text", v.describe()).
+			helpf("give a default, as in ${a.?b.orValue('')} or ${a == null ? '' : a}").marked(v.Marks())
+	case value.KindList, value.KindMap:
+		return failf("this is %s, which cannot be part of text", v.describe()).
+			helpf("use toJson() or join(); to keep its type, leave nothing around the ${…}, not even a line break").marked(v.Marks())
+	case value.KindResource:
+		return failf("this is a resource, which cannot be part of text").helpf("name one of its outputs, such as .id").marked(v.Marks())
+	}
+	if v.isForeign() {
+		v = v.settled()
+	}
+	if !e.spend(len(v.Text())) {
+		return tooCostly()
+	}
+	return v
+}

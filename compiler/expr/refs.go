@@ -1,0 +1,108 @@
+package expr
+
+import (
+	"slices"
+
+	"github.com/platc/platc/internal/value"
+)
+
+// Refs lists the references on the branches that may be taken under s, in the order written.
+func (t *Template) Refs(s Scope) []Ref {
+	var refs []Ref
+	e := evaluator{scope: s}
+	t.eachHole(func(l *leaf, h hole) {
+		e.budget = costLimit
+		e.enter(h.program)
+		e.references(h.program.root, func(n *node) {
+			refs = append(refs, Ref{Path: slices.Clip(n.path), Optional: n.optional, At: l.span(h, n.at)})
+		})
+	})
+	return refs
+}
+
+// AllRefs lists the references on every branch, in the order written.
+func (t *Template) AllRefs() []Ref { return t.Refs(nil) }
+
+// Calls lists the uses of ordered, env and file on every branch.
+func (t *Template) Calls() []Call {
+	var calls []Call
+	t.eachHole(func(l *leaf, h hole) {
+		for _, n := range h.program.calls {
+			call := Call{Name: n.name, At: l.span(h, n.at)}
+			if arg := n.args[0]; arg.op == opConstant && arg.constant.is(value.KindString) {
+				call.Arg, call.Literal = arg.constant.Text(), true
+			}
+			calls = append(calls, call)
+		}
+	})
+	return calls
+}
+
+func (t *Template) eachHole(visit func(*leaf, hole)) {
+	if t.Constant() {
+		return
+	}
+	if t.leaf != nil {
+		for _, h := range t.leaf.holes {
+			visit(t.leaf, h)
+		}
+	}
+	for i, part := range t.parts {
+		if t.keys != nil {
+			t.keys[i].eachHole(visit)
+		}
+		part.eachHole(visit)
+	}
+}
+
+// references visits the references below n. Without a scope it takes every branch.
+func (e *evaluator) references(n *node, visit func(*node)) {
+	if n == nil || !n.refers {
+		return
+	}
+	if n.op == opReference {
+		visit(n)
+		return
+	}
+	e.references(n.args[0], visit)
+	for _, i := range n.slots {
+		// A guard that reads a loop's variable may go either way.
+		if e.slots[i] = (slot{val: unknown()}); n.op == opBind {
+			e.slots[i].pending = n.args[0]
+		}
+	}
+	for _, arm := range e.reachable(n) {
+		e.references(arm, visit)
+	}
+}
+
+// reachable gives the operands after the first that may be evaluated.
+func (e *evaluator) reachable(n *node) []*node {
+	arms := n.args[1:]
+	if e.scope == nil || !slices.ContainsFunc(arms, func(arm *node) bool { return arm != nil && arm.refers }) {
+		return arms
+	}
+	switch n.op {
+	case opConditional:
+		if guard := e.condition(n.args[0]); guard.AsBool() {
+			return arms[:1]
+		} else if !guard.isUnknown() {
+			return arms[1:]
+		}
+	case opAnd, opOr:
+		if guard := e.condition(n.args[0]); !guard.isUnknown() && guard.AsBool() == (n.op == opOr) {
+			return nil
+		}
+	case opOrElse, opOptMap:
+		if guard := e.eval(n.args[0]); guard.isOptional() && guard.isAbsent() == (n.op == opOptMap) {
+			return nil
+		}
+	case opLoop:
+		if filter := arms[0]; filter != nil && arms[1].refers {
+			if guard := e.condition(filter); !guard.isUnknown() && !guard.AsBool() {
+				return arms[:1]
+			}
+		}
+	}
+	return arms
+}

@@ -1,0 +1,55 @@
+package expr
+
+import (
+	"errors"
+
+	"github.com/platc/platc/internal/diag"
+	"github.com/platc/platc/internal/value"
+)
+
+// Scope gives expressions their names and their view of the outside.
+//
+// An error that wraps ErrAbsent means that there is no such name, which has() and ?. turn into absence.
+// An error that holds a diag.Diagnostic keeps its code, message and help, and gets the place of the reference.
+type Scope interface {
+	// Resolve gives a name's value. The path has one element for user, stage, self, each and change,
+	// two for vars, params, locals, lookups and resources, and three for components.
+	// A shorter path asks for the whole group as a map. Resolve must not change the path.
+	Resolve(path []string) (value.Value, error)
+	// Ordered reports whether the stack has the component.
+	Ordered(name string) (bool, error)
+	// Env gives an environment variable.
+	Env(name string) (value.Value, error)
+	// File gives the content of a file.
+	File(path string) (value.Value, error)
+	// Conceal is told of every value passed to secret(), so that it can be blanked out of logs.
+	Conceal(v value.Value)
+}
+
+// ErrAbsent is what a Scope's error wraps when there is no such name.
+var ErrAbsent = errors.New("no such name")
+
+// Ref is one use of a name.
+type Ref struct {
+	// Path is the root and the literal selections after it: a.b, a['b'] and a.?b. It must not be changed.
+	Path []string
+	// Optional is the index of the first element that is selected with ?., [?] or has(), or 0 if there is none.
+	Optional int
+	At       diag.Span
+}
+
+// Call is one use of ordered, env or file.
+type Call struct {
+	Name string
+	// Arg is the argument, if it is Literal.
+	Arg     string
+	Literal bool
+	At      diag.Span
+}
+
+// roots are the names that an expression can start from, each with the length of path that Resolve takes.
+var roots = map[string]int{
+	"user": 1, "stage": 1, "self": 1, "each": 1, "change": 1,
+	"vars": 2, "params": 2, "locals": 2, "lookups": 2, "resources": 2,
+	"components": 3,
+}

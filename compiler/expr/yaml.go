@@ -1,0 +1,166 @@
+package expr
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/platc/platc/internal/value"
+)
+
+func toYAML(_ *evaluator, name string, args []val) val {
+	v := encodable(args[0])
+	if v.err != nil {
+		return v
+	}
+	var text strings.Builder
+	encoder := yaml.NewEncoder(&text)
+	encoder.SetIndent(2)
+	if err := errors.Join(encoder.Encode(yamlNode(v.Value)), encoder.Close()); err != nil {
+		return failf("%s failed: %v", name, err)
+	}
+	return str(text.String())
+}
+
+func yamlNode(v value.Value) *yaml.Node {
+	switch v = v.Unmarked(); v.Kind() {
+	case value.KindString:
+		n := &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: v.Text()}
+		if needsQuotes(n.Value) {
+			n.Style = yaml.DoubleQuotedStyle
+		}
+		return n
+	case value.KindList:
+		n := &yaml.Node{Kind: yaml.SequenceNode}
+		for _, item := range v.Items() {
+			n.Content = append(n.Content, yamlNode(item))
+		}
+		return n
+	case value.KindMap, value.KindResource:
+		n := &yaml.Node{Kind: yaml.MappingNode}
+		for _, key := range v.Keys() {
+			n.Content = append(n.Content, yamlNode(value.String(key)), yamlNode(v.Get(key)))
+		}
+		return n
+	}
+	return &yaml.Node{Kind: yaml.ScalarNode, Value: literal(v, true)}
+}
+
+// needsQuotes finds the text that the library would leave bare though a reader of YAML 1.1, such as
+// Kubernetes, takes it for something else, and the text that a block would not give back as it was.
+func needsQuotes(text string) bool {
+	switch strings.ToLower(text) {
+	case "", "y", "n", "yes", "no", "on", "off", "<<", "=":
+		return true
+	}
+	return strings.Trim(text, "+-0123456789:_") == "" || strings.TrimLeft(text, " \t\r\n") != text || strings.ContainsAny(text, "\u0085\u2028\u2029")
+}
+
+func fromYAML(e *evaluator, name string, args []val) val {
+	// The library builds its whole tree before anything can be counted.
+	const costPerByte = 16
+	if !e.spendEach(len(args[0].Text()), costPerByte) {
+		return tooCostly()
+	}
+	return e.decoded(name, "YAML", args[0], func(text string) (value.Value, error) {
+		decoder := yaml.NewDecoder(strings.NewReader(text))
+		var document, second yaml.Node
+		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+			return value.Null(), nil
+		} else if err != nil {
+			return value.Null(), errors.New(strings.TrimPrefix(err.Error(), "yaml: "))
+		}
+		if err := decoder.Decode(&second); !errors.Is(err, io.EOF) {
+			return value.Null(), errors.New("there is more after the first document")
+		}
+		return e.readYAML(&document, 0)
+	})
+}
+
+func (e *evaluator) readYAML(n *yaml.Node, depth int) (value.Value, error) {
+	if err := e.admit(depth); err != nil {
+		return value.Null(), err
+	}
+	switch n.Kind {
+	case yaml.DocumentNode:
+		return e.readYAML(n.Content[0], depth)
+	case yaml.AliasNode:
+		return e.readYAML(n.Alias, depth)
+	case yaml.ScalarNode:
+		return yamlScalar(n), nil
+	}
+	parts := make([]value.Value, len(n.Content))
+	for i, child := range n.Content {
+		var err error
+		if parts[i], err = e.readYAML(child, depth+1); err != nil {
+			return value.Null(), err
+		}
+	}
+	if n.Kind == yaml.SequenceNode {
+		return value.List(parts...), nil
+	}
+	return yamlMap(n, parts)
+}
+
+// yamlMap makes a map of keys and values that come in turns.
+func yamlMap(n *yaml.Node, parts []value.Value) (value.Value, error) {
+	fields := map[string]value.Value{}
+	var bases []value.Value
+	for i := 0; i+1 < len(parts); i += 2 {
+		key, field, source := parts[i], parts[i+1], n.Content[i]
+		_, taken := fields[key.Text()]
+		switch {
+		case source.ShortTag() == "!!merge" && field.Kind() == value.KindList:
+			bases = append(bases, field.Items()...)
+		case source.ShortTag() == "!!merge":
+			bases = append(bases, field)
+		case !plain(key).isScalar():
+			return value.Null(), fmt.Errorf("line %d: a key must be text", source.Line)
+		case taken:
+			return value.Null(), fmt.Errorf("line %d: the key %q is there twice", source.Line, key.Text())
+		default:
+			fields[key.Text()] = field
+		}
+	}
+	if slices.ContainsFunc(bases, func(base value.Value) bool { return base.Kind() != value.KindMap }) {
+		return value.Null(), fmt.Errorf("line %d: << takes a map or a list of maps", n.Line)
+	}
+	for _, base := range bases {
+		for _, key := range base.Keys() {
+			if _, taken := fields[key]; !taken {
+				fields[key] = base.Get(key)
+			}
+		}
+	}
+	return value.Map(fields), nil
+}
+
+// yamlScalar reads a scalar as platc's own files are read: a date or a number with a leading zero is text,
+// and a number keeps its spelling.
+func yamlScalar(n *yaml.Node) value.Value {
+	switch n.ShortTag() {
+	case "!!null":
+		return value.Null()
+	case "!!bool":
+		if b, err := strconv.ParseBool(n.Value); err == nil {
+			return value.Bool(b).Spelled(n.Value)
+		}
+	case "!!int", "!!float":
+		if digits := strings.TrimLeft(n.Value, "+-"); len(digits) > 1 && digits[0] == '0' && isDigit(digits[1]) {
+			break
+		}
+		number := n.Value
+		if i, err := strconv.ParseInt(number, 0, 64); err == nil {
+			number = strconv.FormatInt(i, 10)
+		}
+		if v := readNumber(number); v.Kind() != value.KindString {
+			return v.Spelled(n.Value)
+		}
+	}
+	return value.String(n.Value)
+}
