@@ -32,4 +32,6 @@ const (
 	codeBadName diag.Code = "bad-name"
 	// An order names a stage that the platform does not have.
 	codeUnknownStage diag.Code = "unknown-stage"
+	// An order file cannot be changed as asked, or not without changing something else.
+	codeCannotEdit diag.Code = "cannot-edit"
 )
