@@ -1,0 +1,228 @@
+package order
+
+import (
+	"slices"
+
+	"github.com/platc/platc/graph"
+	"github.com/platc/platc/internal/addr"
+	"github.com/platc/platc/internal/diag"
+	"github.com/platc/platc/internal/plan"
+)
+
+// stage is the kind of engine run that can pass a vertex.
+type stage uint8
+
+const (
+	changing stage = iota
+	holding
+	deleting
+)
+
+// vertex is a point in an apply. One without steps only passes order on.
+type vertex struct {
+	stage stage
+	label string
+	owner addr.Address
+	steps []Step
+	// locks name what the vertex must have to itself while it runs.
+	locks []addr.Address
+	// registers marks a vertex at which the engine works on its owner.
+	registers bool
+	// urgent marks a delete that does not wait for the unrelated changes.
+	urgent bool
+}
+
+// strength says which edge gives way where edges form a cycle: the weakest. Only binding edges never do.
+type strength uint8
+
+const (
+	// distant orders two deletes that are linked only through something that stays.
+	distant strength = iota
+	// merging lets a holder's own update be its restore.
+	merging
+	// courteous lets a former dependent go before a delete-first replacement.
+	courteous
+	// yielding is the default order where an explicit rule pulls a delete forward.
+	yielding
+	// observing makes a lookup see a delete.
+	observing
+	// retiring orders the delete of a replaced object.
+	retiring
+	binding
+)
+
+type edge struct {
+	graph.Edge[int]
+	strength strength
+	// strict edges cannot lie within one phase.
+	strict bool
+	// extra edges are not in the program's graph, so the run must be told of them.
+	extra bool
+}
+
+type span struct{ start, done int }
+
+const none = -1
+
+// builder holds the graph of steps while the rules add to it.
+type builder struct {
+	*Input
+	recorded
+	vertices []vertex
+	edges    []edge
+
+	nodes  map[addr.Address]span
+	passes map[addr.Address]int // where an instance is registered in its new form
+	lates  map[addr.Address]int
+	// removals is, for each change, the vertex of its own that deletes the old object.
+	removals    []int
+	holds       []hold
+	descendants map[addr.Address]map[addr.Address]bool
+}
+
+func newBuilder(in *Input) *builder {
+	b := &builder{
+		Input:       in,
+		recorded:    readState(in),
+		nodes:       map[addr.Address]span{},
+		passes:      map[addr.Address]int{},
+		lates:       map[addr.Address]int{},
+		removals:    make([]int, len(in.Changes)),
+		descendants: map[addr.Address]map[addr.Address]bool{},
+	}
+	for _, node := range in.Graph.Nodes() {
+		if !in.Deferred[node] {
+			label := node.String()
+			s := span{b.add(vertex{label: label, owner: node}), b.add(vertex{label: label, owner: node})}
+			b.nodes[node] = s
+			b.link(s.start, s.done, "", diag.Span{}, binding)
+		}
+	}
+	for i, c := range in.Changes {
+		b.removals[i] = none
+		if c.Action != plan.Delete {
+			pass := &b.vertices[b.pass(c.Owner)]
+			pass.label = string(c.Action) + " " + c.Owner.String()
+			pass.steps = append(pass.steps, b.applyStep(i))
+		}
+		if b.deletesApart(i) && !b.postponed[i] {
+			b.removals[i] = b.add(vertex{
+				stage: deleting, label: "delete " + c.Address, owner: c.Owner,
+				steps: []Step{b.removeStep(i)}, urgent: b.early(i) || b.forced[i],
+			})
+			if c.Action == plan.Replace && b.split[i] {
+				b.link(b.removals[i], b.pass(c.Owner), graph.Replace, b.at(i), binding)
+			} else if c.Action == plan.Replace {
+				b.link(b.pass(c.Owner), b.removals[i], graph.Replace, b.at(i), binding)
+			}
+		}
+	}
+	for i, c := range in.Changes {
+		if c.Action == plan.Replace && c.DeleteFirst && !b.split[i] {
+			for _, root := range b.deletions(i) {
+				if root != b.pass(c.Owner) {
+					b.linkExtra(root, b.pass(c.Owner), graph.Replace, b.at(i), retiring)
+				}
+			}
+		}
+	}
+	return b
+}
+
+func (b *builder) applyStep(i int) Step {
+	c := b.Changes[i]
+	step := Step{Kind: Apply, Address: c.Address, Owner: c.Owner, Action: c.Action, Changes: []int{i}}
+	switch {
+	case b.split[i]:
+		step.Action, step.Reason = plan.Create, "replaces the object that was deleted before"
+	case len(c.With) > 0:
+		step.Reason = "deleted ahead of " + b.Changes[c.With[0]].Address + ", then created again"
+	}
+	return step
+}
+
+func (b *builder) removeStep(i int) Step {
+	c := b.Changes[i]
+	step := Step{Kind: Remove, Address: c.Address, Owner: c.Owner, Action: plan.Delete, Changes: []int{i}}
+	switch {
+	case b.early(i):
+		step.Reason = "deleteEarly: before the rest of " + c.Owner.Component + " and its dependents change"
+	case b.forced[i]:
+		step.Reason = "before what it depends on is deleted to be replaced"
+	case c.Action == plan.Replace || c.Superseded:
+		step.Reason = "the old object, now replaced"
+	}
+	return step
+}
+
+func (b *builder) add(v vertex) int {
+	b.vertices = append(b.vertices, v)
+	return len(b.vertices) - 1
+}
+
+func (b *builder) link(from, to int, reason graph.Reason, at diag.Span, s strength) *edge {
+	b.edges = append(b.edges, edge{Edge: graph.Edge[int]{From: from, To: to, Reason: reason, At: at}, strength: s})
+	return &b.edges[len(b.edges)-1]
+}
+
+// linkExtra links two vertices unless they are the same one.
+func (b *builder) linkExtra(from, to int, reason graph.Reason, at diag.Span, s strength) {
+	if from != to {
+		b.link(from, to, reason, at, s).extra = true
+	}
+}
+
+// pass is the vertex at which the instance is registered.
+func (b *builder) pass(instance addr.Address) int {
+	if v, ok := b.passes[instance]; ok {
+		return v
+	}
+	v := b.add(vertex{label: instance.String(), owner: instance, registers: true})
+	b.passes[instance] = v
+	if node, ok := b.nodes[instance.Node()]; ok {
+		b.link(node.start, v, "", diag.Span{}, binding)
+		b.link(v, node.done, "", diag.Span{}, binding)
+	}
+	return v
+}
+
+// deletions are the vertices at which the change's old object may be deleted.
+func (b *builder) deletions(i int) []int {
+	c := b.Changes[i]
+	if b.removals[i] != none {
+		return []int{b.removals[i]}
+	}
+	if c.Action != plan.Replace || !c.DeleteFirst {
+		return nil
+	}
+	var vertices []int
+	for _, root := range b.roots(i) {
+		vertices = append(vertices, b.pass(b.Changes[root].Owner))
+	}
+	slices.Sort(vertices)
+	return slices.Compact(vertices)
+}
+
+// alterations are the vertices at which the change first touches something that stays in the spec.
+func (b *builder) alterations(i int) []int {
+	c := b.Changes[i]
+	switch {
+	case c.Action == plan.Delete:
+		return nil
+	case c.DeleteFirst && !b.split[i]:
+		return append(b.deletions(i), b.pass(c.Owner))
+	default:
+		return []int{b.pass(c.Owner)}
+	}
+}
+
+func (b *builder) at(i int) diag.Span { return b.Rules[b.Changes[i].Owner.Node()].At }
+
+// follows reports whether the program itself puts one instance after another.
+func (b *builder) follows(later, earlier addr.Address) bool {
+	node := earlier.Node()
+	if _, ok := b.descendants[node]; !ok && b.Graph.Has(node) {
+		b.descendants[node] = b.Graph.Descendants(node)
+	}
+	return b.descendants[node][later.Node()]
+}

@@ -1,0 +1,199 @@
+package order
+
+import (
+	"slices"
+
+	"github.com/platc/platc/graph"
+	"github.com/platc/platc/internal/addr"
+	"github.com/platc/platc/internal/diag"
+	"github.com/platc/platc/internal/plan"
+)
+
+func followDependencies(b *builder) {
+	for _, node := range b.Graph.Nodes() {
+		to, ok := b.nodes[node]
+		if !ok {
+			continue
+		}
+		for _, e := range b.Graph.In(node) {
+			b.link(b.nodes[e.From].done, to.start, e.Reason, e.At, binding)
+		}
+	}
+}
+
+// addLateUpdates puts each late update in a phase after the one that learns its values,
+// because the engine takes a resource only once in a run.
+func addLateUpdates(b *builder) {
+	for _, instance := range b.Late {
+		node, ok := b.nodes[instance.Node().As(addr.Late)]
+		if !ok {
+			continue
+		}
+		step := Step{Kind: Late, Address: instance.String(), Owner: instance, Action: plan.Update, Reason: "late: its values exist now"}
+		v := b.add(vertex{label: "update " + instance.String() + " (late)", owner: instance, steps: []Step{step}, registers: true})
+		b.lates[instance] = v
+		at := b.Rules[instance.Node()].At
+		b.link(node.start, v, graph.Late, at, binding).strict = true
+		b.link(v, node.done, "", diag.Span{}, binding)
+	}
+}
+
+func deleteDependentsFirst(b *builder) {
+	for i, c := range b.Changes {
+		own := b.deletions(i)
+		if len(own) == 0 {
+			continue
+		}
+		for _, j := range b.near[i] {
+			s, ok := b.teardownStrength(i, j)
+			if !ok {
+				continue
+			}
+			for _, from := range own {
+				for _, to := range b.deletions(j) {
+					b.linkExtra(from, to, graph.Removed, b.at(i), s)
+				}
+			}
+		}
+		if b.removals[i] == none {
+			continue
+		}
+		for _, j := range b.farOf(c.Object) {
+			_, direct := slices.BinarySearch(b.near[i], j)
+			if !direct && b.removals[j] != none && (c.Action == plan.Delete || !b.vertices[b.removals[j]].urgent) {
+				b.linkExtra(b.removals[i], b.removals[j], graph.Removed, b.at(i), distant)
+			}
+		}
+	}
+}
+
+// teardownStrength says how firmly i's old object goes before that of j, on which it depended.
+func (b *builder) teardownStrength(i, j int) (strength, bool) {
+	c := b.Changes[i]
+	switch {
+	case c.Action == plan.Delete && !c.Superseded:
+		return binding, true
+	case c.Action == plan.Replace && b.early(j) && !b.split[i]:
+		return 0, false // deleteEarly goes before its dependents change, replacement included
+	case b.split[i] || c.Superseded:
+		return retiring, true
+	case c.DeleteFirst && slices.Contains(c.With, j):
+		return 0, false // the engine's cascade sees to it
+	case b.deletesFirst(j):
+		return courteous, !b.follows(c.Owner, b.Changes[j].Owner)
+	default:
+		return retiring, true
+	}
+}
+
+func updateDependentsFirst(b *builder) {
+	for i, c := range b.Changes {
+		if c.Action == plan.Delete {
+			continue
+		}
+		for _, j := range b.near[i] {
+			target := b.Changes[j]
+			switch {
+			case b.early(j) || b.split[i] && b.forced[j]:
+			case b.deletesFirst(j):
+				if len(c.With) == 0 && !b.follows(c.Owner, target.Owner) {
+					for _, to := range b.deletions(j) {
+						b.linkExtra(b.pass(c.Owner), to, graph.Replace, b.at(i), courteous)
+					}
+				}
+			case b.removals[j] == none:
+			case b.forced[j] || target.Superseded || target.Action == plan.Delete && b.awaited[target.Owner.Node()]:
+				b.link(b.pass(c.Owner), b.removals[j], graph.Removed, b.at(i), yielding)
+			default:
+				b.link(b.pass(c.Owner), b.removals[j], graph.Removed, b.at(i), binding)
+			}
+		}
+	}
+}
+
+func deleteEarly(b *builder) {
+	cleared := map[string]int{} // by component: the point at which its early deletes are done
+	for i, c := range b.Changes {
+		if !b.early(i) || b.removals[i] == none {
+			continue
+		}
+		component := c.Owner.Component
+		if _, ok := cleared[component]; !ok {
+			cleared[component] = b.add(vertex{stage: deleting, label: "the early deletes of " + component})
+		}
+		b.link(b.removals[i], cleared[component], graph.DeleteEarly, b.at(i), binding)
+	}
+	for i, c := range b.Changes {
+		for _, to := range b.alterations(i) {
+			if from, ok := cleared[c.Owner.Component]; ok {
+				b.link(from, to, graph.DeleteEarly, b.at(i), binding)
+			}
+			for _, j := range b.near[i] {
+				if b.early(j) && b.removals[j] != none {
+					b.link(b.removals[j], to, graph.DeleteEarly, b.at(j), binding)
+				}
+			}
+		}
+	}
+	for _, instance := range b.Late {
+		to, ok := b.lates[instance]
+		if !ok {
+			continue
+		}
+		if from, ok := cleared[instance.Component]; ok {
+			b.link(from, to, graph.DeleteEarly, b.Rules[instance.Node()].At, binding)
+		}
+		for object, o := range b.Objects {
+			if o.Owner != instance {
+				continue
+			}
+			for _, j := range b.nearOf(object) {
+				if b.early(j) && b.removals[j] != none {
+					b.link(b.removals[j], to, graph.DeleteEarly, b.at(j), binding)
+				}
+			}
+		}
+	}
+}
+
+func lookUpAfterDeletes(b *builder) {
+	for _, lookup := range b.Waiting {
+		node, ok := b.nodes[lookup]
+		if !ok {
+			continue
+		}
+		ancestors := b.Graph.Ancestors(lookup)
+		for i, c := range b.Changes {
+			if c.Action == plan.Delete && !c.Superseded && b.removals[i] != none && ancestors[c.Owner.Node()] {
+				b.link(b.removals[i], node.start, graph.DependsOn, b.at(i), observing)
+			}
+		}
+	}
+}
+
+func lockSerialResources(b *builder) {
+	for i, c := range b.Changes {
+		if node := c.Owner.Node(); b.Rules[node].Serial {
+			for _, v := range append(b.alterations(i), b.deletions(i)...) {
+				b.vertices[v].locks = append(b.vertices[v].locks, node)
+			}
+		}
+	}
+	for instance, v := range b.lates {
+		if node := instance.Node(); b.Rules[node].Serial {
+			b.vertices[v].locks = append(b.vertices[v].locks, node)
+		}
+	}
+}
+
+// lockOverlappingReplacement keeps the second of two replacements from deleting its object
+// while the first is still deleting a dependent of both.
+func lockOverlappingReplacement(b *builder) {
+	for i, c := range b.Changes {
+		if roots := b.deletions(i); len(roots) > 1 {
+			for _, v := range roots {
+				b.vertices[v].locks = append(b.vertices[v].locks, c.Owner.As(addr.Barrier))
+			}
+		}
+	}
+}

@@ -1,0 +1,127 @@
+package order
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/platc/platc/graph"
+	"github.com/platc/platc/internal/addr"
+	"github.com/platc/platc/internal/plan"
+)
+
+func whole(a addr.Address) addr.Address {
+	return addr.Address{Component: a.Component, Kind: addr.Whole}
+}
+
+func waitStep(kind Kind, owner addr.Address, changes []int) Step {
+	reason := map[Kind]string{
+		BeforeCreate: "beforeCreate: after its dependencies are ready",
+		AfterCreate:  "afterCreate: before any dependent starts",
+		BeforeDelete: "beforeDelete: after its last dependent is gone",
+	}[kind]
+	if kind == AfterCreate && len(changes) == 0 {
+		reason = "afterCreate: still owed from an earlier apply"
+	}
+	return Step{Kind: kind, Address: owner.String(), Owner: owner, Action: plan.Wait, Reason: reason, Changes: changes}
+}
+
+// waitAroundCreates needs no edges: the program's graph has the barriers already.
+func waitAroundCreates(b *builder) {
+	created := map[addr.Address][]int{}
+	for i, c := range b.Changes {
+		if (c.Action == plan.Create || c.Action == plan.Replace) && c.Owner.Kind == addr.Resource {
+			created[c.Owner] = append(created[c.Owner], i)
+			created[whole(c.Owner)] = append(created[whole(c.Owner)], i)
+		}
+	}
+	attach := func(node addr.Address, step Step) {
+		if s, ok := b.nodes[node]; ok {
+			b.vertices[s.start].steps = append(b.vertices[s.start].steps, step)
+		}
+	}
+	for _, owner := range slices.SortedFunc(maps.Keys(b.Waits), addr.Compare) {
+		waits, changes := b.Waits[owner], created[owner]
+		if waits.BeforeCreate && len(changes) > 0 {
+			step := waitStep(BeforeCreate, owner, changes)
+			if owner.Kind == addr.Whole {
+				attach(owner.As(addr.Entry), step)
+			} else {
+				pass := &b.vertices[b.pass(owner)]
+				pass.steps = slices.Insert(pass.steps, 0, step)
+			}
+		}
+		if waits.AfterCreate && (len(changes) > 0 || waits.Owed) {
+			barrier := owner
+			if owner.Kind != addr.Whole {
+				barrier = owner.Node().As(addr.Barrier)
+			}
+			attach(barrier, waitStep(AfterCreate, owner, changes))
+		}
+	}
+}
+
+// guarded are deletes that share one wait: those of one owner that happen at the same point of an apply.
+type guarded struct {
+	owner  addr.Address
+	root   int // the registration whose cascade deletes them, or none
+	urgent bool
+}
+
+func waitBeforeDeletes(b *builder) {
+	// Instances first, so that a component's barrier comes to stand before those of its resources.
+	gates := slices.Clone(b.removals)
+	b.addBarriers(gates, func(c Change) addr.Address { return c.Owner })
+	b.addBarriers(gates, func(c Change) addr.Address { return whole(c.Owner) })
+}
+
+// addBarriers puts a wait ahead of the deletes of each owner that has one. gates has, for each change,
+// the first vertex of its deletion so far.
+func (b *builder) addBarriers(gates []int, ownerOf func(Change) addr.Address) {
+	groups := map[guarded][]int{}
+	var keys []guarded
+	for i, c := range b.Changes {
+		owner := ownerOf(c)
+		if !b.Waits[owner].BeforeDelete || c.Retained || c.Owner.Kind != addr.Resource {
+			continue
+		}
+		for _, v := range b.deletions(i) {
+			key := guarded{owner: owner, root: v}
+			if b.removals[i] != none {
+				key.root, key.urgent = none, b.vertices[v].urgent
+			}
+			if groups[key] == nil {
+				keys = append(keys, key)
+			}
+			groups[key] = append(groups[key], i)
+		}
+	}
+	if len(keys) == 0 {
+		return
+	}
+	incoming := map[int][]edge{}
+	for _, e := range b.edges {
+		incoming[e.To] = append(incoming[e.To], e)
+	}
+	for _, key := range keys {
+		step := waitStep(BeforeDelete, key.owner, groups[key])
+		if key.root != none {
+			root := &b.vertices[key.root]
+			at := slices.IndexFunc(root.steps, func(s Step) bool { return s.Kind != BeforeCreate })
+			root.steps = slices.Insert(root.steps, at, step)
+			continue
+		}
+		barrier := b.add(vertex{stage: deleting, label: "wait for " + step.Address, owner: key.owner, steps: []Step{step}})
+		for _, i := range groups[key] {
+			// The wait starts after whatever the delete follows, bar the owner's own deletes.
+			// Should that make a cycle, the delete still keeps its own edges.
+			for _, e := range incoming[gates[i]] {
+				from := b.vertices[e.From]
+				if from.stage != deleting || ownerOf(Change{Owner: from.owner}) != key.owner {
+					b.link(e.From, barrier, graph.Wait, e.At, min(e.strength, retiring))
+				}
+			}
+			b.link(barrier, gates[i], graph.Wait, b.at(i), binding)
+			gates[i] = barrier
+		}
+	}
+}
