@@ -2,12 +2,63 @@ package view
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"io"
+	"os"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+	"golang.org/x/term"
 
 	"github.com/platc/platc/internal/plan"
+	"github.com/platc/platc/internal/view/report"
 )
 
-// Review asks for approval of a plan that the caller has printed.
+// Review lets the operator step through the plan, and approve or decline all of it. Ctrl-C gives
+// context.Canceled. The review's screen leaves nothing behind, and a terminal that cannot show it gets
+// only a line prompt, so the caller prints the plan first.
 func Review(ctx context.Context, in io.Reader, out io.Writer, p *plan.Plan, s Style) (approved bool, err error) {
-	return Confirm(ctx, in, out, "Apply this plan? [y/N]", "y")
+	keyboard, ok := terminal(in)
+	if _, screen := terminal(out); !ok || !screen || os.Getenv("TERM") == "dumb" {
+		answer, err := ask(ctx, in, out, "Apply this plan? [y/N]")
+		return err == nil && (strings.EqualFold(answer, "y") || strings.EqualFold(answer, "yes")), err
+	}
+	// One key approves, so a y that was typed while platc was still planning must not count.
+	if err := discardTyped(keyboard); err != nil {
+		return false, fmt.Errorf("preparing the terminal: %w", err)
+	}
+	screen := newReviewScreen(report.Of(p), s)
+	input := &endingInput{File: keyboard}
+	program := tea.NewProgram(screen, tea.WithContext(ctx), tea.WithInput(input), tea.WithOutput(out), tea.WithoutSignalHandler())
+	input.ended = program.Quit
+	_, err = program.Run()
+	switch {
+	case ctx.Err() != nil:
+		return false, ctx.Err()
+	case screen.verdict == interrupted:
+		return false, context.Canceled
+	case err != nil:
+		return false, err
+	}
+	return screen.verdict == approve, nil
+}
+
+func terminal(stream any) (*os.File, bool) {
+	file, ok := stream.(*os.File)
+	return file, ok && term.IsTerminal(int(file.Fd()))
+}
+
+// endingInput reports the end of input, after which Bubble Tea would wait for ever.
+type endingInput struct {
+	*os.File
+	ended func()
+}
+
+func (in *endingInput) Read(b []byte) (int, error) {
+	n, err := in.File.Read(b)
+	if errors.Is(err, io.EOF) {
+		go in.ended()
+	}
+	return n, err
 }

@@ -57,6 +57,8 @@ func (s Style) sign(action plan.Action) string {
 	return s.paint(report.Sign(action), bold, actionInks[action])
 }
 
+func (s Style) total(t report.Total) string { return s.paint(t.Text, bold, actionInks[t.Action]) }
+
 // badge is a word that must not be missed, with or without colour.
 func (s Style) badge(word string, colour ink) string {
 	word = strings.ToUpper(word)

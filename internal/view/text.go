@@ -18,6 +18,8 @@ const namesInALine = 12
 type sheet struct {
 	Style
 	lines []string
+	// showDeleted lists what deleted resources held. In a whole plan that would bury the line that says they go.
+	showDeleted bool
 }
 
 func (t *sheet) line(indent int, parts ...string) {
@@ -78,14 +80,14 @@ func planText(r *report.Report, o Options) string {
 		if r.Fleet {
 			limit = namesInALine
 		}
-		t.prose(0, "Unchanged: "+report.List(r.Unchanged, limit), faint)
+		t.prose(0, "Unchanged: "+report.List(r.Unchanged, limit, report.Bare), faint)
 	}
 	t.outcome(r, o.Command)
 	return t.String()
 }
 
 func (t *sheet) outcome(r *report.Report, command string) {
-	outcome := r.Outcome(func(total report.Total) string { return t.paint(total.Text, bold, actionInks[total.Action]) })
+	outcome := r.Outcome(t.total)
 	hint := ""
 	if approval := r.Approval(command); approval != "" {
 		hint = "To apply: " + t.paint(approval, bold)
@@ -145,7 +147,7 @@ func (t *sheet) heading(title string, scope report.Scope, noun, note string, lim
 		return
 	}
 	t.noted(0, title+": "+t.paint(scope.Same(noun), cyan), note)
-	t.prose(2, "in "+scope.Where(limit), faint)
+	t.prose(2, "in "+scope.Where(limit, report.Bare), faint)
 	t.prose(2, scope.Legend, faint)
 }
 
@@ -188,8 +190,7 @@ func (t *sheet) change(c report.Change, names, types int) {
 	if c.Cause != "" {
 		t.prose(8, "cause: "+c.Cause, faint)
 	}
-	// What a deleted resource held would bury the line that says it goes.
-	if c.Action != plan.Delete {
+	if c.Action != plan.Delete || t.showDeleted {
 		t.properties(8, c.Properties, c.Action == plan.Create)
 	}
 }

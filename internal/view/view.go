@@ -8,6 +8,8 @@ import (
 	"unicode/utf16"
 
 	"github.com/platc/platc/internal/plan"
+	"github.com/platc/platc/internal/view/markdown"
+	"github.com/platc/platc/internal/view/page"
 	"github.com/platc/platc/internal/view/report"
 	"github.com/platc/platc/internal/view/visible"
 )
@@ -41,13 +43,12 @@ func writeReport(w io.Writer, r *report.Report, p *plan.Plan, format string, o O
 	switch format {
 	case "text":
 		return writeString(w, planText(r, o))
+	case "markdown":
+		return writeString(w, markdown.Render(r, o.Command))
+	case "html":
+		return page.Write(w, r, p.Stacks, o.Command)
 	}
 	return fmt.Errorf("unknown format %q: use text, json, markdown or html", format)
-}
-
-// Graph writes the graph as text, dot, mermaid or svg.
-func Graph(w io.Writer, title string, g *plan.Graph, format string, s Style) error {
-	return fmt.Errorf("unknown format %q: use text, dot, mermaid or svg", format)
 }
 
 // Escape makes text safe for one line of a terminal: control characters, newlines included,

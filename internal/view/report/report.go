@@ -28,6 +28,16 @@ type Report struct {
 	outputs                  int
 }
 
+// Notices lists those of all sections, the gravest first.
+func (r *Report) Notices() []Notice {
+	var all []Notice
+	for _, section := range r.Sections {
+		all = append(all, section.Notices...)
+	}
+	slices.SortStableFunc(all, func(a, b Notice) int { return b.gravity() - a.gravity() })
+	return all
+}
+
 // Section is one stack, or with an empty Stack all that several stacks share.
 type Section struct {
 	Stack, Summary string
@@ -62,6 +72,9 @@ type Notice struct {
 }
 
 var levels = []plan.Level{plan.Warning, plan.Lifted, plan.Review, plan.Refusal}
+
+// gravity is highest for a refusal.
+func (n Notice) gravity() int { return slices.Index(levels, n.Level) }
 
 // Label says in a word or two what the notice means for an apply.
 func (n Notice) Label() string {
@@ -113,9 +126,7 @@ func build(p *plan.Plan, ofDrift bool) *Report {
 	}
 	for _, section := range r.Sections {
 		// The gravest comes last, next to the totals and the prompt.
-		slices.SortStableFunc(section.Notices, func(a, b Notice) int {
-			return slices.Index(levels, a.Level) - slices.Index(levels, b.Level)
-		})
+		slices.SortStableFunc(section.Notices, func(a, b Notice) int { return a.gravity() - b.gravity() })
 	}
 	if r.Fleet {
 		r.Title, r.Summary = Count(len(p.Stacks), "stack"), r.fleetSummary()
@@ -311,10 +322,14 @@ func agree(n int, one, many string) string {
 	return many
 }
 
-// List joins at most limit names, and counts the rest.
-func List(names []string, limit int) string {
-	if len(names) <= limit {
-		return strings.Join(names, ", ")
+// List joins at most limit names, each in its markup, and counts the rest.
+func List(names []string, limit int, markup func(string) string) string {
+	text := strings.Join(mapped(names[:min(limit, len(names))], markup), ", ")
+	if len(names) > limit {
+		text += fmt.Sprintf(" and %d more", len(names)-limit)
 	}
-	return fmt.Sprintf("%s and %d more", strings.Join(names[:limit], ", "), len(names)-limit)
+	return text
 }
+
+// Bare is the markup of a format that needs none.
+func Bare(name string) string { return name }

@@ -30,11 +30,11 @@ func (s Scope) Same(noun string) string {
 }
 
 // Where names the stacks, or those left out if that is shorter. It names at most limit.
-func (s Scope) Where(limit int) string {
+func (s Scope) Where(limit int, markup func(string) string) string {
 	others := len(s.all) - len(s.Stacks)
 	switch {
 	case len(s.Stacks) <= 4 || others > limit || others >= len(s.Stacks):
-		return List(s.Stacks, limit)
+		return List(s.Stacks, limit, markup)
 	case others == 0:
 		return "every stack of this plan"
 	}
@@ -42,7 +42,7 @@ func (s Scope) Where(limit int) string {
 	for _, name := range s.Stacks {
 		in[name] = true
 	}
-	return "every stack of this plan but " + List(slices.DeleteFunc(slices.Clone(s.all), func(name string) bool { return in[name] }), limit)
+	return "every stack of this plan but " + List(slices.DeleteFunc(slices.Clone(s.all), func(name string) bool { return in[name] }), limit, markup)
 }
 
 type fleet struct {
