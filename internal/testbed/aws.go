@@ -32,7 +32,7 @@ func awsEnv() []string {
 }
 
 // AWS starts moto, an AWS emulator. env sends every AWS client to it, and holds
-// MOTO_ENDPOINT, which examples/peering reads.
+// MOTO_PORT, which examples/peering reads.
 func AWS(t T) (endpoint string, env []string) {
 	t.Helper()
 	program, port := Program(t, "moto_server"), freePort(t)
@@ -40,7 +40,7 @@ func AWS(t T) (endpoint string, env []string) {
 	cmd := command(dataDir(t), program, "-H", "127.0.0.1", "-p", port)
 	cmd.Env = append(cmd.Env, "MOTO_EC2_LOAD_DEFAULT_AMIS=false") // a thousand images that no test uses
 	serve(t, cmd, os.Kill, answers(http.DefaultClient, endpoint+"/moto-api/", nil))
-	return endpoint, append(awsEnv(), "AWS_ENDPOINT_URL="+endpoint, "MOTO_ENDPOINT="+endpoint)
+	return endpoint, append(awsEnv(), "AWS_ENDPOINT_URL="+endpoint, "MOTO_PORT="+port)
 }
 
 // S3 starts SeaweedFS with an empty bucket. url is a Pulumi backend URL, and env
