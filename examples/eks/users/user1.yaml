@@ -1,0 +1,3 @@
+components:
+  - eks: {nodes: 2}
+  - namespace

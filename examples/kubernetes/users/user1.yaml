@@ -1,0 +1,4 @@
+components:
+  - namespace
+  - controller
+  - ingresses: {services: [web, api]}

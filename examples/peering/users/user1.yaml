@@ -1,0 +1,3 @@
+components:
+  - network
+  - peering
