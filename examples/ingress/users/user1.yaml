@@ -1,0 +1,3 @@
+components:
+  - controller: {version: 1, deleteFirst: true}
+  - apps: {hosts: [shop, blog]}

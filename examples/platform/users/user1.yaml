@@ -1,0 +1,9 @@
+components:
+  - namespace
+  - airflow
+stages:
+  dev: {}
+  prod:
+    components:
+      - airflow: {workers: 4}
+      - log-analytics

@@ -1,0 +1,2 @@
+name: workloads
+stages: [dev]

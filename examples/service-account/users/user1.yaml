@@ -1,0 +1,3 @@
+components:
+  - app
+  - role: {generation: 1}

@@ -1,0 +1,2 @@
+name: machines
+stages: [dev]
