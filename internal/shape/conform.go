@@ -105,6 +105,11 @@ func (t *Type) restrict(result fitted, in scope) fitted {
 	} else if t.refine != nil {
 		result.value, result.problems = t.refine(v)
 		result.changed = result.changed || result.value.Text() != v.Text()
+		for i, problem := range result.problems {
+			if in.secret && problem.OnKey {
+				result.problems[i].Path = value.Path{{Key: value.SecretText}}
+			}
+		}
 	}
 	return result
 }

@@ -23,9 +23,9 @@ func Main() error {
 	if err != nil {
 		return err
 	}
-	done := make(chan error, 2)
+	done, parent := make(chan error, 2), os.Getppid()
 	go func() {
-		awaitParent()
+		awaitParent(parent)
 		done <- errors.New("the Pulumi engine went away")
 	}()
 	go func() {
@@ -66,8 +66,7 @@ func findRoot() (string, error) {
 }
 
 // awaitParent returns when the process that started this one is gone.
-func awaitParent() {
-	parent := os.Getppid()
+func awaitParent(parent int) {
 	if runtime.GOOS == "windows" {
 		// Windows keeps the dead parent's id, but lets anyone wait for a process.
 		if process, err := os.FindProcess(parent); err == nil {
