@@ -3,13 +3,25 @@ package engine
 
 import (
 	"context"
+	"errors"
+	"io"
+	"time"
 
 	"github.com/pulumi/pulumi/pkg/v3/display"
 	pkgresource "github.com/pulumi/pulumi/pkg/v3/resource"
 	"github.com/pulumi/pulumi/pkg/v3/resource/deploy"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/platc/platc/backends/pulumi/state"
 )
+
+// ErrHalt is what a Program returns to end an update after the steps that it registered.
+// Nothing that it left out is deleted, and the update counts as a success.
+var ErrHalt = errors.New("the program ended early on purpose")
+
+// ErrKilled is in the error of a run that was stopped through Run.Kill.
+var ErrKilled = errors.New("stopped at once, so the operations that were running may or may not have happened")
 
 // Stack is one stack's state, and the engine that works on it.
 // Every engine start and every key derivation happens behind it.
@@ -25,24 +37,42 @@ type Stack interface {
 	// Refresh gives run.Snapshot as the providers now see it. It writes nothing.
 	Refresh(ctx context.Context, run Run) (*deploy.Snapshot, error)
 	// Update makes run.Snapshot the stored state, runs the program, and gives the state that it left, also with an error.
+	// The state is nil only if it could not be read.
 	Update(ctx context.Context, run Run) (*deploy.Snapshot, error)
 	// DigestKey is a secret that every checkout with the stack's credentials shares, before the first apply too.
 	DigestKey(ctx context.Context) ([]byte, error)
+	// Guards says whether Run.Permit is asked in time to stop a step. Pulumi's CLI only tells of a step as it starts.
+	Guards() bool
+
+	// Lock takes platc's lock on the stack, or fails with a *state.LockedError after the timeout.
+	// waiting, which may be nil, is told who holds it meanwhile.
+	Lock(ctx context.Context, timeout time.Duration, waiting func(state.Holder)) (release func() error, err error)
+	// Holders lists who holds a lock on the stack, platc's or Pulumi's.
+	Holders(ctx context.Context) ([]state.Holder, error)
+	// Unlock clears every lock on the stack, whoever holds it.
+	Unlock(ctx context.Context) error
+	// Journaled says whether an update that never finished left its journal behind.
+	Journaled(ctx context.Context) (bool, error)
+	// Command runs one of Pulumi's own stack, state and cancel commands on the stack, and gives its exit code.
+	// It takes the lock itself where the command may write.
+	Command(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) (int, error)
 }
 
 // Run is one run of the engine. When its context ends, running steps finish, waits are cut
 // short and nothing new starts. The snapshot passed in is never modified.
 type Run struct {
+	// Snapshot is the state to start from. Nil means the stored one.
 	Snapshot *deploy.Snapshot
-	Program  pulumi.RunFunc
-	// Targets limits the run to these resources. Nil means all.
+	// Program may be nil, for one that declares nothing.
+	Program pulumi.RunFunc
+	// Targets limits the run to these resources. Nil means all, and an empty list none.
 	Targets  []resource.URN
 	Parallel int
 	// Kill, once closed, stops running steps at once.
 	Kill <-chan struct{}
 	// Permit may refuse a step of an update before it starts, which ends the run with that error.
 	Permit func(Step) error
-	// Started and Finished see every step, sames too. A preview calls only Finished.
+	// Started and Finished see every step, sames too. A preview or refresh calls only Finished.
 	// They may be called from several goroutines, and never after the run has returned.
 	Started  func(Step)
 	Finished func(Step, error)

@@ -1,0 +1,107 @@
+package engine
+
+import (
+	"context"
+	"errors"
+
+	"github.com/pulumi/pulumi/pkg/v3/display"
+	"github.com/pulumi/pulumi/pkg/v3/engine"
+	"github.com/pulumi/pulumi/pkg/v3/resource/deploy"
+	"github.com/pulumi/pulumi/pkg/v3/resource/plugin"
+	"github.com/pulumi/pulumi/pkg/v3/util/cancel"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/constant"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource/config"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/tokens"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/workspace"
+	"github.com/pulumi/pulumi/sdk/v3/go/property"
+	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
+)
+
+// inProcess is one run of Pulumi's engine in this process.
+type inProcess struct {
+	session *session
+	root    string
+	at      Location
+	// snapshot is the engine's to edit. A refresh leaves its result there.
+	snapshot *deploy.Snapshot
+	// manager records an update, and is nil in a dry run.
+	manager engine.SnapshotManager
+
+	changes display.ResourceChanges
+}
+
+func (r *inProcess) run() error {
+	r.changes = display.ResourceChanges{}
+	if r.session.op == refresh {
+		return r.operate(nil)
+	}
+	return automate(r.session, r.root, r.at, func(client string) error {
+		conn, err := dial(client)
+		if err != nil {
+			return err
+		}
+		defer conn.Close()
+		return r.operate(plugin.NewLanguageRuntimeClient(inlineRuntime, pulumirpc.NewLanguageRuntimeClient(conn)))
+	})
+}
+
+func (r *inProcess) operate(program plugin.LanguageRuntime) error {
+	s := r.session
+	name, err := tokens.ParseStackName(r.at.Stack)
+	if err != nil {
+		return err
+	}
+	plugins := &host{session: s, root: r.root, program: program}
+	watcher := &stepWatcher{SnapshotManager: r.manager, session: s, host: plugins, changes: r.changes}
+
+	events, heard := make(chan engine.Event, 256), make(chan struct{})
+	go func() {
+		defer close(heard)
+		watcher.listen(events)
+	}()
+	// The engine is never terminated while it runs, because it would then return with its steps still going.
+	// Afterwards that is what ends its goroutines.
+	scope, source := cancel.NewContext(context.Background())
+	defer context.AfterFunc(s.stopping, source.Cancel)()
+	defer func() {
+		plugins.shutDown()
+		source.Terminate()
+		close(events)
+		<-heard
+	}()
+
+	perform := engine.Update
+	if s.op == refresh {
+		perform = engine.Refresh
+	}
+	_, _, err = perform(
+		engine.UpdateInfo{
+			Root:    r.root,
+			Project: &workspace.Project{Name: tokens.PackageName(r.at.Project), Runtime: workspace.NewProjectRuntimeInfo(inlineRuntime, nil)},
+			Target:  &deploy.Target{Name: name, Organization: "organization", Decrypter: config.NopDecrypter, Snapshot: r.snapshot},
+		},
+		&engine.Context{Cancel: scope, Events: events, SnapshotManager: watcher, BackendClient: noOtherStacks{}},
+		engine.UpdateOptions{
+			Parallel:             s.parallel(),
+			Targets:              deploy.NewUrnTargetsFromUrns(s.targets(r.at)),
+			HostFactory:          plugins.open,
+			ExecKind:             constant.ExecKindAutoInline,
+			SkipPluginPreInstall: true, // The host fetches a plugin when it is first used.
+		},
+		s.op != update,
+	)
+	return err
+}
+
+// noOtherStacks refuses Pulumi's stack references, which would read a stack without platc ordering the two.
+type noOtherStacks struct{}
+
+var errStackReference = errors.New("stack references are not supported; read the other stack with a `platc:stack` lookup")
+
+func (noOtherStacks) GetStackOutputs(context.Context, string, func(error) error) (property.Map, error) {
+	return property.Map{}, errStackReference
+}
+
+func (noOtherStacks) GetStackResourceOutputs(context.Context, string) (property.Map, error) {
+	return property.Map{}, errStackReference
+}

@@ -1,0 +1,219 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/pulumi/pulumi/pkg/v3/backend"
+	"github.com/pulumi/pulumi/pkg/v3/backend/diy/unauthenticatedregistry"
+	"github.com/pulumi/pulumi/pkg/v3/codegen/schema"
+	"github.com/pulumi/pulumi/pkg/v3/pluginstorage"
+	"github.com/pulumi/pulumi/pkg/v3/registry"
+	"github.com/pulumi/pulumi/pkg/v3/resource/plugin"
+	pkgworkspace "github.com/pulumi/pulumi/pkg/v3/workspace"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/diag"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/env"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/workspace"
+
+	"github.com/platc/platc/backends/pulumi/builtin"
+)
+
+const (
+	builtinPlugin = "pulumi-resource-" + builtin.Package
+
+	// inlineRuntime stands for Pulumi's `client` runtime, whose connection the engine would never close.
+	inlineRuntime = "platc-inline"
+)
+
+// host is Pulumi's plugin host, with the program and the built-in provider served from this process.
+type host struct {
+	plugin.Host
+	session *session
+	root    string
+	program plugin.LanguageRuntime
+
+	// faults holds the built-in provider's errors by URN, which the engine only hands on as text.
+	faults sync.Map
+
+	mu       sync.Mutex
+	builtins []plugin.Provider
+	signaled bool
+}
+
+// open is an engine.HostFactory.
+func (h *host) open(ctx context.Context, sink, statusSink diag.Sink, debug plugin.DebugContext) (plugin.Host, error) {
+	packages := registry.NewOnDemandRegistry(func() (registry.Registry, error) {
+		return unauthenticatedregistry.New(sink, env.Global()), nil
+	})
+	inner, err := backend.DefaultHostFactory(packages)(ctx, sink, statusSink, debug)
+	if err != nil {
+		return nil, err
+	}
+	h.Host = inner
+	// Closing the plugins is what aborts their calls. The session ends this context at the latest.
+	context.AfterFunc(h.session.killed, h.shutDown)
+	return h, nil
+}
+
+// shutDown returns once every plugin's process has ended.
+func (h *host) shutDown() {
+	if h.Host != nil {
+		_ = h.Close() // Only the host's own log server can fail to stop, and it holds nothing.
+	}
+}
+
+func (h *host) LanguageRuntime(ctx *plugin.Context, runtime string) (plugin.LanguageRuntime, error) {
+	if runtime == inlineRuntime {
+		return inlineProgram{h.program, h}, nil
+	}
+	return h.Host.LanguageRuntime(ctx, runtime)
+}
+
+func (h *host) ResolvePlugin(ctx *plugin.Context, spec workspace.PluginDescriptor) (*workspace.PluginInfo, error) {
+	if spec.Name == builtin.Package {
+		return &workspace.PluginInfo{Name: spec.Name, Kind: spec.Kind, Version: spec.Version}, nil
+	}
+	return h.Host.ResolvePlugin(ctx, spec)
+}
+
+func (h *host) Provider(ctx *plugin.Context, spec workspace.PluginDescriptor, e env.Env) (plugin.Provider, error) {
+	if spec.Name == builtin.Package {
+		return h.builtin()
+	}
+	provider, err := h.Host.Provider(ctx, spec, e)
+	if _, missing := errors.AsType[*workspace.MissingError](err); !missing {
+		return provider, err
+	}
+	if env.DisableAutomaticPluginAcquisition.Value() {
+		return nil, missingPlugin(spec, "downloads are switched off by PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION")
+	}
+	if err := h.download(spec); err != nil {
+		return nil, missingPlugin(spec, "its download failed: "+err.Error())
+	}
+	return h.Host.Provider(ctx, spec, e)
+}
+
+// download installs a plugin as the engine would, but without a progress bar on stderr.
+func (h *host) download(spec workspace.PluginDescriptor) error {
+	ctx := h.session.stopping
+	if spec.Version == nil {
+		latest, err := pluginstorage.Instance.GetLatestVersion(ctx, spec)
+		if err != nil {
+			return err
+		}
+		spec.Version = latest
+	}
+	h.Log(diag.Info, "", fmt.Sprintf("downloading the provider %s %s", spec.Name, spec.Version), 0)
+	file, err := workspace.DownloadToFile(ctx, spec,
+		func(stream io.ReadCloser, _ int64) io.ReadCloser { return stream },
+		func(error, int, int, time.Duration) {})
+	if err != nil {
+		return err
+	}
+	defer os.Remove(file.Name())
+	defer file.Close()
+	return pkgworkspace.InstallPluginContent(ctx, spec, pluginstorage.TarPlugin(file), false, nil, schema.NewLoaderServerFromContext, nil)
+}
+
+// missingPlugin wraps no workspace.MissingError, on which the engine would try a download of its own.
+func missingPlugin(spec workspace.PluginDescriptor, why string) error {
+	name := spec.Name
+	if spec.Version != nil {
+		name += " " + spec.Version.String()
+	}
+	return fmt.Errorf("the provider %s is not installed, and %s; put pulumi-resource-%s on PATH, or run `pulumi plugin install resource %s`",
+		name, why, spec.Name, name)
+}
+
+func (h *host) builtin() (plugin.Provider, error) {
+	provider := builtin.New(h.root)
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.builtins = append(h.builtins, provider)
+	if h.signaled {
+		if err := provider.SignalCancellation(context.Background()); err != nil {
+			return nil, err
+		}
+	}
+	return builtinProvider{provider, h}, nil
+}
+
+// SignalCancellation only cuts the built-in waits short. Real providers take the signal as an order
+// to abort what they are doing, and a run that is stopping wants those operations finished and recorded.
+func (h *host) SignalCancellation() error {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.signaled = true
+	var errs []error
+	for _, provider := range h.builtins {
+		errs = append(errs, provider.SignalCancellation(context.Background()))
+	}
+	return errors.Join(errs...)
+}
+
+// killable gives a context that also ends when the run is killed.
+func (h *host) killable(ctx context.Context) (context.Context, func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	release := context.AfterFunc(h.session.killed, cancel)
+	return ctx, func() {
+		release()
+		cancel()
+	}
+}
+
+// inlineProgram is the Automation API's language runtime.
+type inlineProgram struct {
+	plugin.LanguageRuntime
+	host *host
+}
+
+func (p inlineProgram) Run(ctx context.Context, info plugin.RunInfo) (string, bool, error) {
+	ctx, done := p.host.killable(ctx)
+	defer done()
+	info.Args = []string{p.host.ServerAddr()} // where the program sends its log
+	return p.LanguageRuntime.Run(ctx, info)
+}
+
+// builtinProvider makes the built-in provider's calls end on a kill, as a plugin's do when it is closed.
+type builtinProvider struct {
+	plugin.Provider
+	host *host
+}
+
+func callBuiltin[Request, Response any](
+	ctx context.Context, h *host, urn resource.URN, call func(context.Context, Request) (Response, error), request Request,
+) (Response, error) {
+	ctx, done := h.killable(ctx)
+	defer done()
+	response, err := call(ctx, request)
+	if err != nil && urn != "" {
+		h.faults.Store(urn, err)
+	}
+	return response, err
+}
+
+func (p builtinProvider) Create(ctx context.Context, r plugin.CreateRequest) (plugin.CreateResponse, error) {
+	return callBuiltin(ctx, p.host, r.URN, p.Provider.Create, r)
+}
+
+func (p builtinProvider) Update(ctx context.Context, r plugin.UpdateRequest) (plugin.UpdateResponse, error) {
+	return callBuiltin(ctx, p.host, r.URN, p.Provider.Update, r)
+}
+
+func (p builtinProvider) Delete(ctx context.Context, r plugin.DeleteRequest) (plugin.DeleteResponse, error) {
+	return callBuiltin(ctx, p.host, r.URN, p.Provider.Delete, r)
+}
+
+func (p builtinProvider) Read(ctx context.Context, r plugin.ReadRequest) (plugin.ReadResponse, error) {
+	return callBuiltin(ctx, p.host, "", p.Provider.Read, r)
+}
+
+func (p builtinProvider) Invoke(ctx context.Context, r plugin.InvokeRequest) (plugin.InvokeResponse, error) {
+	return callBuiltin(ctx, p.host, "", p.Provider.Invoke, r)
+}

@@ -1,0 +1,284 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/common/diag"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/diag/colors"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/util/result"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+)
+
+// operation is what a run does, by the name of Pulumi's command for it.
+type operation string
+
+const (
+	preview operation = "preview"
+	refresh operation = "refresh"
+	update  operation = "up"
+)
+
+// errStopped is all that the engine is told when platc ends a run. The engine would flatten
+// the real reason to text, so the session keeps it, and drops this one when it comes back.
+var errStopped = errors.New("platc stopped this run")
+
+// session is one run as its caller sees it, whichever driver is behind it:
+// it calls the Run's functions, and makes one error of all that went wrong.
+type session struct {
+	run Run
+	op  operation
+
+	// stopping ends when no step may start any more, and killed when running ones are to be aborted too.
+	stopping, killed context.Context
+	stop, kill       context.CancelFunc
+	interrupted      func() error
+
+	// calls is held for reading during each call to the Run, so that none outlasts the session.
+	calls sync.RWMutex
+	ended bool
+
+	mu         sync.Mutex
+	refusal    error
+	failures   []error
+	complaints []complaint // errors that were logged and that no failed step has claimed
+	programErr error
+	echo       bool // the program only failed because the run already had
+}
+
+type complaint struct {
+	urn     resource.URN
+	message string
+}
+
+// newSession starts a session, which the end of closed kills as Run.Kill does.
+func newSession(ctx, closed context.Context, op operation, run Run) *session {
+	s := &session{run: run, op: op, interrupted: ctx.Err}
+	s.stopping, s.stop = context.WithCancel(ctx)
+	s.killed, s.kill = context.WithCancel(closed)
+	select {
+	case <-run.Kill:
+		s.kill()
+		s.stop()
+	default:
+	}
+	go func() {
+		select {
+		case <-run.Kill:
+			s.kill()
+		case <-s.killed.Done():
+		}
+		s.stop()
+	}()
+	return s
+}
+
+func (s *session) end() {
+	s.calls.Lock()
+	defer s.calls.Unlock()
+	s.ended = true
+	s.kill()
+}
+
+func (s *session) call(f func()) {
+	s.calls.RLock()
+	defer s.calls.RUnlock()
+	if !s.ended {
+		f()
+	}
+}
+
+// program is the Run's program as the Automation API runs it.
+func (s *session) program(ctx *pulumi.Context) error {
+	err := awaitRoot(ctx)
+	if err == nil && s.run.Program != nil {
+		err = s.run.Program(ctx)
+	}
+	stopping := s.stopping.Err() != nil
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.programErr = err
+	s.echo = stopping || len(s.failures) > 0 || len(s.complaints) > 0 || status.Code(err) == codes.Unavailable
+	// A program that was interrupted may have left resources out, which must not read as their removal.
+	if err != nil || stopping {
+		return errStopped
+	}
+	return nil
+}
+
+// targets gives the resources that the run is limited to. Pulumi reads an empty list as everything.
+func (s *session) targets(at Location) []resource.URN {
+	if s.run.Targets != nil && len(s.run.Targets) == 0 {
+		return []resource.URN{at.rootURN()}
+	}
+	return slices.Clone(s.run.Targets)
+}
+
+func (s *session) parallel() int32 {
+	const usual, most = 16, 1 << 16
+	if s.run.Parallel <= 0 {
+		return usual
+	}
+	return int32(min(s.run.Parallel, most)) //nolint:gosec // It is bounded just here.
+}
+
+// permit asks whether a step may start. The first refusal stops the run.
+func (s *session) permit(step Step) bool {
+	if s.op == update && s.run.Permit != nil && s.stopping.Err() == nil {
+		var err error
+		s.call(func() { err = s.run.Permit(step) })
+		if err != nil {
+			s.mu.Lock()
+			if s.refusal == nil {
+				s.refusal = err
+			}
+			s.mu.Unlock()
+			s.stop()
+		}
+	}
+	return s.stopping.Err() == nil
+}
+
+func (s *session) started(step Step) {
+	if s.op == update && s.run.Started != nil {
+		s.call(func() { s.run.Started(step) })
+	}
+}
+
+func (s *session) finished(step Step, err error) {
+	if err != nil && !errors.Is(err, ErrKilled) {
+		s.mu.Lock()
+		s.failures = append(s.failures, fmt.Errorf("%s %s: %w", step.Op, step.URN.Name(), err))
+		s.mu.Unlock()
+	}
+	if s.run.Finished != nil {
+		s.call(func() { s.run.Finished(step, err) })
+	}
+}
+
+// diagnostic takes one of the engine's messages, colour marks and all.
+func (s *session) diagnostic(urn resource.URN, severity diag.Severity, message string) {
+	if severity == diag.Debug {
+		return
+	}
+	message = strings.TrimSpace(colors.Never.Colorize(message))
+	if message == "" || isNoise(urn, message) || s.killed.Err() != nil {
+		return
+	}
+	switch severity {
+	case diag.Error:
+		s.mu.Lock()
+		s.complaints = append(s.complaints, complaint{urn, message})
+		s.mu.Unlock()
+	case diag.Warning:
+	default:
+		severity = diag.Info
+	}
+	if s.run.Log != nil {
+		s.call(func() { s.run.Log(urn, string(severity), message) })
+	}
+}
+
+// isNoise picks out the messages that repeat what the caller knows, or that advise Pulumi's own commands.
+func isNoise(urn resource.URN, message string) bool {
+	if strings.Contains(message, errStopped.Error()) || strings.HasPrefix(message, "using "+builtinPlugin+" from $PATH") {
+		return true
+	}
+	switch message {
+	case "update failed", "update canceled", "preview failed", "preview canceled":
+		return urn == ""
+	}
+	return urn == "" && strings.HasPrefix(message, "Attempting to deploy or update resources with ")
+}
+
+// claim makes the error of a failed step from what was logged about it. It is nil if nothing was.
+func (s *session) claim(urn resource.URN) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var messages []string
+	s.complaints = slices.DeleteFunc(s.complaints, func(c complaint) bool {
+		if c.urn == urn {
+			messages = append(messages, strings.TrimPrefix(c.message, "Preview failed: "))
+		}
+		return c.urn == urn
+	})
+	if len(messages) == 0 {
+		return nil
+	}
+	return errors.New(strings.Join(messages, "\n"))
+}
+
+// stepError is claim for a step that is known to have failed. The engine names no resource for its default providers.
+func (s *session) stepError(urn resource.URN) error {
+	for _, about := range []resource.URN{urn, ""} {
+		if err := s.claim(about); err != nil {
+			return err
+		}
+	}
+	return errors.New("the step failed, and the engine gave no reason")
+}
+
+// outcome is the run's error, given the engine's, which seldom says more than that there was one.
+func (s *session) outcome(engineErr error) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var told, untold []error
+	if s.killed.Err() != nil {
+		told = append(told, ErrKilled)
+		untold = append(untold, context.Canceled)
+	}
+	if s.refusal != nil {
+		told = append(told, s.refusal)
+	}
+	told = append(told, s.failures...)
+	if engineErr != nil {
+		for _, c := range s.complaints {
+			told = append(told, c.asError())
+		}
+		if !result.IsBail(engineErr) {
+			told = append(told, engineErr)
+		}
+	}
+	// The engine may report success for a run whose last deletes it skipped.
+	if err := s.interrupted(); err != nil && s.killed.Err() == nil {
+		told = append(told, err)
+	}
+	halted := errors.Is(s.programErr, ErrHalt)
+	switch {
+	case s.programErr == nil || halted:
+	case s.echo && len(told) > 0:
+		untold = append(untold, s.programErr)
+	default:
+		told = append(told, s.programErr)
+	}
+	switch {
+	case len(told) > 0:
+		return &runError{errors.Join(told...), untold}
+	case halted:
+		return nil
+	}
+	return engineErr
+}
+
+func (c complaint) asError() error {
+	if !c.urn.IsValid() {
+		return errors.New(c.message)
+	}
+	return fmt.Errorf("%s: %s", c.urn.Name(), c.message)
+}
+
+// runError tells of the causes of a failure, and lets errors.As find its consequences too.
+type runError struct {
+	told   error
+	untold []error
+}
+
+func (e *runError) Error() string   { return e.told.Error() }
+func (e *runError) Unwrap() []error { return append([]error{e.told}, e.untold...) }
