@@ -1,0 +1,70 @@
+package packages
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os/exec"
+	"path/filepath"
+
+	"github.com/pulumi/pulumi/pkg/v3/resource/plugin"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/env"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/workspace"
+
+	"github.com/platc/platc/internal/shape"
+)
+
+// native is a package with a Pulumi plugin of its own.
+type native struct {
+	root   string
+	plugin workspace.PluginDescriptor
+	// build is the plugin's fingerprint. It is empty where the version says it all.
+	build string
+}
+
+func findNative(ctx context.Context, root string, req shape.Request) (origin, error) {
+	version, err := pinnedVersion(req)
+	if err != nil {
+		return nil, err
+	}
+	n := &native{root: root, plugin: resourcePlugin(req.Name, version)}
+	// The engine prefers a plugin on PATH, whatever version was asked for.
+	_, err = exec.LookPath(n.plugin.File())
+	if onPath := err == nil && !env.IgnoreAmbientPlugins.Value(); version != nil && !onPath {
+		return n, nil
+	}
+	path, err := acquire(ctx, n.plugin)
+	if err != nil {
+		return nil, err
+	}
+	if n.build, err = fingerprint(path); errors.Is(err, fs.ErrNotExist) {
+		// A plugin that runs from source is a folder without an executable.
+		n.build, err = fingerprint(filepath.Dir(path))
+	}
+	if err != nil {
+		return nil, err
+	}
+	return n, nil
+}
+
+func (n *native) key() string { return label(n.plugin) + " " + n.build }
+
+func (n *native) fetch(ctx context.Context, _ []string, _ *inventory) (*contents, error) {
+	var pkg *shape.Package
+	err := withProvider(ctx, n.root, n.plugin, func(provider plugin.Provider) (err error) {
+		if pkg, err = askSchema(ctx, provider); err != nil {
+			return fmt.Errorf("plugin %s gave no schema: %w", label(n.plugin), err)
+		}
+		return nil
+	})
+	return &contents{pkg: pkg}, err
+}
+
+func askSchema(ctx context.Context, provider plugin.Provider) (*shape.Package, error) {
+	response, err := provider.GetSchema(ctx, plugin.GetSchemaRequest{})
+	if err != nil {
+		return nil, err
+	}
+	return convert(response.Schema)
+}

@@ -1,0 +1,96 @@
+package packages
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/blang/semver"
+	"github.com/pulumi/pulumi/pkg/v3/codegen/schema"
+	"github.com/pulumi/pulumi/pkg/v3/host"
+	"github.com/pulumi/pulumi/pkg/v3/resource/plugin"
+	installer "github.com/pulumi/pulumi/pkg/v3/workspace"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/diag"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/diag/colors"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/env"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/workspace"
+)
+
+const downloadsOff = "PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION is set"
+
+func resourcePlugin(name string, version *semver.Version) workspace.PluginDescriptor {
+	return workspace.PluginDescriptor{Kind: apitype.ResourcePlugin, Name: name, Version: version}
+}
+
+func label(p workspace.PluginDescriptor) string {
+	if p.Version == nil {
+		return p.Name
+	}
+	return p.Name + " " + p.Version.String()
+}
+
+// quiet drops what plugins log. What matters comes back as an error.
+func quiet() diag.Sink {
+	return diag.DefaultSink(io.Discard, io.Discard, diag.FormatOptions{Color: colors.Never})
+}
+
+// acquire finds a plugin as the engine will: on PATH, in Pulumi's plugin cache,
+// or by downloading it into that cache.
+func acquire(ctx context.Context, p workspace.PluginDescriptor) (path string, err error) {
+	path, err = workspace.GetPluginPath(ctx, quiet(), p, nil)
+	if _, missing := errors.AsType[*workspace.MissingError](err); !missing {
+		return path, err
+	}
+	byHand := fmt.Sprintf("put %s on PATH, or run `pulumi plugin install resource %s`", p.File(), label(p))
+	if env.DisableAutomaticPluginAcquisition.Value() {
+		return "", fmt.Errorf("plugin %s is not installed, and %s: unset that to download it, %s", label(p), downloadsOff, byHand)
+	}
+	if _, err := installer.InstallPlugin(ctx, p, func(diag.Severity, string) {}, schema.NewLoaderServerFromContext, nil); err != nil {
+		// Pulumi's wrapper only adds advice of its own.
+		if failed, ok := errors.AsType[*installer.InstallPluginError](err); ok {
+			err = failed.Err
+		}
+		return "", fmt.Errorf("plugin %s is not installed and could not be downloaded (%w): check its name and version, %s", label(p), err, byHand)
+	}
+	return workspace.GetPluginPath(ctx, quiet(), p, nil)
+}
+
+// withProvider runs a plugin in the folder root for as long as use takes.
+func withProvider(ctx context.Context, root string, p workspace.PluginDescriptor, use func(plugin.Provider) error) error {
+	if _, err := acquire(ctx, p); err != nil {
+		return err
+	}
+	pluginHost, err := host.New(ctx, quiet(), quiet(), nil, nil, schema.NewLoaderServerFromContext, nil, nil)
+	if err != nil {
+		return err
+	}
+	defer pluginHost.Close()
+	pluginCtx, err := plugin.NewContextWithRoot(ctx, quiet(), quiet(), pluginHost, root, root, nil, false, nil, nil, nil, nil, nil)
+	if err != nil {
+		return err
+	}
+	defer pluginCtx.Close()
+	provider, err := pluginHost.Provider(pluginCtx, p, env.Global())
+	if err != nil {
+		return fmt.Errorf("plugin %s did not start: %w", label(p), err)
+	}
+	return use(provider)
+}
+
+// fingerprint tells one build of a program from another without reading it,
+// since a provider can be most of a gigabyte.
+func fingerprint(path string) (string, error) {
+	target, err := filepath.EvalSymlinks(path)
+	if err != nil {
+		return "", err
+	}
+	info, err := os.Stat(target)
+	if err != nil {
+		return "", err
+	}
+	return fmt.Sprintf("%s %d %d", target, info.Size(), info.ModTime().UnixNano()), nil
+}
