@@ -110,7 +110,7 @@ func TestScalars(t *testing.T) {
 func TestObjects(t *testing.T) {
 	for from, want := range map[string]string{
 		`{"name": 1, "key": "k"}`:                                   `{"key":"(secret)","kind":"Route","name":"1","tier":2}`,
-		`{"nmae": "a"}`:                                             "`nmae` is not a known property (did you mean `name`?)",
+		`{"nane": "a"}`:                                             "`nane` is not a known property (did you mean `name`?)",
 		`{"name": null}`:                                            "`name` is required (add `name:` with a string)",
 		`{"name": "a", "kind": "X"}`:                                "`kind` cannot be \"X\" (use one of Route)",
 		`{"name": "a", "pin": "hunter2"}`:                           "`pin` must be an integer, not a secret string (write a whole number without quotes, or convert text with int())",
