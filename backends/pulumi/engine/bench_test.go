@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"github.com/pulumi/pulumi/pkg/v3/resource/deploy"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/tokens"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 	"google.golang.org/protobuf/types/known/structpb"
@@ -28,7 +30,7 @@ func chains(resources int) pulumi.RunFunc {
 		}
 		defer conn.Close()
 		monitor := pulumirpc.NewResourceMonitorClient(conn)
-		root := Location{Project: ctx.Project(), Stack: ctx.Stack()}.rootURN()
+		root := resource.DefaultRootStackURN(tokens.QName(ctx.Stack()), tokens.PackageName(ctx.Project()))
 		chain := func(number int) error {
 			var after []string
 			for link := range 10 {

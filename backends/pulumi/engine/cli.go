@@ -134,7 +134,10 @@ func (p *project) operate(s *session, root string, at Location, base *deploy.Sna
 	if s.op == refresh {
 		args = append(args, "--skip-pending-creates")
 	}
-	for _, urn := range s.targets(at) {
+	if s.run.Targets != nil && len(s.run.Targets) == 0 {
+		args = append(args, "--target="+noResource)
+	}
+	for _, urn := range s.run.Targets {
 		if strings.Contains(string(urn), "*") {
 			return events, fmt.Errorf("%s cannot be targeted through Pulumi's CLI, which would read its `*` as a pattern", urn)
 		}

@@ -83,7 +83,7 @@ func (r *inProcess) operate(program plugin.LanguageRuntime) error {
 		&engine.Context{Cancel: scope, Events: events, SnapshotManager: watcher, BackendClient: noOtherStacks{}},
 		engine.UpdateOptions{
 			Parallel:             s.parallel(),
-			Targets:              deploy.NewUrnTargetsFromUrns(s.targets(r.at)),
+			Targets:              s.targets(),
 			HostFactory:          plugins.open,
 			ExecKind:             constant.ExecKindAutoInline,
 			SkipPluginPreInstall: true, // The host fetches a plugin when it is first used.

@@ -66,6 +66,7 @@ type Run struct {
 	// Program may be nil, for one that declares nothing.
 	Program pulumi.RunFunc
 	// Targets limits the run to these resources. Nil means all, and an empty list none.
+	// Pulumi fails a run that targets a parent and leaves out a child that is not a target too.
 	Targets  []resource.URN
 	Parallel int
 	// Kill, once closed, stops running steps at once.

@@ -12,7 +12,6 @@ import (
 	"sync"
 
 	"github.com/pulumi/pulumi/pkg/v3/secrets/passphrase"
-	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/tokens"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/util/fsutil"
 
@@ -37,10 +36,6 @@ type Location struct {
 }
 
 func (l Location) ref() state.Ref { return state.Ref{Project: l.Project, Stack: l.Stack} }
-
-func (l Location) rootURN() resource.URN {
-	return resource.DefaultRootStackURN(tokens.QName(l.Stack), tokens.PackageName(l.Project))
-}
 
 // Engine opens the stacks of one platform, which share its stores and keys. It is safe for concurrent use.
 type Engine struct {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/pulumi/pulumi/pkg/v3/resource/deploy"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/diag"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/diag/colors"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
@@ -113,13 +114,16 @@ func (s *session) program(ctx *pulumi.Context) error {
 	return nil
 }
 
-// targets gives the resources that the run is limited to. Pulumi reads an empty list as everything.
-func (s *session) targets(at Location) []resource.URN {
+// targets gives what the run is limited to. Pulumi reads an empty list as everything,
+// so that becomes a pattern which no URN matches.
+func (s *session) targets() deploy.UrnTargets {
 	if s.run.Targets != nil && len(s.run.Targets) == 0 {
-		return []resource.URN{at.rootURN()}
+		return deploy.NewUrnTargets([]string{noResource})
 	}
-	return slices.Clone(s.run.Targets)
+	return deploy.NewUrnTargetsFromUrns(slices.Clone(s.run.Targets))
 }
+
+const noResource = "urn:none:*"
 
 func (s *session) parallel() int32 {
 	const usual, most = 16, 1 << 16
