@@ -22,6 +22,16 @@ type Program struct {
 	Providers       map[addr.Address]*Provider // only those that the stack uses
 	// Reads are the stacks that its platc:stack lookups name, sorted.
 	Reads []addr.Stack
+
+	catalog *Catalog
+	// platform holds what platform.yaml declares, as if it were a component without a name.
+	platform *placed
+	placed   map[string]*placed
+	nodes    map[addr.Address]*node
+	vars     map[string]*node
+	// matches says of each patch that might match here whether only a run can tell.
+	matches map[*patch]bool
+	secrets map[string]bool
 }
 
 // Component is an ordered component.
@@ -29,7 +39,9 @@ type Component struct {
 	Name, Kind string // the ordered name and the catalog name
 	At         diag.Span
 	MovedFrom  []string
-	// Definition is a digest of the catalog entry, free of positions, comments and the order of keys.
+	// Definition is a digest of the catalog entry, free of positions, comments, secrets and the order of keys.
+	// It needs no schema that a stack might not use, so it leaves out the text that is given to the component's
+	// providers, and to a package's resources and lookups that have when or forEach. Resource.Definition has that.
 	Definition string
 	Outputs    []addr.Address
 	HasWait    bool
@@ -46,7 +58,12 @@ type Resource struct {
 	// Packaged marks a component from a package. Providers are those that its children get.
 	Packaged  bool
 	Providers []addr.Address
-	// Definition is a digest of the declaration and of the patches that reach it.
+	// Absent means that it is sure to have no instance. Its package is then not used: Provider may be missing from
+	// Program.Providers, Token is a guess, and Definition differs from the one that it has where it exists.
+	Absent bool
+	// Unchecked means that the schema of its package could not be had.
+	Unchecked bool
+	// Definition is a digest of the declaration and of the patches that reach it, less their secrets.
 	Definition  string
 	Serial      bool
 	DeleteEarly bool
@@ -69,6 +86,8 @@ type Lookup struct {
 	At       diag.Span
 	Token    string
 	Provider addr.Address
+	// Absent and Unchecked are as for a Resource.
+	Absent, Unchecked bool
 }
 
 // Provider is a configured provider. A package that is used but not declared gets one without config.
@@ -76,6 +95,8 @@ type Provider struct {
 	Address addr.Address
 	At      diag.Span
 	Package Package
+	// Unchecked means that the schema of its package could not be had.
+	Unchecked bool
 }
 
 // Package names a Pulumi package, or a Terraform provider to bridge.
@@ -87,6 +108,10 @@ type Expansion struct {
 	Deferred  bool
 	WaitsFor  []addr.Address
 	Instances []Instance // sorted by key
+	// Disabled means that when is false, and Keyed that the resource has forEach.
+	Disabled, Keyed bool
+	// Sources are what when and forEach came from, even if there is no instance.
+	Sources []addr.Address
 }
 
 // Instance is one resource to register, with patches applied.
@@ -136,5 +161,6 @@ type Influence struct {
 	// Component owns a param or local.
 	Component string
 	Name      string
-	Value     value.Value
+	// Value is a digest for a local and for a file. It is marked secret if a secret is made from it.
+	Value value.Value
 }

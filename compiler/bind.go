@@ -1,0 +1,156 @@
+package compiler
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/platc/platc/internal/addr"
+	"github.com/platc/platc/internal/diag"
+)
+
+var passes = []func(*binder){
+	bindOrders,          // orders become components of the stack
+	declareNodes,        // one node for each param, local, lookup, provider, resource and output
+	evaluateKnown,       // all that is known already is evaluated, which shows what each node reads
+	linkReferences,      // what a node reads, and dependsOn, become edges
+	linkComponentWaits,  // whoever reads from a component that waits follows all of it
+	linkChildProviders,  // the children of a package's component get the declared providers
+	dropUnusedProviders, // a provider that none of them could take is not configured
+	linkEntries,         // a component that waits before it starts follows all that it needs
+	rejectCycles,
+	linkLate,       // dependents outside a cycle wait for its late properties
+	insertBarriers, // a resource that waits is kept apart from its dependents
+	resolveMoves,
+	checkPatches,
+	checkPolicies,
+	concealSources, // what a secret is made from stays out of digests and state
+	describe,
+}
+
+// binder builds one Program.
+type binder struct {
+	*Program
+	evaluation *Evaluation
+	ordered    []*placed
+	// used are the nodes that the stack has.
+	used       []*node
+	isUsed     map[*node]bool
+	offers     []offer
+	stacksRead map[*node]addr.Stack
+	problems   diag.List
+	// faulty means that the stack has a mistake that was reported before.
+	faulty bool
+}
+
+func (c *Catalog) newBinder(s addr.Stack) *binder {
+	b := &binder{Program: c.Empty(s), isUsed: map[*node]bool{}, stacksRead: map[*node]addr.Stack{}}
+	b.evaluation = b.Evaluate()
+	b.evaluation.checking = true
+	b.evaluation.linked, b.evaluation.inputs = map[linkKey]bool{}, map[inputKey]*node{}
+	return b
+}
+
+// Bind makes the Program of one stack, and finds every mistake that shows before anything runs.
+// It does not repeat what spec.Load or Compile reported, but the Program is nil if the stack has any mistake.
+func (c *Catalog) Bind(s addr.Stack) (*Program, diag.List) {
+	u := c.users[s.User]
+	switch {
+	case c.spec.Broken || u != nil && u.Broken:
+		return nil, nil
+	case !c.has(s):
+		return nil, diag.List{c.unknownStack(diag.Span{}, s.String())}
+	}
+	b := c.newBinder(s)
+	b.faulty = c.platform.faulty || u.faulty
+	for _, pass := range passes {
+		pass(b)
+	}
+	problems := b.findings()
+	if b.faulty || problems.HasErrors() {
+		return nil, c.Conceal(c.fresh(problems))
+	}
+	return b.Program, c.Conceal(c.fresh(problems))
+}
+
+// rehearse evaluates a component with every input unknown, which finds the mistakes that any stack would have.
+func (c *Catalog) rehearse(d *definition) diag.List {
+	b := c.newBinder(addr.Stack{})
+	b.evaluation.rehearsal = true
+	b.place(&order{name: d.Name, def: d})
+	declareNodes(b)
+	evaluateKnown(b)
+	// Where a stack has the component, its cycles are reported from there, whole.
+	if !c.orderedNames[d.Name.Text] {
+		linkReferences(b)
+		rejectCycles(b)
+	}
+	problems := slices.DeleteFunc(b.findings(), func(d diag.Diagnostic) bool { return d.Code == codeNoStack })
+	d.faulty = d.faulty || problems.HasErrors()
+	return c.fresh(problems)
+}
+
+// findings gathers the problems of the nodes that the stack has, and lets go of what only binding needed.
+func (b *binder) findings() diag.List {
+	problems := b.problems
+	visit := func(n *node) {
+		for _, d := range n.problems {
+			// In a file that could not be read whole, these follow from a `when` or `properties` that was lost.
+			if !n.owner.def.Broken || d.Code != codeNotOrdered && d.Code != codeMissingProperty {
+				problems.Add(d)
+			}
+		}
+		n.problems, n.links = nil, nil
+	}
+	for _, n := range b.used {
+		visit(n)
+	}
+	for _, n := range inputsOf(b.used) {
+		visit(n)
+	}
+	for _, name := range sortedKeys(b.vars) {
+		if n := b.vars[name]; n.untrusted {
+			visit(n)
+		}
+	}
+	return problems
+}
+
+func (b *binder) use(n *node) {
+	if !b.isUsed[n] {
+		b.isUsed[n], b.used = true, append(b.used, n)
+	}
+}
+
+// describe fills in what is left of the Program's public parts.
+func describe(b *binder) {
+	for _, p := range b.ordered {
+		c := &Component{Name: p.name, Kind: p.def.Name.Text, At: p.at, Definition: p.def.digest(), HasWait: p.def.wait != nil}
+		c.MovedFrom = slices.Compact(slices.Sorted(slices.Values(texts(p.order.movedFrom))))
+		for _, name := range p.def.names[addr.Output] {
+			c.Outputs = append(c.Outputs, p.address(addr.Output, name))
+		}
+		b.Components = append(b.Components, c)
+	}
+	b.nodes = make(map[addr.Address]*node, len(b.used))
+	for _, n := range b.used {
+		b.nodes[n.address] = n
+		switch {
+		case n.provider != nil:
+			p := &Provider{Address: n.address, At: n.at, Package: n.provider.pkg}
+			schema, _ := n.provider.schema.load()
+			p.Unchecked = schema == nil
+			b.Providers[n.address] = p
+		case n.lookup != nil:
+			b.Lookups[n.address] = &Lookup{
+				Address: n.address, At: n.at, Token: n.signature.token, Provider: n.lookup.provider.address(n.owner),
+				Absent: n.absent, Unchecked: !n.absent && !n.signature.checked,
+			}
+			if stack, ok := b.stacksRead[n]; ok {
+				b.Reads = append(b.Reads, stack)
+			}
+		}
+	}
+	slices.SortFunc(b.Reads, func(x, y addr.Stack) int { return strings.Compare(x.String(), y.String()) })
+	b.Reads = slices.Compact(b.Reads)
+	b.secrets = b.evaluation.secrets
+}

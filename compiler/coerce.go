@@ -1,0 +1,227 @@
+package compiler
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/platc/platc/internal/diag"
+	"github.com/platc/platc/internal/shape"
+	"github.com/platc/platc/internal/value"
+	"github.com/platc/platc/spec"
+)
+
+// deepestSchema ends a walk through schemas that refer to themselves.
+const deepestSchema = 16
+
+// nestedDefaults evaluates the defaults below a param's own.
+func (k *unit) nestedDefaults(p *param, schema *spec.Node) {
+	for _, item := range schema.Items {
+		k.nestedDefaults(p, item)
+	}
+	for _, field := range schema.Fields {
+		switch field.Text {
+		case "enum", "const", "examples":
+		case "properties", "patternProperties", "$defs", "definitions":
+			for _, inner := range field.Value.Fields {
+				k.nestedDefaults(p, inner.Value)
+			}
+		case "default":
+			if schema == p.Schema {
+				continue
+			}
+			if s := k.compile(field.Value, inComponent); s.Constant() {
+				p.defaults[schema], _ = s.Eval(nil)
+			} else if !s.broken {
+				k.problems.Add(diag.Errorf(field.Value.At, codeBadSchema, "the default of a field cannot hold an expression").
+					Helpf("put it in the default of the whole param, or in a local"))
+			}
+		default:
+			k.nestedDefaults(p, field.Value)
+		}
+	}
+}
+
+// document is a schema as JSON. Its choices are read by the same rules as the values that they are compared with.
+func (p *param) document(schema *spec.Node) any {
+	switch schema.Kind {
+	case spec.List:
+		items := make([]any, len(schema.Items))
+		for i, item := range schema.Items {
+			items[i] = p.document(item)
+		}
+		return items
+	case spec.Map:
+		fields := map[string]any{}
+		for _, field := range schema.Fields {
+			switch inner := field.Value; {
+			case field.Text == "const" && inner.Kind == spec.Scalar:
+				fields[field.Text] = respell(inner.Value, typesOf(schema)).Revealed()
+			case field.Text == "enum" && inner.Kind == spec.List:
+				choices := inner.Data().Items()
+				for i, choice := range choices {
+					choices[i] = respell(choice, typesOf(schema))
+				}
+				fields[field.Text] = value.List(choices...).Revealed()
+			case field.Text == "type" && inner.Kind == spec.List:
+				var names []any
+				for _, name := range typesOf(schema) {
+					names = append(names, name)
+				}
+				fields[field.Text] = names
+			default:
+				fields[field.Text] = p.document(inner)
+			}
+		}
+		return fields
+	}
+	return schema.Value.Revealed()
+}
+
+// typesOf reads `type`, in which an unquoted null is the name of a type.
+func typesOf(schema *spec.Node) []string {
+	written := schema.Get("type")
+	if written == nil {
+		return nil
+	}
+	var names []string
+	for _, n := range append(slices.Clip(written.Items), written) {
+		if n.Kind == spec.Scalar {
+			names = append(names, n.Value.Text())
+		}
+	}
+	return names
+}
+
+// applying lists the schema and those that it takes in through $ref and the given keywords.
+func (p *param) applying(schema *spec.Node, keywords ...string) []*spec.Node {
+	all := []*spec.Node{schema}
+	for i := 0; i < len(all); i++ {
+		var next []*spec.Node
+		if pointer, ok := strings.CutPrefix(all[i].Get("$ref").Data().Text(), "#"); ok {
+			referred := p.Schema
+			for _, step := range strings.Split(pointer, "/")[1:] {
+				referred = referred.Get(step)
+			}
+			next = append(next, referred)
+		}
+		for _, keyword := range keywords {
+			if list := all[i].Get(keyword); list != nil {
+				next = append(next, list.Items...)
+			}
+		}
+		for _, n := range next {
+			if n != nil && !slices.Contains(all, n) {
+				all = append(all, n)
+			}
+		}
+	}
+	return all
+}
+
+// hasDefaults reports whether an object can be left out: some field has a default, and so has each required one.
+func (p *param) hasDefaults(schema *spec.Node, depth int) bool {
+	filled := p.fillDefaults(map[string]value.Value{}, schema, depth)
+	for _, s := range p.applying(schema, "allOf") {
+		for _, name := range s.Get("required").Data().Items() {
+			if _, ok := filled[name.Text()]; !ok {
+				return false
+			}
+		}
+	}
+	return len(filled) > 0
+}
+
+func (p *param) fillDefaults(fields map[string]value.Value, schema *spec.Node, depth int) map[string]value.Value {
+	for _, s := range p.applying(schema, "allOf") {
+		properties := s.Get("properties")
+		if properties == nil {
+			continue
+		}
+		for _, field := range properties.Fields {
+			if _, given := fields[field.Text]; given {
+				continue
+			}
+			inner := p.applying(field.Value, "allOf")
+			if i := slices.IndexFunc(inner, func(n *spec.Node) bool { _, ok := p.defaults[n]; return ok }); i >= 0 {
+				fields[field.Text] = p.defaults[inner[i]]
+			} else if field.Value.Get("$ref") == nil && depth < deepestSchema && p.hasDefaults(field.Value, depth+1) {
+				// Only an object that is written in place: one behind $ref may contain itself.
+				fields[field.Text] = value.Map(nil)
+			}
+		}
+	}
+	return fields
+}
+
+// fit reads scalars as the schema's types, and fills in the defaults of fields.
+func (p *param) fit(v value.Value, schema *spec.Node, depth int) value.Value {
+	if schema == nil || v.IsOpen() || depth > 8*deepestSchema {
+		return v
+	}
+	switch v.Kind() {
+	case value.KindMap:
+		fields := p.fillDefaults(maps.Collect(v.Unordered()), schema, 0)
+		for _, s := range p.applying(schema, "allOf") {
+			for key, field := range fields {
+				fields[key] = p.fit(field, fieldSchema(s, key), depth+1)
+			}
+		}
+		return value.Map(fields).Marked(v.Marks())
+	case value.KindList:
+		items := v.Items()
+		for _, s := range p.applying(schema, "allOf", "anyOf", "oneOf") {
+			for i, item := range items {
+				inner := s.Get("items")
+				if prefix := s.Get("prefixItems"); prefix != nil && i < len(prefix.Items) {
+					inner = prefix.Items[i]
+				}
+				items[i] = p.fit(item, inner, depth+1)
+			}
+		}
+		return value.List(items...).Marked(v.Marks())
+	}
+	var types []string
+	for _, s := range p.applying(schema, "allOf", "anyOf", "oneOf") {
+		types = append(types, typesOf(s)...)
+	}
+	return respell(v, types)
+}
+
+func fieldSchema(object *spec.Node, key string) *spec.Node {
+	if schema := object.Get("properties").Get(key); schema != nil {
+		return schema
+	}
+	if patterns := object.Get("patternProperties"); patterns != nil {
+		for _, pattern := range patterns.Fields {
+			if matched, _ := regexp.MatchString(pattern.Text, key); matched {
+				return pattern.Value
+			}
+		}
+	}
+	return object.Get("additionalProperties")
+}
+
+// respell gives a scalar the first of the types that it can be read as, unless it already has one of them.
+func respell(v value.Value, types []string) value.Value {
+	has := func(name string) bool { return slices.Contains(types, name) }
+	switch kind := v.Kind(); {
+	case kind == value.KindBool && has("boolean"):
+		return value.Bool(v.AsBool()).Marked(v.Marks())
+	case kind == value.KindInt && (has("integer") || has("number")):
+		return value.Int(v.AsInt()).Marked(v.Marks())
+	case kind == value.KindFloat && has("number"):
+		return value.Number(v.AsFloat()).Marked(v.Marks())
+	case kind == value.KindString && has("string"):
+		return v
+	}
+	for _, kind := range []shape.Kind{shape.String, shape.Boolean, shape.Integer, shape.Number} {
+		if has(string(kind)) {
+			if converted, problems := (&shape.Type{Kind: kind}).Conform(v); len(problems) == 0 {
+				return converted
+			}
+		}
+	}
+	return v
+}

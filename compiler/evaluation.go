@@ -1,0 +1,154 @@
+package compiler
+
+import (
+	"maps"
+	"sync"
+
+	"github.com/platc/platc/internal/addr"
+	"github.com/platc/platc/internal/diag"
+	"github.com/platc/platc/internal/value"
+)
+
+// Evaluation holds the values of one run of a Program. It is safe for concurrent use.
+// The caller visits a node only after its predecessors in the Program's graph. Errors are of type diag.List.
+type Evaluation struct {
+	program *Program
+
+	mu      sync.Mutex
+	given   map[addr.Address]value.Value
+	cells   map[*node]*cell
+	secrets map[string]bool
+	matched map[*patch]bool
+	// instances counts those of each resource, and total their sum.
+	instances map[*node]int
+	total     int
+
+	// checking is set while a stack is bound. Each node then records what it reads and what is wrong with it,
+	// and a node that fails reads as unknown.
+	checking bool
+	// rehearsal is checking without a stack.
+	rehearsal bool
+	linked    map[linkKey]bool
+	inputs    map[inputKey]*node
+}
+
+// cell is the outcome of one node. For a resource or lookup it is what can be told before it runs.
+type cell struct {
+	busy     bool
+	value    value.Value
+	problems diag.List
+	// blinded counts the mistakes that may have made part of the value unknown.
+	blinded int
+	// undecided means that a mistake hides whether a lookup exists.
+	undecided bool
+	members   *members
+}
+
+// Evaluate starts a run.
+func (p *Program) Evaluate() *Evaluation {
+	e := &Evaluation{
+		program: p, given: map[addr.Address]value.Value{}, cells: map[*node]*cell{},
+		secrets: map[string]bool{}, matched: map[*patch]bool{}, instances: map[*node]int{},
+	}
+	maps.Copy(e.secrets, p.secrets)
+	return e
+}
+
+// Set gives a Resource, Late or Lookup node its value.
+func (e *Evaluation) Set(node addr.Address, v value.Value) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.given[node] = v
+	e.noteSecrets(v, false)
+}
+
+// Value is that of a param, a local or an output.
+func (e *Evaluation) Value(node addr.Address) (value.Value, error) {
+	return within(e, node, node.Kind, func(s *scope) value.Value {
+		if v, ok := e.given[node]; ok {
+			return v
+		}
+		c := e.cell(s.node)
+		s.report(c.problems...)
+		return c.value
+	})
+}
+
+// Secrets are the texts of all secret strings and numbers seen so far, sorted.
+func (e *Evaluation) Secrets() []string {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return sortedKeys(e.secrets)
+}
+
+func (e *Evaluation) noteSecrets(v value.Value, secret bool) {
+	secret = secret || v.IsSecret()
+	switch v.Kind() {
+	case value.KindList:
+		for i := range v.Len() {
+			e.noteSecrets(v.Item(i), secret)
+		}
+	case value.KindMap, value.KindResource:
+		for _, field := range v.Unordered() {
+			e.noteSecrets(field, secret)
+		}
+	case value.KindString, value.KindInt, value.KindFloat:
+		if secret && v.Text() != "" {
+			e.secrets[v.Text()] = true
+		}
+	default:
+	}
+}
+
+// within does one piece of work in the scope of a node.
+func within[T any](e *Evaluation, address addr.Address, kind addr.Kind, work func(*scope) T) (T, error) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	var none T
+	n := e.program.nodes[address.Node().As(kind)]
+	if n == nil {
+		return none, diag.List{diag.Errorf(diag.Span{}, codeUnknownName, "%s has no %s", e.program.Stack, address)}
+	}
+	s := e.scope(n)
+	result := work(s)
+	if s.failed() {
+		return none, e.program.catalog.Conceal(s.problems.Distinct())
+	}
+	return result, nil
+}
+
+// cell computes a node once. It is still busy when the node is reached from itself.
+func (e *Evaluation) cell(n *node) *cell {
+	if c := e.cells[n]; c != nil {
+		return c
+	}
+	c := &cell{busy: true, value: value.Unknown()}
+	e.cells[n] = c
+	s := e.scope(n)
+	v := value.Unknown()
+	switch {
+	case n.param != nil:
+		v = s.param()
+	case n.binding != nil:
+		v = s.eval(n.binding.source)
+	case n.lookup != nil:
+		when := s.condition(n.lookup.when)
+		if c.undecided = s.undecided(when); isFalse(when) {
+			v = value.Null()
+		}
+	case n.resource != nil:
+		c.members = s.members()
+		v = c.members.outline(n.resource)
+	}
+	c.busy, c.problems, c.blinded = false, s.problems, s.blinded
+	if s.failed() {
+		c.blinded++
+	} else {
+		c.value = v
+	}
+	if e.checking {
+		n.value = c.value
+		n.problems.Add(s.problems...)
+	}
+	return c
+}

@@ -1,0 +1,123 @@
+package compiler
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/platc/platc/internal/addr"
+	"github.com/platc/platc/internal/diag"
+	"github.com/platc/platc/internal/value"
+)
+
+// Expand gives a resource's instances.
+func (e *Evaluation) Expand(resource addr.Address) (Expansion, error) {
+	return within(e, resource, addr.Resource, func(s *scope) Expansion {
+		delete(e.cells, s.node) // an outline may have been drawn before the resource's turn
+		c := e.cell(s.node)
+		if s.report(c.problems...); s.failed() {
+			return Expansion{}
+		}
+		m := *c.members
+		x := Expansion{Disabled: m.disabled, Keyed: s.node.resource.forEach != nil, Sources: m.marks.Sources}
+		for _, it := range m.items {
+			if c.members.deferred || s.failed() {
+				break
+			}
+			s.each = it.each
+			instance, pending := s.instance(it)
+			if x.Instances = append(x.Instances, instance); pending.Kind() == value.KindUnknown {
+				m.await(pending)
+			}
+		}
+		if m.deferred {
+			x.Deferred, x.WaitsFor, x.Instances = true, m.pending.Sources, nil
+			for _, p := range s.node.signature.patches {
+				e.matched[p] = true // it may yet
+			}
+		}
+		return x
+	})
+}
+
+// instance evaluates one instance. pending is unknown if it cannot be registered yet.
+func (s *scope) instance(it item) (instance Instance, pending value.Value) {
+	n, r := s.node, s.node.resource
+	instance.Address = n.address
+	if r.forEach != nil {
+		instance.Address = n.address.Instance(it.key)
+	}
+
+	s.setOptions(r.options, &instance.Options)
+	written := s.object(r.early, "properties")
+	edits, unsure := s.patch(n.signature.token, written, &instance.Options)
+	properties := edited(written, edits)
+	for _, late := range r.late {
+		properties = properties.Without(late.path)
+	}
+	instance.Properties = s.conform(n.signature.inputs, properties, origin{written: r.Properties, edits: edits, at: n.at, partial: unsure})
+	if written.Kind() == value.KindUnknown {
+		pending = written
+	}
+
+	marks := it.marks
+	if r.adopt != nil {
+		id := s.typed(r.adopt, textType)
+		switch marks = marks.Union(id.Marks()); {
+		case id.IsSecret():
+			s.report(diag.Errorf(r.adopt.node.At, codeBadValue, "the id to adopt cannot be secret, since it is shown in plans and stored as it is").
+				Helpf("make it from values that are not"))
+		case n.signature.packaged:
+			s.report(diag.Errorf(r.adopt.node.At, codeBadValue, "a package's component has no id, and cannot be adopted").Helpf("remove `adopt`"))
+		case id.Kind() == value.KindUnknown:
+			pending = id.Marked(pending.Marks())
+		}
+		instance.Adopt = id.Text()
+	}
+	instance.Sources, instance.Waits = marks.Sources, s.waits(r.wait)
+	return instance, pending
+}
+
+// Late gives an instance's late properties, one for each path of Resource.Late. A null Value is absent.
+func (e *Evaluation) Late(instance addr.Address) ([]Assignment, error) {
+	return within(e, instance, addr.Resource, func(s *scope) []Assignment {
+		if !s.enter(instance) || len(s.node.resource.late) == 0 {
+			return nil
+		}
+		return s.late()
+	})
+}
+
+// enter makes each the item of an instance.
+func (s *scope) enter(instance addr.Address) bool {
+	c := s.e.cell(s.node)
+	if s.report(c.problems...); s.failed() {
+		return false
+	}
+	i, found := slices.BinarySearchFunc(c.members.items, instance.Key, func(it item, key string) int { return cmp.Compare(it.key, key) })
+	if !found {
+		s.report(diag.Errorf(s.node.at, codeUnknownName, "there is no instance %s", instance))
+		return false
+	}
+	s.each = c.members.items[i].each
+	return true
+}
+
+// late lays the late properties over the others and the patches over both, since a patch has the last word.
+func (s *scope) late() []Assignment {
+	n, r := s.node, s.node.resource
+	written := s.object(r.early, "properties")
+	patched, _ := s.patch(n.signature.token, written, &Options{})
+
+	later := s.e.scope(s.e.program.nodes[n.address.As(addr.Late)])
+	later.each = s.each
+	properties := edited(edited(written, later.edits(r.late)), patched)
+	s.report(later.problems...)
+
+	properties = s.conform(n.signature.inputs, properties, origin{written: r.Properties, edits: patched, at: n.at, partial: true})
+	assignments := make([]Assignment, len(r.late))
+	for i, late := range r.late {
+		assignments[i].Path = late.path
+		assignments[i].Value, _ = properties.At(late.path)
+	}
+	return assignments
+}

@@ -1,0 +1,248 @@
+package compiler
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/platc/platc/internal/shape"
+	"github.com/platc/platc/internal/value"
+	"github.com/platc/platc/spec"
+)
+
+// fingerprint is a digest of what was written, free of positions, comments and the order of keys.
+type fingerprint struct {
+	// public leaves out all that may be secret, so that no guess can be checked against it. full leaves out nothing.
+	public, full [sha256.Size]byte
+	// hidden are the scalars that public leaves out.
+	hidden []*spec.Node
+	sinks  []sink
+}
+
+// sink is an expression whose result is made secret. So is, in effect, whatever it reads.
+type sink struct {
+	*source
+	// sure is false where no schema was asked.
+	sure bool
+}
+
+func (f *fingerprint) String() string { return hex.EncodeToString(f.public[:16]) }
+
+func (f *fingerprint) hidesAnything() bool { return f.public != f.full }
+
+// secrecy says which parts of a source are secret.
+type secrecy struct {
+	all bool
+	of  *shape.Type
+	// unsure means that any text may be.
+	unsure bool
+}
+
+func isSecret(t *shape.Type) bool {
+	return t != nil && (t.Secret || t.Resolved() != nil && t.Resolved().Secret)
+}
+
+func (r secrecy) at(path value.Path) secrecy {
+	for _, segment := range path {
+		t := r.of.Resolved()
+		switch {
+		case t == nil:
+			return r
+		case t.Kind == shape.Union:
+			r.all, r.of = r.all || holdsSecret(t, map[*shape.Type]bool{}), nil
+		case segment.IsIndex:
+			r.of = t.Elem
+		default:
+			r.of, _ = t.Field(segment.Key)
+		}
+		r.all = r.all || isSecret(r.of)
+	}
+	return r
+}
+
+func holdsSecret(t *shape.Type, seen map[*shape.Type]bool) bool {
+	if isSecret(t) {
+		return true
+	}
+	if t = t.Resolved(); t == nil || seen[t] {
+		return false
+	}
+	seen[t] = true
+	for _, field := range t.Fields {
+		if holdsSecret(field, seen) {
+			return true
+		}
+	}
+	return holdsSecret(t.Elem, seen) || slices.ContainsFunc(t.Options, func(option *shape.Type) bool { return holdsSecret(option, seen) })
+}
+
+var (
+	callsSecret = regexp.MustCompile(`(?s)\$\{.*\bsecret\s*\(`)
+	// namesOnly is one expression without a literal, other than the name of a variable or file.
+	namesOnly = regexp.MustCompile(`^\$\{(?:(?:env|file)\('[^']*'\)|[A-Za-z_][\w-]*|[\s.?(),])*\}$`)
+)
+
+// printer builds a fingerprint.
+type printer struct {
+	public, full []byte
+	// muted counts the secrets that it is inside of.
+	muted  int
+	hidden []*spec.Node
+	sinks  []sink
+}
+
+func (p *printer) text(parts ...string) {
+	for _, part := range parts {
+		p.full = append(binary.AppendUvarint(p.full, uint64(len(part))), part...)
+		if p.muted == 0 {
+			p.public = append(binary.AppendUvarint(p.public, uint64(len(part))), part...)
+		}
+	}
+}
+
+// mute leaves what is printed out of the public digest, until the result is called.
+func (p *printer) mute(secret bool) (unmute func()) {
+	if !secret {
+		return func() {}
+	}
+	p.text("secret")
+	p.muted++
+	return func() { p.muted-- }
+}
+
+func (p *printer) add(f *fingerprint) {
+	p.full = append(p.full, f.full[:]...)
+	if p.muted == 0 {
+		p.public = append(p.public, f.public[:]...)
+	}
+	p.hidden, p.sinks = append(p.hidden, f.hidden...), append(p.sinks, f.sinks...)
+}
+
+func (p *printer) done() *fingerprint {
+	return &fingerprint{public: sha256.Sum256(p.public), full: sha256.Sum256(p.full), hidden: p.hidden, sinks: p.sinks}
+}
+
+func (p *printer) value(v value.Value) {
+	defer p.mute(v.IsSecret())()
+	_, unquoted := v.Spelling()
+	// Only text that reads as a boolean or a number means something else in quotes.
+	unquoted = unquoted && v.Kind() == value.KindString && respell(v.Unmarked(), []string{"boolean", "number"}).Kind() != value.KindString
+	p.text(v.Kind().String(), strconv.Itoa(v.Len()), strconv.FormatBool(unquoted))
+	switch v = v.Unmarked(); v.Kind() {
+	case value.KindList:
+		for _, item := range v.Items() {
+			p.value(item)
+		}
+	case value.KindMap, value.KindResource:
+		for _, key := range v.Keys() {
+			p.text(key)
+			p.value(v.Get(key))
+		}
+	case value.KindNull:
+	default:
+		p.text(v.Text())
+	}
+}
+
+func (p *printer) source(s *source, rule secrecy) {
+	if s == nil {
+		p.text("none")
+		return
+	}
+	p.node(s, s.node, nil, rule)
+}
+
+func (p *printer) sources(all ...*source) {
+	for _, s := range all {
+		p.source(s, secrecy{})
+	}
+}
+
+func (p *printer) node(s *source, n *spec.Node, path value.Path, rule secrecy) {
+	if n.Kind == spec.Scalar {
+		p.scalar(s, n, path, rule)
+		return
+	}
+	defer p.mute(rule.all)()
+	p.text(strconv.Itoa(int(n.Kind)), strconv.Itoa(len(n.Items)+len(n.Fields)))
+	for i, item := range n.Items {
+		inner := path.Nth(i)
+		p.node(s, item, inner, rule.at(inner[len(path):]))
+	}
+	for _, field := range slices.SortedFunc(slices.Values(n.Fields), func(a, b spec.Field) int { return cmp.Compare(a.Text, b.Text) }) {
+		inner := path.Child(field.Text)
+		p.text(field.Text)
+		p.node(s, field.Value, inner, rule.at(inner[len(path):]))
+	}
+}
+
+func (p *printer) scalar(s *source, n *spec.Node, path value.Path, rule secrecy) {
+	text := n.Value.Text()
+	sure := rule.all
+	if strings.Contains(text, "${") {
+		sure = sure || callsSecret.MatchString(text) || holdsSecret(rule.of, map[*shape.Type]bool{})
+		if part := s.part(path, n); part != nil && (sure || rule.unsure) {
+			p.sinks = append(p.sinks, sink{part, sure})
+		}
+	}
+	hide := (sure || rule.unsure && n.Value.Kind() != value.KindBool) && !namesOnly.MatchString(text)
+	if hide {
+		p.hidden = append(p.hidden, n)
+	}
+	p.value(n.Value.Marked(value.Marks{Secret: hide}))
+}
+
+// unordered prints a list of forEach, whose order means nothing.
+func (p *printer) unordered(s *source, rule secrecy) {
+	if s.node.Kind != spec.List {
+		p.source(s, rule)
+		return
+	}
+	items := make([]*fingerprint, len(s.node.Items))
+	for i, n := range s.node.Items {
+		var item printer
+		item.node(s, n, value.Path{}.Nth(i), rule)
+		items[i] = item.done()
+	}
+	slices.SortFunc(items, func(a, b *fingerprint) int {
+		return cmp.Or(bytes.Compare(a.public[:], b.public[:]), bytes.Compare(a.full[:], b.full[:]))
+	})
+	p.text("items", strconv.Itoa(len(items)))
+	for _, item := range items {
+		p.add(item)
+	}
+}
+
+func (p *printer) settings(settings []setting, rule secrecy) {
+	p.text(strconv.Itoa(len(settings)))
+	for _, s := range settings {
+		p.text(s.path.String())
+		p.source(s.source, rule.at(s.path))
+	}
+}
+
+func (p *printer) set(items []string) {
+	items = slices.Compact(slices.Sorted(slices.Values(items)))
+	p.text(strconv.Itoa(len(items)))
+	p.text(items...)
+}
+
+func (p *printer) names(lists ...[]spec.Name) {
+	for _, names := range lists {
+		p.set(texts(names))
+	}
+}
+
+func (p *printer) dependencies(dependencies []dependency) {
+	var names []string
+	for _, d := range dependencies {
+		names = append(names, strconv.Itoa(int(d.kind))+" "+d.name)
+	}
+	p.set(names)
+}

@@ -1,0 +1,193 @@
+package compiler
+
+import (
+	"slices"
+
+	"github.com/platc/platc/graph"
+	"github.com/platc/platc/internal/addr"
+	"github.com/platc/platc/internal/shape"
+	"github.com/platc/platc/internal/value"
+	"github.com/platc/platc/spec"
+)
+
+// evaluateKnown runs the stack's own evaluator with every resource and lookup unknown.
+// So what is checked and linked cannot differ from what is evaluated later.
+func evaluateKnown(b *binder) {
+	for _, name := range sortedKeys(b.vars) {
+		if n := b.vars[name]; n.untrusted {
+			b.evaluation.cell(n)
+		}
+	}
+	checked := map[*node]bool{}
+	// The list grows as nodes turn out to need providers.
+	for i := 0; i < len(b.used); i++ {
+		n := b.used[i]
+		b.checkOnce(n, checked)
+		for _, l := range n.links {
+			if l.from.onDemand() && !l.passing {
+				b.use(l.from)
+			}
+		}
+		if n.address.Kind != addr.Resource || !n.signature.packaged {
+			continue
+		}
+		for _, p := range b.catalog.childProviders(n.resource) {
+			provider := b.nodes[p.address(n.owner)]
+			if p.Text == n.resource.Provider.Text || b.configurable(provider, checked, map[*node]bool{}) {
+				b.use(provider)
+				b.offers = append(b.offers, offer{provider, n})
+			}
+		}
+	}
+}
+
+// configurable is false for a provider, or a lookup behind it, that reads a component which the stack lacks.
+func (b *binder) configurable(n *node, checked, seen map[*node]bool) bool {
+	if !n.onDemand() || seen[n] {
+		return true
+	}
+	seen[n] = true
+	b.checkOnce(n, checked)
+	return !slices.ContainsFunc(n.problems, isNotOrdered) &&
+		!slices.ContainsFunc(n.links, func(l link) bool { return !l.passing && !b.configurable(l.from, checked, seen) })
+}
+
+func (b *binder) checkOnce(n *node, checked map[*node]bool) {
+	if checked[n] {
+		return
+	}
+	checked[n] = true
+	s := b.evaluation.scope(n)
+	switch n.address.Kind {
+	case addr.Resource:
+		b.checkResource(s)
+	case addr.Lookup:
+		b.checkLookup(s)
+	case addr.Provider:
+		s.config()
+	case addr.Entry:
+		s.dependOn(n.owner.def.dependsOn)
+		if w := n.owner.def.wait; w != nil {
+			s.pause(w.beforeCreate)
+		}
+	case addr.Whole:
+		if w := n.owner.def.wait; w != nil {
+			s.pause(w.afterCreate)
+			s.pause(w.beforeDelete)
+		}
+	case addr.Late: // checked with its resource
+	default:
+		b.evaluation.cell(n)
+		if n.output != nil {
+			s.dependOn(n.output.dependsOn)
+		}
+	}
+	n.problems.Add(s.problems...)
+}
+
+// sign settles the type of a resource or lookup, and links it to its provider if it can exist.
+func (b *binder) sign(s *scope, t *target, token spec.Name) {
+	n := s.node
+	n.signature = t.signature(!n.absent && !s.e.rehearsal)
+	s.report(n.signature.problems...)
+	if t.provider != nil && !n.absent {
+		s.follow(b.nodes[t.provider.address(n.owner)], graph.Provider, token.At)
+	}
+	s.passing = n.absent
+}
+
+func (b *binder) checkLookup(s *scope) {
+	n, l := s.node, s.node.lookup
+	c := s.e.cell(n)
+	n.absent = c.value.IsNull() || c.undecided
+	b.sign(s, l.target, l.Function)
+	s.dependOn(l.dependsOn)
+	if n.absent {
+		s.link(l.arguments)
+		return
+	}
+	arguments := s.arguments()
+	if n.signature.token == shape.StackLookupToken {
+		if stack, ok := s.stackRead(arguments); ok {
+			b.stacksRead[n] = stack
+		}
+	}
+}
+
+func (b *binder) checkResource(s *scope) {
+	n, r := s.node, s.node.resource
+	c := s.e.cell(n)
+	n.absent = len(c.members.items) == 0
+	b.sign(s, r.target, r.Type)
+	s.dependOn(r.dependsOn)
+	described := &Resource{
+		Address: n.address, At: n.at, Type: r.Type.Text, Token: n.signature.token, Provider: r.provider.address(n.owner),
+		Packaged: n.signature.packaged, Absent: n.absent, Unchecked: !n.absent && !n.signature.checked,
+		Definition: n.signature.print.String(), HasWait: r.wait != nil,
+	}
+	for _, late := range r.late {
+		described.Late = append(described.Late, late.path)
+	}
+	b.Resources[n.address] = described
+
+	if n.absent {
+		b.passOn(s)
+		// These rules also govern the removal of the last instance, but then they need not make sense.
+		defer func(before int) { s.problems = s.problems[:before] }(len(s.problems))
+	}
+	described.Serial, described.DeleteEarly = s.isSet(r.serial, "`serial`"), s.isSet(r.deleteEarly, "`deleteEarly`")
+	for _, rule := range r.during {
+		described.During = append(described.During, s.during(rule))
+	}
+	s.blinded += c.blinded
+	for _, m := range c.members.items {
+		s.each = m.each
+		s.instance(m)
+		if len(r.late) > 0 {
+			s.late()
+		}
+		if s.failed() {
+			// Further instances would most likely repeat the mistake, and may be many.
+			if s.problems = s.problems.Distinct(); len(c.members.items) > manyInstances {
+				break
+			}
+		}
+	}
+}
+
+const manyInstances = 100
+
+// passOn links a resource that does not exist, so that its dependents still follow what it would have followed.
+func (b *binder) passOn(s *scope) {
+	n, r := s.node, s.node.resource
+	s.each = value.Unknown()
+	for _, list := range r.forEach {
+		s.link(list.source)
+	}
+	s.link(r.early)
+	s.link(r.key)
+	s.link(r.adopt)
+	for _, p := range r.patches {
+		if p.matchesType(n.signature.token) || n.signature.unseen {
+			b.matches[p] = false
+		}
+	}
+}
+
+func (s *scope) during(rule during) During {
+	addresses := func(names []spec.Name) []addr.Address {
+		var out []addr.Address
+		for _, name := range slices.Compact(slices.Sorted(slices.Values(texts(names)))) {
+			out = append(out, s.in.address(addr.Resource, name))
+		}
+		return out
+	}
+	d := During{At: rule.At, Create: addresses(rule.Create), Update: addresses(rule.Update), Delete: addresses(rule.Delete)}
+	for _, e := range s.edits(rule.set) {
+		if !e.value.Known() {
+			s.mustBeKnown(e.source, "what `during` sets")
+		}
+		d.Set = append(d.Set, Assignment{Path: e.path, Value: s.conformPart(s.node.signature.inputs, e)})
+	}
+	return d
+}

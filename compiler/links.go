@@ -1,0 +1,193 @@
+package compiler
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/platc/platc/graph"
+	"github.com/platc/platc/internal/addr"
+	"github.com/platc/platc/internal/diag"
+	"github.com/platc/platc/internal/value"
+	"github.com/platc/platc/spec"
+)
+
+type edge = graph.Edge[addr.Address]
+
+func newGraph() *graph.Graph[addr.Address] { return graph.New(addr.Compare) }
+
+type linkKey struct {
+	from, to *node
+	reason   graph.Reason
+	passing  bool
+}
+
+// follow records that the node comes after another.
+func (s *scope) follow(from *node, reason graph.Reason, at diag.Span) {
+	n, key := s.node, linkKey{from, s.node, reason, s.passing}
+	conditional := n.resource != nil && n.resource.conditional() || n.lookup != nil && n.lookup.when != nil
+	if s.e.linked[key] || s.e.rehearsal && conditional && reason != graph.Provider {
+		return
+	}
+	s.e.linked[key] = true
+	if from.inGraph() {
+		n.links = append(n.links, link{from: from, reason: reason, at: at, passing: s.passing})
+	}
+	if from.isValue() && reason == graph.Reference && !s.passing {
+		n.reads = append(n.reads, from)
+	}
+}
+
+func (s *scope) dependOn(dependencies []dependency) {
+	for _, d := range dependencies {
+		address := s.in.address(d.kind, d.name)
+		if d.kind == addr.Whole {
+			address = addr.Address{Component: d.name, Kind: addr.Whole}
+		}
+		if from := s.e.program.nodes[address]; from != nil {
+			s.follow(from, graph.DependsOn, d.at)
+		}
+	}
+}
+
+// link records what a source reads, without evaluating it and without finding fault with it.
+func (s *scope) link(src *source) {
+	if s.e.checking && src != nil && !src.Constant() {
+		s.linkSource(src, false)
+	}
+}
+
+// linkSource follows the branches that may be taken. Evaluation stops at a guard that is unknown,
+// so with strict it reports the names behind such a guard that the stack lacks.
+func (s *scope) linkSource(src *source, strict bool) {
+	if s.e.rehearsal && mayBranch(src.node) {
+		return // only a stack shows which of the branches go together
+	}
+	for _, ref := range src.Refs(s) {
+		root := ref.Path[0]
+		length := pathLength(root)
+		if length == 1 || s.e.rehearsal && (root == "vars" || root == "components") {
+			continue
+		}
+		optional := ref.Optional > 0 && ref.Optional < length
+		err := s.reach(ref.Path[:min(length, len(ref.Path))], func(n *node) {
+			if s.follow(n, graph.Reference, ref.At); n.role == roleVar && !s.passing {
+				s.e.cell(n)
+			}
+		})
+		if d, ok := errors.AsType[diag.Diagnostic](err); ok && strict && !optional && !s.reportedAt(ref.At) {
+			d.At = ref.At
+			s.report(d)
+		}
+		// What such a reference gives depends on what is ordered, just as if it had asked.
+		switch {
+		case root != "components":
+		case len(ref.Path) == 1:
+			for _, name := range sortedKeys(s.e.program.placed) {
+				_, _ = s.Ordered(name)
+			}
+		case optional:
+			_, _ = s.Ordered(ref.Path[1])
+		}
+	}
+}
+
+func (s *scope) reportedAt(at diag.Span) bool {
+	return slices.ContainsFunc(s.problems, func(d diag.Diagnostic) bool { return start(d.At) == start(at) })
+}
+
+func mayBranch(n *spec.Node) bool {
+	found := false
+	scalars(n, nil, func(scalar *spec.Node, _ value.Path) {
+		found = found || strings.ContainsAny(scalar.Value.Text(), "?&|(")
+	})
+	return found
+}
+
+// reach visits the node at a path, or all those in the group that it leads to.
+func (s *scope) reach(path []string, visit func(*node)) error {
+	n, names, err := s.find(path)
+	if n != nil {
+		visit(n)
+	}
+	for _, name := range names {
+		_ = s.reach(append(slices.Clip(path), name), visit)
+	}
+	return err
+}
+
+// linkCalls records the inputs that an expression may read once its unknown parts are known.
+func (s *scope) linkCalls(src *source) {
+	for _, call := range src.Calls() {
+		if path, ok := confine(call.Arg); call.Literal && call.Name == string(roleFile) && ok {
+			_, _ = s.fetch(inputKey{roleFile, path})
+		} else if call.Literal && call.Name == string(roleEnv) {
+			_, _ = s.fetch(inputKey{roleEnv, call.Arg})
+		} else if call.Literal && call.Name == string(roleOrdered) {
+			_, _ = s.Ordered(call.Arg)
+		}
+	}
+}
+
+func (b *binder) edge(from, to *node, reason graph.Reason, at diag.Span) {
+	b.Graph.AddEdge(edge{From: from.address, To: to.address, Reason: reason, At: at})
+}
+
+// linkReferences builds the graph. What does not exist passes its dependencies on, unless that would close a cycle.
+func linkReferences(b *binder) {
+	if anyPassing := b.buildGraph(true); !anyPassing || len(b.Graph.Cycles()) == 0 {
+		return
+	}
+	b.buildGraph(false)
+	var passing []edge
+	for _, n := range b.used {
+		for _, l := range n.links {
+			if l.passing && b.isUsed[l.from] && l.from != n {
+				passing = append(passing, edge{From: l.from.address, To: n.address, Reason: l.reason, At: l.at})
+			}
+		}
+	}
+	slices.SortFunc(passing, func(x, y edge) int { return cmp.Or(addr.Compare(x.To, y.To), addr.Compare(x.From, y.From)) })
+	for _, e := range passing {
+		if b.Graph.Path(e.To, e.From) == nil {
+			b.Graph.AddEdge(e)
+		}
+	}
+}
+
+func (b *binder) buildGraph(withPassing bool) (anyPassing bool) {
+	b.Graph = newGraph()
+	for _, n := range b.used {
+		b.Graph.AddNode(n.address)
+		for _, l := range n.links {
+			if anyPassing = anyPassing || l.passing; b.isUsed[l.from] && (withPassing || !l.passing) {
+				b.edge(l.from, n, l.reason, l.at)
+			}
+		}
+		b.linkStructure(n)
+	}
+	return anyPassing
+}
+
+// linkStructure puts a node between the two ends of its component.
+func (b *binder) linkStructure(n *node) {
+	kind, d := n.address.Kind, n.owner.def
+	switch kind {
+	case addr.Resource:
+		b.edge(n, b.nodes[n.owner.address(addr.Whole, "")], graph.DependsOn, n.at)
+	case addr.Late:
+		b.edge(b.nodes[n.address.As(addr.Resource)], n, graph.Late, n.at)
+		return
+	case addr.Lookup, addr.Whole:
+	default:
+		return
+	}
+	switch entry := b.nodes[n.owner.address(addr.Entry, "")]; {
+	case entry == nil:
+	case len(d.dependsOn) > 0:
+		b.edge(entry, n, graph.DependsOn, d.dependsOn[0].at)
+	case kind != addr.Lookup:
+		b.edge(entry, n, graph.Wait, d.wait.beforeCreate.At)
+	}
+}

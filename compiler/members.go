@@ -1,0 +1,217 @@
+package compiler
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/platc/platc/internal/diag"
+	"github.com/platc/platc/internal/value"
+)
+
+const mostInstances = 100_000
+
+// members are what when, forEach and key make of a resource.
+type members struct {
+	disabled, deferred bool
+	// marks are those of when and the lists, and pending those of what is not known yet.
+	marks, pending value.Marks
+	// items are sorted by key. While checking, a deferred resource has stand-ins, so that the rest of it is checked too.
+	items []item
+}
+
+// item is one combination of the lists.
+type item struct {
+	key   string
+	each  value.Value
+	marks value.Marks
+}
+
+// entry is one item of one list, with its part of the default key.
+type entry struct{ value, key value.Value }
+
+func (m *members) await(v value.Value) {
+	m.deferred, m.pending = true, m.pending.Union(v.AllMarks())
+}
+
+// outline is what can be told of the resource's value before it runs.
+func (m *members) outline(r *resource) value.Value {
+	switch {
+	case m.disabled:
+		return value.Null()
+	case m.deferred || r.forEach == nil:
+		return value.Unknown()
+	}
+	byKey := make(map[string]value.Value, len(m.items))
+	for _, it := range m.items {
+		byKey[it.key] = value.Unknown()
+	}
+	return value.Map(byKey)
+}
+
+func (s *scope) members() *members {
+	r, m := s.node.resource, &members{}
+	s.each = value.Unknown()
+	when := s.firstCondition(r)
+	m.marks = when.Marks()
+	switch {
+	case isFalse(when):
+		m.disabled = true
+		return m
+	case when.Kind() == value.KindUnknown && (!r.filters || s.undecided(when)):
+		if m.await(when); !s.e.checking || s.undecided(when) {
+			return m
+		}
+	}
+
+	lists, count := make([][]entry, len(r.forEach)), 1
+	for i, list := range r.forEach {
+		lists[i] = s.entries(list, m)
+		count = min(count*len(lists[i]), mostInstances+1)
+	}
+	if m.deferred && !s.e.checking || !s.count(count) {
+		m.deferred = true
+		return m
+	}
+	m.items = make([]item, 0, count)
+	combination := make([]entry, len(lists))
+	for index := range count {
+		for i, list := range lists {
+			combination[i], index = list[index%len(list)], index/len(list)
+		}
+		if s.combine(combination, when.Marks(), m); s.failed() && !s.e.rehearsal {
+			m.deferred = true
+			break
+		}
+	}
+	slices.SortStableFunc(m.items, func(a, b item) int { return cmp.Compare(a.key, b.key) })
+	s.refuseDuplicates(m)
+	return m
+}
+
+// firstCondition evaluates when before there is an item. One that reads each may still be false for all of them.
+func (s *scope) firstCondition(r *resource) value.Value {
+	if !r.filters {
+		return s.condition(r.when)
+	}
+	// Without an item no branch can be ruled out, so this must neither link nor fail.
+	if v, err := r.when.Eval(s); err == nil && isFalse(v) {
+		return s.condition(r.when)
+	}
+	s.link(r.when)
+	return value.Unknown()
+}
+
+// count adds the resource's instances to the stack's, before any of them is made.
+func (s *scope) count(instances int) bool {
+	e := s.e
+	others := e.total - e.instances[s.node]
+	if others+instances > mostInstances {
+		s.report(diag.Errorf(s.node.at, codeTooLarge, "`%s` takes the stack past 100,000 resource instances", s.node.name).
+			Helpf("forEach makes one for each combination of its lists: shorten them, or split the stack"))
+		return false
+	}
+	e.instances[s.node], e.total = instances, others+instances
+	return true
+}
+
+func (s *scope) entries(list *binding, m *members) []entry {
+	v := s.eval(list.source)
+	m.marks = m.marks.Union(v.Marks())
+	var entries []entry
+	switch {
+	case v.Kind() == value.KindList:
+		for _, it := range v.Items() {
+			entries = append(entries, entry{it, it})
+		}
+		return entries
+	case v.Kind() == value.KindMap && !v.IsOpen():
+		for _, name := range v.Keys() {
+			key := value.String(name).Marked(v.Marks())
+			entries = append(entries, entry{value.Map(map[string]value.Value{"key": key, "value": v.Get(name)}), key})
+		}
+		return entries
+	case v.Kind() != value.KindUnknown && v.Kind() != value.KindMap:
+		s.report(diag.Errorf(list.source.node.At, codeBadValue, "`%s` must be a list or a map, and this gives %s", list.Text, article(v)).
+			Helpf("give [] for no instance"))
+	}
+	m.await(v)
+	return []entry{{value.Unknown(), value.Unknown()}}
+}
+
+func (s *scope) combine(combination []entry, marks value.Marks, m *members) {
+	r := s.node.resource
+	if r.forEach == nil {
+		m.items = append(m.items, item{marks: marks})
+		return
+	}
+	fields := make(map[string]value.Value, len(combination))
+	for i, e := range combination {
+		fields[r.forEach[i].Text] = e.value
+		marks = marks.Union(e.value.AllMarks())
+	}
+	s.each = value.Map(fields)
+	if r.filters {
+		when := s.condition(r.when)
+		marks, m.marks = marks.Union(when.Marks()), m.marks.Union(when.Marks())
+		if when.Kind() == value.KindUnknown {
+			m.await(when)
+		}
+		if isFalse(when) || when.Kind() == value.KindUnknown && !s.e.checking {
+			return
+		}
+	}
+	key := s.key(combination)
+	if key.Kind() == value.KindUnknown {
+		m.await(key)
+	}
+	m.items = append(m.items, item{key: key.Text(), each: s.each, marks: marks.Union(key.Marks())})
+}
+
+// key is a string or unknown.
+func (s *scope) key(combination []entry) value.Value {
+	r := s.node.resource
+	if r.key != nil {
+		return s.keyPart(s.eval(r.key), r.key.node.At, "make it from text that tells the items apart, as in ${each.%s.name}", r.forEach[0].Text)
+	}
+	parts := make([]string, len(combination))
+	var marks value.Marks
+	known := true
+	for i, e := range combination {
+		list := r.forEach[i]
+		part := s.keyPart(e.key, list.source.node.At, "add a `key` that tells the items apart, as in `key: ${each.%s.name}`", list.Text)
+		parts[i], marks, known = part.Text(), marks.Union(part.Marks()), known && part.Kind() != value.KindUnknown
+	}
+	if !known {
+		return value.Unknown().Marked(marks)
+	}
+	return value.String(strings.Join(parts, ",")).Marked(marks)
+}
+
+func (s *scope) keyPart(v value.Value, at diag.Span, help, list string) value.Value {
+	switch v.Kind() {
+	case value.KindNull, value.KindList, value.KindMap, value.KindResource:
+		s.report(diag.Errorf(at, codeBadKey, "%s cannot be the key of an instance", article(v)).Helpf(help, list))
+		return s.blind()
+	default:
+	}
+	if v.IsSecret() {
+		s.report(diag.Errorf(at, codeBadKey, "a key cannot be secret, since it is shown in plans and stored in names").Helpf(help, list))
+		return s.blind()
+	}
+	if v.Kind() == value.KindUnknown {
+		return v
+	}
+	return value.String(v.Text()).Marked(v.Marks())
+}
+
+func (s *scope) refuseDuplicates(m *members) {
+	r := s.node.resource
+	for i := 1; i < len(m.items) && !m.deferred; i++ {
+		if key := m.items[i].key; key == m.items[i-1].key {
+			s.report(diag.Errorf(cmp.Or(r.key, r.forEach[0].source).node.At, codeBadKey, "two instances of `%s` have the key %q", r.Name.Text, key).
+				Helpf("remove the repeated item, or write a `key` that tells them apart"))
+			return
+		}
+	}
+}

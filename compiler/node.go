@@ -1,0 +1,132 @@
+package compiler
+
+import (
+	"github.com/platc/platc/graph"
+	"github.com/platc/platc/internal/addr"
+	"github.com/platc/platc/internal/diag"
+	"github.com/platc/platc/internal/value"
+)
+
+// placed is a definition in one stack.
+type placed struct {
+	name  string
+	at    diag.Span
+	def   *definition
+	order *order
+}
+
+func (p *placed) address(kind addr.Kind, name string) addr.Address {
+	return addr.Address{Component: p.name, Kind: kind, Name: name}
+}
+
+// role is the Kind of an Influence. Other nodes have none.
+type role string
+
+const (
+	roleParam   role = "param"
+	roleLocal   role = "local"
+	roleVar     role = "var"
+	roleOrdered role = "ordered"
+	roleEnv     role = "env"
+	roleFile    role = "file"
+)
+
+// node is a node of a stack's graph, or an input of the stack, which has no address.
+type node struct {
+	address addr.Address
+	at      diag.Span
+	owner   *placed
+	role    role
+	name    string
+
+	// binding is the source of a var, a local or an output, or what the order gives for a param.
+	binding   *binding
+	untrusted bool
+	param     *param
+	output    *output
+	lookup    *lookup
+	provider  *provider
+	resource  *resource
+	signature *signature
+
+	// The rest is what binding found.
+	value value.Value
+	// reads are the values and inputs that its expressions read.
+	reads []*node
+	// concealed means that a secret is made from it.
+	concealed bool
+	absent    bool
+	links     []link
+	problems  diag.List
+}
+
+// link is an edge to be.
+type link struct {
+	from   *node
+	reason graph.Reason
+	at     diag.Span
+	// passing marks a link of something that does not exist, which only passes dependencies on.
+	passing bool
+}
+
+func (n *node) inGraph() bool { return n.address != addr.Address{} }
+
+// isValue tells what is computed from what is fetched or created.
+func (n *node) isValue() bool { return n.role != "" || n.output != nil }
+
+// onDemand reports whether the node is in a stack only if something needs it.
+func (n *node) onDemand() bool { return n.provider != nil || n.address.Component == "" }
+
+func (b *binder) place(o *order) {
+	p := &placed{name: o.name.Text, at: o.name.At, def: o.def, order: o}
+	b.placed[p.name], b.ordered = p, append(b.ordered, p)
+}
+
+// declareNodes makes a node for each param, local, lookup, provider, resource and output.
+func declareNodes(b *binder) {
+	b.declare(b.platform)
+	for _, name := range sortedKeys(b.placed) {
+		b.declare(b.placed[name])
+	}
+}
+
+func (b *binder) declare(p *placed) {
+	add := func(kind addr.Kind, name string, at diag.Span, n *node) {
+		n.address, n.name, n.at, n.owner = p.address(kind, name), name, at, p
+		b.nodes[n.address] = n
+		if !n.onDemand() {
+			b.use(n)
+		}
+	}
+	d := p.def
+	for _, param := range d.params {
+		add(addr.Param, param.Name.Text, param.Name.At, &node{role: roleParam, param: param, binding: p.order.params[param.Name.Text]})
+	}
+	for _, local := range d.locals {
+		add(addr.Local, local.Text, local.At, &node{role: roleLocal, binding: local})
+	}
+	for _, l := range d.lookups {
+		add(addr.Lookup, l.Name.Text, l.Name.At, &node{lookup: l})
+	}
+	for _, providers := range [][]*provider{d.providers, d.implied} {
+		for _, provider := range providers {
+			add(addr.Provider, provider.Text, provider.At, &node{provider: provider})
+		}
+	}
+	for _, r := range d.resources {
+		add(addr.Resource, r.Name.Text, r.Name.At, &node{resource: r})
+		if len(r.late) > 0 {
+			add(addr.Late, r.Name.Text, r.late[0].at, &node{resource: r})
+		}
+	}
+	for _, o := range d.outputs {
+		add(addr.Output, o.Text, o.At, &node{output: o, binding: o.binding})
+	}
+	if p == b.platform {
+		return
+	}
+	if len(d.dependsOn) > 0 || d.wait != nil && d.wait.beforeCreate != nil {
+		add(addr.Entry, "", d.Name.At, &node{})
+	}
+	add(addr.Whole, "", d.Name.At, &node{})
+}

@@ -1,0 +1,209 @@
+package compiler
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/santhosh-tekuri/jsonschema/v6"
+	"github.com/santhosh-tekuri/jsonschema/v6/kind"
+	"golang.org/x/text/language"
+	"golang.org/x/text/message"
+
+	"github.com/platc/platc/internal/diag"
+	"github.com/platc/platc/internal/value"
+	"github.com/platc/platc/spec"
+)
+
+// param is a compiled declaration.
+type param struct {
+	*spec.Param
+	// validator is nil if the schema is wrong.
+	validator *jsonschema.Schema
+	fallback  *source
+	// defaults are those of nested fields, by their schema.
+	defaults map[*spec.Node]value.Value
+	print    *fingerprint
+}
+
+// noLoading keeps a schema from reading files or the network.
+type noLoading struct{}
+
+func (noLoading) Load(string) (any, error) { return nil, errors.ErrUnsupported }
+
+func (k *unit) param(written *spec.Param) *param {
+	p := &param{Param: written, fallback: k.compile(written.Schema.Get("default"), inComponent), defaults: map[*spec.Node]value.Value{}}
+	k.nestedDefaults(p, written.Schema)
+	p.print = p.fingerprint(secrecy{all: p.Secret})
+	k.catalog.hideLines(p.print)
+
+	const url = "param:///schema"
+	compiler := jsonschema.NewCompiler()
+	compiler.UseLoader(noLoading{})
+	compiler.AssertFormat()
+	err := compiler.AddResource(url, p.document(written.Schema))
+	if err == nil {
+		p.validator, err = compiler.Compile(url)
+	}
+	if err != nil {
+		k.problems.Add(p.schemaMistake(err))
+	}
+	return p
+}
+
+func (p *param) fingerprint(rule secrecy) *fingerprint {
+	var print printer
+	print.text(strconv.FormatBool(p.Secret))
+	print.source(p.fallback, rule)
+	rules := &spec.Node{Kind: spec.Map, Fields: slices.DeleteFunc(slices.Clone(p.Schema.Fields), func(f spec.Field) bool {
+		return f.Text == "default" || f.Text == "description"
+	})}
+	print.value(rules.Data().Marked(value.Marks{Secret: rule.all || rule.unsure}))
+	return print.done()
+}
+
+func (p *param) required() bool { return p.fallback == nil && !p.hasDefaults(p.Schema, 0) }
+
+func (p *param) schemaMistake(err error) diag.Diagnostic {
+	d := diag.Errorf(p.Name.At, codeBadSchema, "the schema of `%s` is wrong: %v", p.Name.Text, err).Helpf("write a JSON Schema, such as `{type: integer, default: 2}`")
+	if _, ok := errors.AsType[*jsonschema.LoadURLError](err); ok {
+		d.Message, d.Help = "the schema of `"+p.Name.Text+"` refers to another document", "copy that under `$defs`, and refer to it as #/$defs/NAME"
+	}
+	invalid, ok := errors.AsType[*jsonschema.SchemaValidationError](err)
+	if !ok {
+		return d
+	}
+	if cause, ok := errors.AsType[*jsonschema.ValidationError](invalid.Err); ok {
+		for len(cause.Causes) > 0 {
+			cause = cause.Causes[0]
+		}
+		path := pathIn(p.Schema.Data(), cause.InstanceLocation)
+		part, _, _ := locate(p.Schema, path)
+		d.At, d.Message = part.At, "`"+path.String()+"` is wrong in the schema of `"+p.Name.Text+"`: "+english(cause.ErrorKind)
+		if path.String() == "required" {
+			d.Help = "a param is required unless it has a default; `required` lists the fields of an object"
+		}
+	}
+	return d
+}
+
+func english(problem jsonschema.ErrorKind) string {
+	// Counts are printed with separators, which nobody typed.
+	return problem.LocalizedString(message.NewPrinter(language.MustParse("en-US-u-va-posix")))
+}
+
+// pathIn turns the steps of a JSON pointer into a path.
+func pathIn(v value.Value, steps []string) value.Path {
+	var path value.Path
+	for _, step := range steps {
+		if index, err := strconv.Atoi(step); err == nil && v.Kind() == value.KindList && index < v.Len() {
+			path, v = path.Nth(index), v.Item(index)
+		} else {
+			path, v = path.Child(step), v.Get(step)
+		}
+	}
+	return path
+}
+
+// param is the value that the order gives, or else the default, fitted to the schema.
+func (s *scope) param() value.Value {
+	n, p := s.node, s.node.param
+	var v value.Value
+	var from *source
+	if n.binding != nil {
+		ordered := *s
+		ordered.in, ordered.untrusted = s.e.program.platform, true
+		from = n.binding.source
+		v = ordered.eval(from)
+	}
+	switch {
+	case v.Kind() == value.KindUnknown && !s.failed():
+		s.link(p.fallback) // the order may yet give null
+	case !from.omits(v):
+	case p.fallback != nil:
+		from, v = p.fallback, s.eval(p.fallback)
+	case !p.required():
+		from, v = nil, value.Map(nil)
+	case from == nil:
+		return s.blind()
+	default:
+		s.report(diag.Errorf(from.node.At, codeMissingParam, "this gives null, and `%s` has no default", p.Name.Text).
+			Helpf("give it a value in every case, as with .orValue(…)"))
+	}
+	if p.validator == nil || s.failed() {
+		return s.blind()
+	}
+	v = p.fit(v, p.Schema, 0)
+	if p.Secret {
+		v = v.Secret()
+		s.e.noteSecrets(v, false)
+	}
+	// `default: null` makes a param optional, whatever its type.
+	optional := p.fallback != nil && p.fallback.node.Kind == spec.Scalar && p.fallback.node.Value.IsNull()
+	if v.Known() && (!v.IsNull() || !optional) {
+		if invalid, ok := errors.AsType[*jsonschema.ValidationError](p.validator.Validate(v.Revealed())); ok {
+			s.refuseParam(v, from, invalid)
+		}
+	}
+	if s.e.rehearsal {
+		if from == nil {
+			s.problems = nil // an order may give the fields that have no default
+		}
+		return s.blind()
+	}
+	return v
+}
+
+func (s *scope) refuseParam(v value.Value, from *source, invalid *jsonschema.ValidationError) {
+	p, secret := s.node.param, v.AllMarks().Secret
+	written := cmp.Or(from.written(), &spec.Node{At: s.node.owner.at})
+	var found diag.List
+	for _, cause := range causes(invalid) {
+		path := pathIn(v, cause.InstanceLocation)
+		part, _, _ := locate(written, path)
+		name := append(value.Path{{Key: p.Name.Text}}, path...).String()
+		d := diag.Errorf(part.At, codeBadParam, "the param `%s` is wrong: %s", name, english(cause.ErrorKind)).
+			Notef(p.Name.At, "it is declared here").Helpf("give a value that its schema allows")
+		given, _ := v.At(path)
+		switch problem := cause.ErrorKind.(type) {
+		case *kind.Enum:
+			var choices []string
+			for _, choice := range problem.Want {
+				choices = append(choices, value.From(choice).Text())
+			}
+			if closest, ok := diag.Closest(given.Text(), choices); ok && !secret {
+				d = d.Helpf("did you mean `%s`?", closest)
+			}
+		case *kind.AdditionalProperties:
+			slices.Sort(problem.Properties)
+			d.Message = "the param `" + name + "` has no field " + quoted(problem.Properties)
+			if _, key, ok := locate(written, path.Child(problem.Properties[0])); ok {
+				d.At = key
+			}
+		}
+		if secret {
+			d.Message = "the param `" + p.Name.Text + "` does not meet `" + strings.Join(cause.ErrorKind.KeywordPath(), ".") + "` in its schema"
+			d.Conceal = true
+		}
+		found.Add(d)
+	}
+	slices.SortFunc(found, func(a, b diag.Diagnostic) int { return strings.Compare(a.Message, b.Message) })
+	s.report(found...)
+}
+
+// causes are the separate things that are wrong. Failing every one of some alternatives is one thing.
+func causes(err *jsonschema.ValidationError) []*jsonschema.ValidationError {
+	switch err.ErrorKind.(type) {
+	case *kind.Schema, *kind.Group, *kind.Reference, *kind.AllOf:
+		var all []*jsonschema.ValidationError
+		for _, cause := range err.Causes {
+			all = append(all, causes(cause)...)
+		}
+		if len(all) > 0 {
+			return all
+		}
+	}
+	return []*jsonschema.ValidationError{err}
+}

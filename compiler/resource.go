@@ -1,0 +1,196 @@
+package compiler
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/platc/platc/internal/addr"
+	"github.com/platc/platc/internal/diag"
+	"github.com/platc/platc/internal/shape"
+	"github.com/platc/platc/internal/value"
+	"github.com/platc/platc/spec"
+)
+
+// resource is a compiled declaration.
+type resource struct {
+	*spec.Resource
+	*target
+	properties *source
+	// early is properties without the late ones.
+	early *source
+	late  []setting
+
+	when *source
+	// filters means that when reads each, and so picks among the instances.
+	filters bool
+	forEach []*binding // sorted by name
+
+	key, adopt, serial, deleteEarly *source
+
+	dependsOn []dependency
+	wait      *wait
+	during    []during
+	movedFrom []move
+	options   optionSources
+	// patches are all that could apply, in their order.
+	patches []*patch
+}
+
+type during struct {
+	*spec.During
+	set []setting
+}
+
+var commandScripts = []string{"create", "update", "delete"}
+
+func (k *unit) resource(written *spec.Resource) *resource {
+	r := &resource{Resource: written}
+	inInstance := inComponent
+	for _, list := range written.ForEach {
+		inInstance.each = append(inInstance.each, list.Text)
+	}
+	var scripts []string
+	if shape.SameToken(written.Type.Text, shape.CommandToken) {
+		scripts = commandScripts
+	}
+
+	r.target = k.target(written.Type, written.Provider, r.describe)
+	r.properties = k.withScripts(written.Properties, inInstance, scripts)
+	k.splitLate(r)
+	r.when = k.compile(written.When, inInstance)
+	r.filters = r.when.reads("each")
+	r.forEach = k.bindings(written.ForEach, inComponent)
+	slices.SortFunc(r.forEach, func(a, b *binding) int { return cmp.Compare(a.Text, b.Text) })
+	r.key, r.adopt = k.compile(written.Key, inInstance), k.compile(written.Adopt, inInstance)
+	r.serial, r.deleteEarly = k.compile(written.Serial, inComponent), k.compile(written.DeleteEarly, inComponent)
+	r.dependsOn = k.dependencies(written.DependsOn)
+	for _, rule := range written.During {
+		k.checkDuring(r, rule)
+		r.during = append(r.during, during{During: rule, set: k.settings(rule.Set, inComponent, scripts)})
+	}
+	r.movedFrom = k.moves(written.MovedFrom)
+	r.options = optionSources{
+		protect: k.compile(written.Protect, inInstance), retainOnDelete: k.compile(written.RetainOnDelete, inInstance),
+		deleteBeforeReplace: k.compile(written.DeleteBeforeReplace, inInstance), timeouts: k.timeouts(written.Timeouts, inInstance),
+		ignoreChanges: written.IgnoreChanges, replaceOnChanges: written.ReplaceOnChanges, secretOutputs: written.SecretOutputs,
+	}
+	r.patches = slices.Concat(k.patches(written.Patches, inInstance, false), k.def.patches, k.catalog.platform.patches)
+	inInstance.waiting = written.Name.Text
+	r.wait = k.wait(written.Wait, inInstance)
+	return r
+}
+
+func (r *resource) conditional() bool { return r.when != nil || r.forEach != nil }
+
+func (k *unit) checkDuring(r *resource, rule *spec.During) {
+	for _, name := range slices.Concat(rule.Create, rule.Update, rule.Delete) {
+		if name.Text == r.Name.Text {
+			k.problems.Add(diag.Errorf(name.At, codeBadValue, "`%s` cannot be held during its own steps", name.Text).
+				Helpf("name the other resources whose steps need it in this state"))
+		} else {
+			k.checkOwn("resources", name.Text, name.At)
+		}
+	}
+}
+
+// splitLate takes the late properties out of the rest, so that they make no edge into the resource.
+func (k *unit) splitLate(r *resource) {
+	r.early = r.properties
+	names := slices.SortedFunc(slices.Values(r.Late), func(a, b spec.Name) int { return strings.Compare(a.Text, b.Text) })
+	for _, name := range names {
+		path, err := value.ParsePath(name.Text)
+		if err != nil || slices.ContainsFunc(r.late, func(outer setting) bool { return hasPrefix(path, outer.path) }) {
+			continue
+		}
+		written := cmp.Or(r.Properties, &spec.Node{Kind: spec.Map})
+		part, _, found := locate(written, path)
+		switch {
+		case path[len(path)-1].IsIndex:
+			k.problems.Add(diag.Errorf(name.At, codeBadValue, "one item of a list cannot be late").Helpf("make the whole list late"))
+		case found:
+			r.late = append(r.late, setting{at: name.At, path: path, source: r.properties.part(path, part)})
+			r.early = &source{Template: r.early.Without(path), node: written, broken: r.early.broken}
+		case !k.def.Broken:
+			var keys []string
+			for _, field := range part.Fields {
+				keys = append(keys, field.Text)
+			}
+			k.problems.Add(diag.Errorf(name.At, codeUnknownProperty, "`%s` is not written under `properties`", name.Text).
+				Helpf("%s", suggest(path[len(path)-1].Key, keys, "write it out there, and not inside an expression")))
+		}
+	}
+}
+
+// describe finds what the schema says of the resource's type.
+func (r *resource) describe(schema *shape.Package, s *signature) {
+	if found, ok := schema.Resource(r.Type.Text); ok {
+		s.token, s.packaged, s.inputs, s.outputs, s.checked = found.Token, found.Packaged, found.Inputs, found.Outputs, true
+		r.checkPaths(s)
+	} else if schema != nil {
+		s.problems.Add(unknownToken(r.Type, "resource type", schema.ResourceTokens()))
+	}
+	for _, p := range r.patches {
+		if s.packaged || p.matchesType(s.token) {
+			s.patches = append(s.patches, p)
+		}
+	}
+	s.own = r.fingerprint(secrecy{of: s.inputs, unsure: s.unseen})
+	var all printer
+	all.add(s.own)
+	for _, p := range s.patches {
+		p.print(&all, secrecy{of: s.inputs, unsure: s.unseen}, s.packaged)
+	}
+	s.print = all.done()
+}
+
+func (r *resource) checkPaths(s *signature) {
+	for _, ref := range r.def.selections[member{addr.Resource, r.Name.Text}] {
+		selected := ref.Path[2:]
+		if r.forEach != nil {
+			selected = selected[1:]
+		}
+		if len(selected) > 0 && selected[0] != "urn" && (selected[0] != "id" || s.packaged) {
+			s.checkSelection(s.outputs, selected, ref.At, "output")
+		}
+	}
+	if s.packaged {
+		return // its options are about its children
+	}
+	check := func(t *shape.Type, noun string, names ...spec.Name) {
+		for _, name := range names {
+			if path, err := value.ParsePath(name.Text); err == nil && path[0].Key != "*" {
+				s.checkSelection(t, []string{path[0].Key}, name.At, noun)
+			}
+		}
+	}
+	check(s.inputs, "property", slices.Concat(r.IgnoreChanges, r.ReplaceOnChanges)...)
+	check(s.outputs, "output", r.SecretOutputs...)
+}
+
+func (r *resource) fingerprint(rule secrecy) *fingerprint {
+	var p printer
+	p.text(shape.ShortToken(r.Type.Text), r.Provider.Text)
+	p.source(r.properties, rule)
+	p.sources(r.when, r.key, r.adopt, r.serial, r.deleteEarly)
+	p.dependencies(r.dependsOn)
+	p.names(r.Late, r.MovedFrom)
+	r.options.print(&p)
+	r.wait.print(&p)
+	for _, d := range r.during {
+		p.names(d.Create, d.Update, d.Delete)
+		p.settings(d.set, rule)
+	}
+	// Where a secret is made from an item, the lists are as secret as a literal would be.
+	var items secrecy
+	for _, sink := range p.sinks {
+		if sink.reads("each") {
+			items = secrecy{all: items.all || sink.sure, unsure: true}
+		}
+	}
+	for _, list := range r.forEach {
+		p.text(list.Text)
+		p.unordered(list.source, items)
+	}
+	return p.done()
+}

@@ -1,0 +1,148 @@
+package compiler
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/platc/platc/internal/diag"
+	"github.com/platc/platc/internal/shape"
+	"github.com/platc/platc/spec"
+)
+
+const builtinPackage = "platc"
+
+// packageSchema is asked for once, when the first stack needs it, with every token that the catalog uses.
+type packageSchema struct {
+	tokens map[string]bool
+	load   func() (*shape.Package, diag.List)
+}
+
+func (c *Catalog) schemaOf(pkg Package, at diag.Span) *packageSchema {
+	if s := c.schemas[pkg]; s != nil {
+		return s
+	}
+	s := &packageSchema{tokens: map[string]bool{}}
+	s.load = sync.OnceValues(func() (*shape.Package, diag.List) {
+		if c.host.Schemas == nil {
+			return nil, nil
+		}
+		schema, err := c.host.Schemas.Load(shape.Request{Name: pkg.Name, Version: pkg.Version, Terraform: pkg.Terraform, Tokens: sortedKeys(s.tokens)})
+		if err != nil {
+			return nil, diag.List{warning(diag.Errorf(at, codeSchemaUnavailable, "%v", err)).
+				Helpf("what uses %s is not checked, and cannot be planned, until its schema can be had", pkg.Name)}
+		}
+		return schema, nil
+	})
+	c.schemas[pkg] = s
+	return s
+}
+
+// target is a resource type or a function, with the provider that serves it.
+type target struct {
+	def *definition
+	// provider is nil for what is built in, and where none could be chosen.
+	provider *provider
+	// lent is a provider of another package that `provider:` names, which only a package's component can take.
+	lent *provider
+	// typed loads the schema. guessed does without, for where the package is not used.
+	typed, guessed func() *signature
+}
+
+// signature is what a schema says of one declaration, and what follows from that.
+type signature struct {
+	token           string
+	inputs, outputs *shape.Type
+	packaged        bool
+	checked         bool
+	// unseen means that the schema was not asked for, so any text may be a secret.
+	unseen   bool
+	problems diag.List
+	// patches are those that can reach it or its children.
+	patches []*patch
+	// own is the fingerprint of the declaration, and print adds the patches.
+	own, print *fingerprint
+}
+
+func (k *unit) target(token, named spec.Name, describe func(*shape.Package, *signature)) *target {
+	t := &target{def: k.def}
+	c := k.catalog
+	sign := func(unseen bool, load func() (*shape.Package, diag.List)) func() *signature {
+		return sync.OnceValue(func() *signature {
+			schema, _ := load()
+			s := &signature{token: shape.FullToken(token.Text), unseen: unseen}
+			describe(schema, s)
+			if t.lent != nil && s.checked && !s.packaged {
+				s.problems.Add(wrongProvider(named, t.lent, token))
+			}
+			if !unseen {
+				c.hideLines(s.print)
+			}
+			return s
+		})
+	}
+	t.guessed = sign(true, func() (*shape.Package, diag.List) { return nil, nil })
+	t.typed = t.guessed
+
+	switch parts := strings.Split(token.Text, ":"); {
+	case token.Text == "": // package spec has reported it
+	case len(parts) < 2 || len(parts) > 3 || slices.Contains(parts, "") || strings.ContainsAny(token.Text, " \t\n*"):
+		k.problems.Add(diag.Errorf(token.At, codeUnknownType, "`%s` is not a token", token.Text).
+			Helpf("start with the package, as in platc:Command or aws:ec2:Route"))
+	case parts[0] == "pulumi":
+		k.problems.Add(diag.Errorf(token.At, codeUnknownType, "Pulumi's own types cannot be declared").
+			Helpf("declare a provider under `providers`, and read another stack with a platc:stack lookup"))
+	case parts[0] == builtinPackage:
+		if named.Text != "" {
+			k.problems.Add(diag.Errorf(named.At, codeBadProvider, "%s is built in and takes no provider", token.Text).Helpf("remove `provider`"))
+		}
+		t.typed = sign(false, func() (*shape.Package, diag.List) { return shape.Builtin(), nil })
+		t.guessed = t.typed
+	default:
+		if t.provider, t.lent = k.chooseProvider(parts[0], token, named); t.provider != nil {
+			t.provider.schema.tokens[token.Text] = true
+			t.typed = sign(false, t.provider.schema.load)
+		}
+	}
+	return t
+}
+
+func (t *target) signature(used bool) *signature {
+	if used {
+		return t.typed()
+	}
+	return t.guessed()
+}
+
+func unknownToken(token spec.Name, noun string, all []string) diag.Diagnostic {
+	pkg, _, _ := strings.Cut(token.Text, ":")
+	short := make([]string, len(all))
+	var namesake string
+	for i, full := range all {
+		short[i] = shape.ShortToken(full)
+		if strings.EqualFold(lastPart(full), lastPart(token.Text)) {
+			namesake = cmp.Or(namesake, short[i])
+		}
+	}
+	help := suggest(shape.ShortToken(token.Text), short, "see the package's documentation")
+	if _, typo := diag.Closest(shape.ShortToken(token.Text), short); !typo && namesake != "" {
+		help = "did you mean `" + namesake + "`?"
+	}
+	return diag.Errorf(token.At, codeUnknownType, "%s has no %s %s", pkg, noun, token.Text).Helpf("%s", help)
+}
+
+func lastPart(token string) string { return token[strings.LastIndexByte(token, ':')+1:] }
+
+// checkSelection follows names through a type for as long as it lists its fields.
+func (s *signature) checkSelection(t *shape.Type, names []string, at diag.Span, noun string) {
+	for i, name := range names {
+		field, ok := t.Field(name)
+		if known := t.FieldNames(); !ok && len(known) > 0 {
+			s.problems.Add(diag.Errorf(at, codeUnknownProperty, "%s has no %s `%s`", shape.ShortToken(s.token), noun, strings.Join(names[:i+1], ".")).
+				Helpf("%s", suggest(name, known, "see the type's documentation")))
+			return
+		}
+		t = field
+	}
+}

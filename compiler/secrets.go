@@ -1,0 +1,123 @@
+package compiler
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/platc/platc/internal/diag"
+	"github.com/platc/platc/internal/value"
+	"github.com/platc/platc/spec"
+)
+
+// concealSources marks what secrets are made from: the var behind secret(vars.token) is as secret as the result,
+// although nobody marked it.
+func concealSources(b *binder) {
+	var conceal func(*node)
+	conceal = func(n *node) {
+		if n.isValue() && n.role != roleOrdered && !n.concealed {
+			n.concealed = true
+			for _, read := range n.reads {
+				conceal(read)
+			}
+		}
+	}
+	for _, n := range slices.Concat(b.used, inputsOf(b.used)) {
+		for _, print := range n.prints() {
+			for _, sink := range print.sinks {
+				if sink.sure {
+					b.readBy(n, sink.source, conceal)
+				}
+			}
+		}
+	}
+}
+
+// readBy visits what one of a node's sources can read.
+func (b *binder) readBy(n *node, src *source, visit func(*node)) {
+	s := b.evaluation.scope(n)
+	for _, ref := range src.AllRefs() {
+		if length := pathLength(ref.Path[0]); length > 1 {
+			_ = s.reach(ref.Path[:min(length, len(ref.Path))], visit)
+		}
+	}
+	for _, call := range src.Calls() {
+		path, _ := confine(call.Arg)
+		for key, input := range b.evaluation.inputs {
+			if string(key.role) == call.Name && (!call.Literal || key.name == call.Arg || key.name == path) {
+				visit(input)
+			}
+		}
+	}
+}
+
+// feedingSecrets are the params and locals from which some part of the definition makes a secret.
+func (d *definition) feedingSecrets(prints map[member]*fingerprint, sources map[member]*source) map[member]bool {
+	found := map[member]bool{}
+	var visit func(*source)
+	visit = func(src *source) {
+		for _, ref := range src.AllRefs() {
+			kind, isGroup := groups[ref.Path[0]]
+			names := d.names[kind]
+			if len(ref.Path) > 1 {
+				names = ref.Path[1:2]
+			}
+			for _, name := range names {
+				key := member{kind, name}
+				if inner, isValue := sources[key]; isGroup && isValue && !found[key] {
+					if found[key] = true; inner != nil {
+						visit(inner)
+					}
+				}
+			}
+		}
+	}
+	for _, print := range prints {
+		for _, sink := range print.sinks {
+			visit(sink.source)
+		}
+	}
+	return found
+}
+
+type line struct {
+	file   string
+	number int
+}
+
+func (c *Catalog) hideLines(f *fingerprint) {
+	for _, n := range f.hidden {
+		c.hideScalar(n)
+	}
+}
+
+func (c *Catalog) hideScalar(n *spec.Node) {
+	text := n.Value.Text()
+	if text == "" {
+		return
+	}
+	last := max(n.At.Line, n.Span(len(strings.TrimRight(text, " \n"))-1, len(text)).Line)
+	for number := n.At.Line; number <= last; number++ {
+		c.secretLines.Store(line{n.At.File, number}, true)
+	}
+}
+
+func (c *Catalog) hideCallsOfSecret(n *spec.Node) {
+	scalars(n, nil, func(scalar *spec.Node, _ value.Path) {
+		if text := scalar.Value.Text(); strings.Contains(text, "secret") && callsSecret.MatchString(text) && !namesOnly.MatchString(text) {
+			c.hideScalar(scalar)
+		}
+	})
+}
+
+// Conceal marks the diagnostics that would show a line with a secret on it. Those of this package are marked already.
+func (c *Catalog) Conceal(list diag.List) diag.List {
+	hidden := func(at diag.Span) bool {
+		_, ok := c.secretLines.Load(line{at.File, at.Line})
+		return ok
+	}
+	list = slices.Clone(list)
+	for i, d := range list {
+		list[i].Conceal = d.Conceal || hidden(d.At) || slices.ContainsFunc(d.Notes, func(n diag.Note) bool { return hidden(n.At) })
+	}
+	return list
+}
