@@ -53,7 +53,7 @@ func (e *evaluator) equalParts(a, b val) val {
 	switch {
 	case a.IsOpen() || b.IsOpen():
 		return unknown()
-	case !e.spendEach(a.Len(), stepCost):
+	case !e.spendEach(a.Len(), itemCost):
 		return tooCostly()
 	case a.Len() != b.Len():
 		// An unknown part may turn out to be left out.

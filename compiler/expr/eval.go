@@ -173,6 +173,7 @@ func (e *evaluator) element(n *node, i int, shape *gathered, unsure *bool) (val,
 		return v, true
 	case v.isUnknown():
 		*unsure = true
+		shape.add(value.Marks{Sources: v.Marks().Sources})
 		return v, true
 	case !v.isOptional():
 		return notOptional("an entry that starts with ?", v).located(n.args[i].at), false
