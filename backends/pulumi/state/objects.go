@@ -2,6 +2,7 @@ package state
 
 import (
 	"context"
+	"fmt"
 	"strings"
 	"time"
 )
@@ -63,28 +64,43 @@ const (
 	slowestLink = 100_000
 )
 
-func (r remote) get(ctx context.Context, key string) ([]byte, error) {
-	ctx, cancel := context.WithTimeout(ctx, 5*callTimeout)
+// call does not rely on do to heed its context: PostgreSQL's driver does not while the server is silent.
+func call[T any](ctx context.Context, p place, timeout time.Duration, do func(context.Context) (T, error)) (T, error) {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	data, err := r.objects.get(ctx, key)
-	return data, r.place.scrub(err)
+	type outcome struct {
+		value T
+		err   error
+	}
+	done := make(chan outcome, 1)
+	go func() {
+		value, err := do(ctx)
+		done <- outcome{value, err}
+	}()
+	var o outcome
+	select {
+	case o = <-done:
+	case <-ctx.Done():
+		o.err = fmt.Errorf("no answer from %s: %w", p.name, ctx.Err())
+	}
+	return o.value, p.scrub(o.err)
+}
+
+func (r remote) get(ctx context.Context, key string) ([]byte, error) {
+	return call(ctx, r.place, 5*callTimeout, func(ctx context.Context) ([]byte, error) { return r.objects.get(ctx, key) })
 }
 
 func (r remote) put(ctx context.Context, key string, data []byte, d durability) error {
-	ctx, cancel := context.WithTimeout(ctx, callTimeout+time.Duration(len(data)/slowestLink)*time.Second)
-	defer cancel()
-	return r.place.scrub(r.objects.put(ctx, key, data, d))
+	timeout := callTimeout + time.Duration(len(data)/slowestLink)*time.Second
+	_, err := call(ctx, r.place, timeout, func(ctx context.Context) (struct{}, error) { return struct{}{}, r.objects.put(ctx, key, data, d) })
+	return err
 }
 
 func (r remote) remove(ctx context.Context, keys ...string) error {
-	ctx, cancel := context.WithTimeout(ctx, callTimeout)
-	defer cancel()
-	return r.place.scrub(r.objects.remove(ctx, keys...))
+	_, err := call(ctx, r.place, callTimeout, func(ctx context.Context) (struct{}, error) { return struct{}{}, r.objects.remove(ctx, keys...) })
+	return err
 }
 
 func (r remote) list(ctx context.Context, prefix string) ([]object, error) {
-	ctx, cancel := context.WithTimeout(ctx, callTimeout)
-	defer cancel()
-	found, err := r.objects.list(ctx, prefix)
-	return found, r.place.scrub(err)
+	return call(ctx, r.place, callTimeout, func(ctx context.Context) ([]object, error) { return r.objects.list(ctx, prefix) })
 }

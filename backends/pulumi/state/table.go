@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io/fs"
 	"net/url"
+	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -39,6 +40,9 @@ func openTable(_ context.Context, u url.URL, prefix string) (objects, error) {
 		return nil, fmt.Errorf("%q is not the name of a table", name)
 	}
 	options.Del("table")
+	if !options.Has("connect_timeout") && os.Getenv("PGCONNECT_TIMEOUT") == "" {
+		options.Set("connect_timeout", "30")
+	}
 	u.RawQuery = options.Encode()
 	connector, err := pq.NewConnector(u.String())
 	if err != nil {
