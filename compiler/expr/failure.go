@@ -97,12 +97,20 @@ func shortened(text string) string {
 	return strings.ToValidUTF8(text[:longest], "") + "…"
 }
 
-// suggest is the help for a name that is not among the candidates.
-func suggest(name string, candidates []string) string {
+// Subtraction gives help for a missing name, such as n-1, that reads as one of the candidates less something.
+func Subtraction(name string, candidates []string) (help string, ok bool) {
 	for i := range len(name) {
 		if name[i] == '-' && slices.Contains(candidates, name[:i]) && looksSubtracted(name[i+1:], candidates) {
-			return subtractionHelp(name, i)
+			return subtractionHelp(name, i), true
 		}
+	}
+	return "", false
+}
+
+// suggest is the help for a name that is not among the candidates.
+func suggest(name string, candidates []string) string {
+	if help, ok := Subtraction(name, candidates); ok {
+		return help
 	}
 	if closest, ok := diag.Closest(shortened(name), candidates); ok {
 		return fmt.Sprintf("did you mean %s?", closest)
