@@ -37,7 +37,7 @@ func (s *stack) updateViaCLI(ctx context.Context, session *session, base *deploy
 	}
 	if !sameState(ctx, current, base) {
 		if err := s.write(ctx, base); err != nil {
-			return base, err
+			return base, unstored(nil, err)
 		}
 		if _, err := s.read(ctx); err != nil {
 			return base, err
@@ -52,14 +52,14 @@ func (s *stack) updateViaCLI(ctx context.Context, session *session, base *deploy
 	outcome := session.outcome(err)
 
 	if current, err = s.Load(ctx); err != nil {
-		return nil, errors.Join(outcome, err)
+		return nil, unstored(outcome, err)
 	}
 	left := copySnapshot(current)
 	events.keepPending(left)
 	if left, outcome = settle(left, session.run.Settle, outcome); sameState(ctx, current, left) {
 		return left, outcome
 	}
-	return left, errors.Join(outcome, s.write(ctx, left))
+	return left, unstored(outcome, s.write(ctx, left))
 }
 
 // project gives a project in which the CLI finds the stack and its key.

@@ -20,7 +20,7 @@ import (
 // inProcess is one run of Pulumi's engine in this process.
 type inProcess struct {
 	session *session
-	root    string
+	engine  *Engine
 	at      Location
 	// snapshot is the engine's to edit. A refresh leaves its result there.
 	snapshot *deploy.Snapshot
@@ -35,7 +35,7 @@ func (r *inProcess) run() error {
 	if r.session.op == refresh {
 		return r.operate(nil)
 	}
-	return automate(r.session, r.root, r.at, func(client string) error {
+	return automate(r.session, r.engine.root, r.at, func(client string) error {
 		conn, err := dial(client)
 		if err != nil {
 			return err
@@ -51,7 +51,7 @@ func (r *inProcess) operate(program plugin.LanguageRuntime) error {
 	if err != nil {
 		return err
 	}
-	plugins := &host{session: s, root: r.root, program: program}
+	plugins := &host{session: s, engine: r.engine, program: program}
 	watcher := &stepWatcher{SnapshotManager: r.manager, session: s, host: plugins, changes: r.changes}
 
 	events, heard := make(chan engine.Event, 256), make(chan struct{})
@@ -76,7 +76,7 @@ func (r *inProcess) operate(program plugin.LanguageRuntime) error {
 	}
 	_, _, err = perform(
 		engine.UpdateInfo{
-			Root:    r.root,
+			Root:    r.engine.root,
 			Project: &workspace.Project{Name: tokens.PackageName(r.at.Project), Runtime: workspace.NewProjectRuntimeInfo(inlineRuntime, nil)},
 			Target:  &deploy.Target{Name: name, Organization: "organization", Decrypter: config.NopDecrypter, Snapshot: r.snapshot},
 		},

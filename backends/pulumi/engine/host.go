@@ -35,7 +35,7 @@ const (
 type host struct {
 	plugin.Host
 	session *session
-	root    string
+	engine  *Engine
 	program plugin.LanguageRuntime
 
 	// faults holds the built-in provider's errors by URN, which the engine only hands on as text.
@@ -86,6 +86,7 @@ func (h *host) Provider(ctx *plugin.Context, spec workspace.PluginDescriptor, e 
 	if spec.Name == builtin.Package {
 		return h.builtin()
 	}
+	defer h.engine.watchdog.update()
 	provider, err := h.Host.Provider(ctx, spec, e)
 	if _, missing := errors.AsType[*workspace.MissingError](err); !missing {
 		return provider, err
@@ -132,7 +133,7 @@ func missingPlugin(spec workspace.PluginDescriptor, why string) error {
 }
 
 func (h *host) builtin() (plugin.Provider, error) {
-	provider := builtin.New(h.root)
+	provider := builtin.New(h.engine.root)
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.builtins = append(h.builtins, provider)

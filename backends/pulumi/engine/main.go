@@ -26,8 +26,9 @@ import (
 const hiddenCommand = "__pulumi"
 
 // Main plays the parts for which platc starts its own executable: the built-in provider as a plugin,
-// and Pulumi's CLI. A program calls it first, and exits with the code if it ran.
+// Pulumi's CLI, and the plugins' watchdog. A program calls it first, and exits with the code if it ran.
 func Main() (code int, ran bool) {
+	playsParts.Store(true)
 	switch {
 	case strings.TrimSuffix(filepath.Base(os.Args[0]), ".exe") == builtinPlugin:
 		if err := builtin.Main(); err != nil {
@@ -37,6 +38,9 @@ func Main() (code int, ran bool) {
 		return 0, true
 	case len(os.Args) > 1 && os.Args[1] == hiddenCommand:
 		return runPulumi(os.Args[2:]), true
+	case len(os.Args) > 1 && os.Args[1] == watchdogCommand:
+		watch(os.Stdin)
+		return 0, true
 	}
 	return 0, false
 }

@@ -45,9 +45,10 @@ type Engine struct {
 	command    func() ([]string, error)
 	scratchKey func() (scratchKey, error)
 
-	closed context.Context
-	close  context.CancelFunc
-	runs   sync.WaitGroup
+	closed   context.Context
+	close    context.CancelFunc
+	runs     sync.WaitGroup
+	watchdog watchdog
 
 	mu     sync.Mutex
 	stores map[string]func() (*state.Store, error)
@@ -85,6 +86,7 @@ func (e *Engine) Close() {
 	e.stores = nil
 	e.mu.Unlock()
 	e.runs.Wait()
+	e.watchdog.dismiss()
 	for _, open := range stores {
 		if store, err := open(); err == nil {
 			_ = store.Close() // Every write was complete when it returned.

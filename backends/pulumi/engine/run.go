@@ -8,6 +8,7 @@ import (
 	"github.com/pulumi/pulumi/pkg/v3/backend"
 	"github.com/pulumi/pulumi/pkg/v3/engine"
 	"github.com/pulumi/pulumi/pkg/v3/resource/deploy"
+	"github.com/pulumi/pulumi/pkg/v3/secrets"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/constant"
 )
@@ -63,29 +64,33 @@ func (s *stack) perform(ctx context.Context, op operation, run Run) (_ *deploy.S
 	case op == update:
 		return s.updateViaCLI(ctx, session, base)
 	case s.Guards():
-		dry := &inProcess{session: session, root: e.root, at: s.at, snapshot: base}
+		dry := &inProcess{session: session, engine: e, at: s.at, snapshot: base}
 		return base, session.outcome(dry.run())
 	}
 	return s.dryRunViaCLI(ctx, session, base)
 }
+
+// unbatched hides that a manager can encrypt in batches, each of which allocates room for a thousand secrets.
+// The journaler would start one for every entry.
+type unbatched struct{ secrets.Manager }
 
 // updateInProcess runs the embedded engine over a journal, and folds that into the checkpoint.
 func (s *stack) updateInProcess(ctx context.Context, session *session, base *deploy.Snapshot) (*deploy.Snapshot, error) {
 	began := time.Now()
 	sealed, err := s.seal(ctx, base)
 	if err != nil {
-		return base, err
+		return base, unstored(nil, err)
 	}
 	journal, err := s.store.Begin(ctx, s.at.ref(), sealed)
 	if err != nil {
-		return base, err
+		return base, unstored(nil, err)
 	}
 	s.sealing.Store(sealed.Deployment.SecretsProviders)
 	key := base.SecretsManager
 
-	inner := &inProcess{session: session, root: s.engine.root, at: s.at, snapshot: base}
-	// The journaler would encode the base a second time, and never use it.
-	journaler, err := backend.NewJournaler(ctx, journal, key, nil)
+	inner := &inProcess{session: session, engine: s.engine, at: s.at, snapshot: base}
+	// Given the base, the journaler would encode it a second time, and never use it.
+	journaler, err := backend.NewJournaler(ctx, journal, unbatched{key}, nil)
 	if err == nil {
 		inner.manager, err = engine.NewJournalSnapshotManager(journaler, base, key)
 	}
@@ -97,16 +102,16 @@ func (s *stack) updateInProcess(ctx context.Context, session *session, base *dep
 	// If any of this fails, the journal stays for the next reader.
 	replayed, err := journal.Replay()
 	if err != nil {
-		return nil, errors.Join(outcome, err)
+		return nil, unstored(outcome, err)
 	}
 	left, err := deserialize(ctx, replayed, key)
 	if err != nil {
-		return nil, errors.Join(outcome, err)
+		return nil, unstored(outcome, err)
 	}
 	left, outcome = settle(left, session.run.Settle, outcome)
 	left.SecretsManager = key
 	if sealed, err = serialize(ctx, left); err != nil {
-		return nil, errors.Join(outcome, err)
+		return nil, unstored(outcome, err)
 	}
 	history := backend.UpdateInfo{
 		Kind:            apitype.UpdateUpdate,
@@ -119,5 +124,5 @@ func (s *stack) updateInProcess(ctx context.Context, session *session, base *dep
 	if outcome != nil {
 		history.Result = backend.FailedResult
 	}
-	return left, errors.Join(outcome, journal.Commit(ctx, sealed, history))
+	return left, unstored(outcome, journal.Commit(ctx, sealed, history))
 }

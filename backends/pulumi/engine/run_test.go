@@ -7,9 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
-	"syscall"
 	"testing"
 
 	pkgresource "github.com/pulumi/pulumi/pkg/v3/resource"
@@ -205,6 +203,7 @@ func testFailure(t *testing.T, f *fixture) {
 	}))
 	equal(t, "the run's error", fmt.Sprint(err), "create bad: quota is 100% used")
 	equal(t, "the step's error", fmt.Sprint(seen.errs["create bad"]), "quota is 100% used")
+	equal(t, "a storage error", IsStorageError(err), false)
 	f.holds(left, "slow")
 
 	left, err = f.Update(t.Context(), seen.watch(Run{Snapshot: left, Program: func(ctx *pulumi.Context) error {
@@ -286,13 +285,7 @@ func testKill(t *testing.T, f *fixture) {
 	check(t, err)
 	equal(t, "locks", len(holders), 0)
 
-	written, err := os.ReadFile(filepath.Join(f.root, "running.reached"))
-	check(t, err)
-	pid, err := strconv.Atoi(string(written))
-	check(t, err)
-	if plugin, err := os.FindProcess(pid); f.Guards() && err == nil && plugin.Signal(syscall.Signal(0)) == nil {
-		t.Error("the plugin outlived the run")
-	}
+	equal(t, "the plugin outlived the run", alive(t, f.gatedPlugin()), false)
 	f.holds(f.apply(left, things("a")), "a running(creating)")
 }
 
@@ -308,6 +301,7 @@ func testSettle(t *testing.T, f *fixture) {
 		slices.Reverse(s.Resources)
 	}})
 	mentions(t, err, "without platc's closing edits")
+	equal(t, "a storage error", IsStorageError(err), true)
 	f.holds(left, "a c")
 
 	before := f.files()

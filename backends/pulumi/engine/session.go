@@ -12,7 +12,6 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/diag"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/diag/colors"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
-	"github.com/pulumi/pulumi/sdk/v3/go/common/util/result"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
@@ -139,15 +138,20 @@ func (s *session) permit(step Step) bool {
 		var err error
 		s.call(func() { err = s.run.Permit(step) })
 		if err != nil {
-			s.mu.Lock()
-			if s.refusal == nil {
-				s.refusal = err
-			}
-			s.mu.Unlock()
-			s.stop()
+			s.refuse(err)
 		}
 	}
 	return s.stopping.Err() == nil
+}
+
+// refuse stops the run because a step may not start.
+func (s *session) refuse(why error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.refusal == nil {
+		s.refusal = why
+	}
+	s.stop()
 }
 
 func (s *session) started(step Step) {
@@ -228,61 +232,3 @@ func (s *session) stepError(urn resource.URN) error {
 	}
 	return errors.New("the step failed, and the engine gave no reason")
 }
-
-// outcome is the run's error, given the engine's, which seldom says more than that there was one.
-func (s *session) outcome(engineErr error) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	var told, untold []error
-	if s.killed.Err() != nil {
-		told = append(told, ErrKilled)
-		untold = append(untold, context.Canceled)
-	}
-	if s.refusal != nil {
-		told = append(told, s.refusal)
-	}
-	told = append(told, s.failures...)
-	if engineErr != nil {
-		for _, c := range s.complaints {
-			told = append(told, c.asError())
-		}
-		if !result.IsBail(engineErr) {
-			told = append(told, engineErr)
-		}
-	}
-	// The engine may report success for a run whose last deletes it skipped.
-	if err := s.interrupted(); err != nil && s.killed.Err() == nil {
-		told = append(told, err)
-	}
-	halted := errors.Is(s.programErr, ErrHalt)
-	switch {
-	case s.programErr == nil || halted:
-	case s.echo && len(told) > 0:
-		untold = append(untold, s.programErr)
-	default:
-		told = append(told, s.programErr)
-	}
-	switch {
-	case len(told) > 0:
-		return &runError{errors.Join(told...), untold}
-	case halted:
-		return nil
-	}
-	return engineErr
-}
-
-func (c complaint) asError() error {
-	if !c.urn.IsValid() {
-		return errors.New(c.message)
-	}
-	return fmt.Errorf("%s: %s", c.urn.Name(), c.message)
-}
-
-// runError tells of the causes of a failure, and lets errors.As find its consequences too.
-type runError struct {
-	told   error
-	untold []error
-}
-
-func (e *runError) Error() string   { return e.told.Error() }
-func (e *runError) Unwrap() []error { return append([]error{e.told}, e.untold...) }

@@ -97,7 +97,7 @@ func settle(left *deploy.Snapshot, edit func(*deploy.Snapshot, error), outcome e
 		return settled, outcome
 	}
 	if unedited := copySnapshot(left); unedited.VerifyIntegrity() == nil {
-		return unedited, errors.Join(outcome, fmt.Errorf("the state was stored without platc's closing edits, which made it inconsistent: %w", err))
+		return unedited, unstored(outcome, fmt.Errorf("the state was stored without platc's closing edits, which made it inconsistent: %w", err))
 	}
-	return settled, errors.Join(outcome, fmt.Errorf("the state was stored, but is inconsistent; mend it with `platc pulumi STACK -- state repair`: %w", err))
+	return settled, unstored(outcome, fmt.Errorf("the state was stored, but is inconsistent; mend it with `platc pulumi STACK -- state repair`: %w", err))
 }

@@ -2,17 +2,14 @@ package engine
 
 import (
 	"bytes"
-	"context"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"runtime"
-	"runtime/pprof"
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	pkgresource "github.com/pulumi/pulumi/pkg/v3/resource"
 	"github.com/pulumi/pulumi/pkg/v3/resource/deploy"
@@ -158,7 +155,7 @@ func TestDigestKeyIsTheSameBeforeAndAfterTheFirstApply(t *testing.T) {
 func TestStacksRunSideBySideAndLeaveNothingRunning(t *testing.T) {
 	f := newFixture(t, embedded)
 	f.apply(nil, things("a"))
-	before := runtime.NumGoroutine()
+	before := goroutines()
 	var running sync.WaitGroup
 	for i := range 8 {
 		running.Go(func() {
@@ -173,6 +170,15 @@ func TestStacksRunSideBySideAndLeaveNothingRunning(t *testing.T) {
 			if err = stack.Preview(t.Context(), Run{Program: chains(20)}); err == nil {
 				left, err = stack.Update(t.Context(), Run{Program: halts})
 			}
+			if err == nil {
+				failed, failure := stack.Update(t.Context(), Run{Program: func(ctx *pulumi.Context) error {
+					declare(ctx, "bad", with("fail", "no room"))
+					return chains(200)(ctx)
+				}})
+				if mentions(t, failure, "no room"); failed == nil {
+					t.Error("a failed update gave no state")
+				}
+			}
 			if err != nil || len(left.Resources) != 24 || !strings.HasSuffix(summary(left), name) {
 				t.Errorf("stack %d holds %s, with the error %v", i, summary(left), err)
 			}
@@ -180,16 +186,14 @@ func TestStacksRunSideBySideAndLeaveNothingRunning(t *testing.T) {
 	}
 	running.Wait()
 	// Connections wind down in the background.
-	ctx, cancel := context.WithTimeout(t.Context(), 30*time.Second)
-	defer cancel()
-	for runtime.NumGoroutine() > before {
-		if ctx.Err() != nil {
-			var stacks strings.Builder
-			check(t, pprof.Lookup("goroutine").WriteTo(&stacks, 1))
-			t.Fatalf("there were %d goroutines before, and now:\n%s", before, &stacks)
-		}
-		time.Sleep(10 * time.Millisecond)
-	}
+	eventually(t, "the runs' goroutines have ended", func() bool { return goroutines() <= before })
+}
+
+// goroutines leaves out the one that Pulumi's engine abandons in a failed run, as it tells nobody that the program has ended.
+func goroutines() int {
+	stacks := make([]byte, 1<<22)
+	all := string(stacks[:runtime.Stack(stacks, true)])
+	return strings.Count(all, "\n\ngoroutine ") - strings.Count(all, "deploy.(*evalSourceIterator).forkRun.func1(")
 }
 
 func TestCloseKillsWhatRuns(t *testing.T) {

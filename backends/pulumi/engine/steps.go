@@ -45,7 +45,8 @@ func (w *stepWatcher) BeginMutation(step deploy.Step) (engine.SnapshotMutation, 
 	}
 	recorded, err := w.SnapshotManager.BeginMutation(step)
 	if err != nil {
-		return nil, err
+		w.session.refuse(storageError{err})
+		return nil, errStopped
 	}
 	w.session.started(described)
 	return watchedStep{w, recorded}, nil
@@ -67,8 +68,8 @@ func (m watchedStep) End(step deploy.Step, successful bool) error {
 	}
 	if m.recorded != nil {
 		if err := m.recorded.End(step, successful); err != nil {
-			w.session.finished(described, err)
-			return err
+			w.session.finished(described, storageError{err})
+			return errStopped
 		}
 	}
 	var failure error

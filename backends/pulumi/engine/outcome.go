@@ -1,0 +1,86 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/common/util/result"
+)
+
+// IsStorageError says whether an update failed to record its state, or to record it soundly,
+// which the user has to hear of whatever else went wrong.
+func IsStorageError(err error) bool {
+	_, ok := errors.AsType[storageError](err)
+	return ok
+}
+
+type storageError struct{ error }
+
+func (e storageError) Unwrap() error { return e.error }
+
+// unstored adds a failure to store the state, if there was one, to a run's outcome.
+func unstored(outcome, err error) error {
+	if err == nil {
+		return outcome
+	}
+	return errors.Join(outcome, storageError{err})
+}
+
+// outcome is the run's error, given the engine's, which seldom says more than that there was one.
+func (s *session) outcome(engineErr error) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var told, untold []error
+	if s.killed.Err() != nil {
+		told = append(told, ErrKilled)
+		untold = append(untold, context.Canceled)
+	}
+	if s.refusal != nil {
+		told = append(told, s.refusal)
+	}
+	told = append(told, s.failures...)
+	if engineErr != nil {
+		for _, c := range s.complaints {
+			told = append(told, c.asError())
+		}
+		if !result.IsBail(engineErr) {
+			told = append(told, engineErr)
+		}
+	}
+	// The engine may report success for a run whose last deletes it skipped.
+	if err := s.interrupted(); err != nil && s.killed.Err() == nil {
+		told = append(told, err)
+	}
+	halted := errors.Is(s.programErr, ErrHalt)
+	switch {
+	case s.programErr == nil || halted:
+	case s.echo && len(told) > 0:
+		untold = append(untold, s.programErr)
+	default:
+		told = append(told, s.programErr)
+	}
+	switch {
+	case len(told) > 0:
+		return &runError{errors.Join(told...), untold}
+	case halted:
+		return nil
+	}
+	return engineErr
+}
+
+func (c complaint) asError() error {
+	if !c.urn.IsValid() {
+		return errors.New(c.message)
+	}
+	return fmt.Errorf("%s: %s", c.urn.Name(), c.message)
+}
+
+// runError tells of the causes of a failure, and lets errors.As find its consequences too.
+type runError struct {
+	told   error
+	untold []error
+}
+
+func (e *runError) Error() string   { return e.told.Error() }
+func (e *runError) Unwrap() []error { return append([]error{e.told}, e.untold...) }
