@@ -12,7 +12,8 @@ import (
 type file struct {
 	name   string
 	text   []rune
-	starts []int // of each line
+	starts []int  // of each line
+	masked []rune // the text without its secrets; nil if it has none
 }
 
 var lineEndings = strings.NewReplacer("\r\n", "\n", "\r", "\n")
@@ -28,6 +29,7 @@ func newFile(name, text string) *file {
 }
 
 // Line is one line of a file that Load read, counted from 1 and without its ending.
+// The literal value of a secret param shows as asterisks, so that an error beside it leaks nothing.
 func (p *Platform) Line(file string, line int) (string, bool) {
 	if p == nil {
 		return "", false
@@ -37,6 +39,9 @@ func (p *Platform) Line(file string, line int) (string, bool) {
 		return "", false
 	}
 	start := f.starts[line-1]
+	if f.masked != nil {
+		return string(f.masked[start:f.lineEnd(start)]), true
+	}
 	return f.slice(start, f.lineEnd(start)), true
 }
 

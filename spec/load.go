@@ -47,6 +47,7 @@ func Load(src Source) (*Platform, diag.List) {
 		return u, &u.Broken
 	})
 	l.checkUsers(p)
+	p.maskSecrets()
 	return p, l.problems.Distinct()
 }
 
