@@ -1,0 +1,65 @@
+package backends
+
+import (
+	"github.com/platc/platc/compiler"
+	"github.com/platc/platc/compiler/order"
+	"github.com/platc/platc/internal/addr"
+	"github.com/platc/platc/internal/diag"
+	"github.com/platc/platc/internal/plan"
+	"github.com/platc/platc/internal/value"
+)
+
+// Preview is what applying a program would do. Its values hold secrets, marked.
+type Preview struct {
+	// Changes are sorted by address.
+	Changes []Change
+	Drift   []Change
+	Order   order.Input
+	// Pauses are what the waits in Order stand for, and Sets what its Durings lay over their holders.
+	Pauses map[addr.Address]compiler.Waits
+	Sets   [][]compiler.Assignment
+	// Lookups are the results that the apply will use again.
+	Lookups map[addr.Address]value.Value
+	// Reads has, for each stack that the program reads, the components whose outputs it uses.
+	Reads                       map[string][]string
+	OutputsBefore, OutputsAfter value.Value
+	// Rerecorded are the resources that stay as they are while their recorded rules or dependencies change.
+	Rerecorded []string
+	Unfinished []Unfinished
+	Warnings   diag.List
+	History    History
+	// State is a digest of the stored state, free of secrets.
+	State string
+	// Redact blanks the stack's secrets out of text.
+	Redact func(string) string
+	Apply  Applier
+}
+
+// NoStep is the Step of a change that needs no operation of its own.
+const NoStep = -1
+
+// Change is what happens, or in a drift has happened, to one object.
+type Change struct {
+	Address string
+	Owner   addr.Address
+	Type    string
+	Action  plan.Action
+	// Step is the index of the change in Preview.Order.Changes.
+	Step int
+	// Before and After are the object's properties.
+	Before, After value.Value
+	// Inputs are what the program gives. Unlike After, they hold no name that a provider makes up.
+	Inputs value.Value
+	// Replaces are the paths of the properties that force a replacement.
+	Replaces []string
+	// Options are changes to protect and retainOnDelete.
+	Options []plan.Diff
+	// Sources are the resources and lookups on which the object's existence and changed values rest.
+	Sources []addr.Address
+	// Protected marks the delete or replacement of a protected object.
+	Protected bool
+	// Unfinished marks a change that completes an earlier apply.
+	Unfinished bool
+	MovedFrom  string
+	AdoptID    string
+}

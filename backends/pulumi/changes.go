@@ -1,0 +1,298 @@
+package pulumi
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/pulumi/pulumi/pkg/v3/resource/deploy"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+
+	"github.com/platc/platc/backends"
+	"github.com/platc/platc/backends/pulumi/internal/ledger"
+	"github.com/platc/platc/backends/pulumi/internal/program"
+	"github.com/platc/platc/compiler/order"
+	"github.com/platc/platc/internal/addr"
+	"github.com/platc/platc/internal/plan"
+	"github.com/platc/platc/internal/shape"
+	"github.com/platc/platc/internal/value"
+)
+
+// findings are a survey's results, in the form in which the apply needs them.
+type findings struct {
+	*survey
+	*backends.Preview
+	origins map[resource.URN]string
+	// subjects is parallel to Order.Changes.
+	subjects []subjectOf
+	position map[*ledger.Entry]int
+	deferred map[addr.Address][]addr.Address
+}
+
+// subjectOf says which object a change is about.
+type subjectOf struct {
+	urn resource.URN
+	// entry is nil for an object that the state does not have.
+	entry    *ledger.Entry
+	replaces []string
+}
+
+func (v *survey) conclude(preview *backends.Preview, origins map[resource.URN]string) error {
+	f := &findings{survey: v, Preview: preview, origins: origins, position: map[*ledger.Entry]int{}, deferred: v.walk.Deferred()}
+	for i, e := range v.state.Entries {
+		f.position[e] = i
+	}
+	v.redactor.learn()
+	slices.SortFunc(v.waiting, addr.Compare)
+	preview.Order = order.Input{Graph: v.stack.program.Graph, Waiting: v.waiting, Deferred: map[addr.Address]bool{}}
+	for _, urn := range slices.Sorted(maps.Keys(v.outcomes)) {
+		if o := v.outcomes[urn]; o.last != nil && o.place.Role != ledger.Group {
+			f.registered(urn, o)
+		}
+	}
+	for _, e := range v.state.Entries {
+		f.unregistered(e)
+	}
+	f.addDeferred()
+	f.findCascades()
+	if len(preview.Order.Changes)+len(v.late)+len(v.state.Record.Held) > 0 {
+		preview.Order.Objects = v.state.Objects()
+	}
+	if err := f.gatherRules(); err != nil {
+		return err
+	}
+	slices.SortStableFunc(preview.Changes, func(a, b backends.Change) int {
+		return cmp.Or(addr.Compare(a.Owner, b.Owner), cmp.Compare(a.Address, b.Address))
+	})
+	preview.Lookups, preview.Reads = v.lookups, v.walk.Reads()
+	preview.OutputsBefore, preview.OutputsAfter = v.state.Outputs(), v.walk.Outputs()
+	preview.Warnings = v.walk.Values.UnmatchedPatches()
+	preview.Redact, preview.Apply = v.redactor.text, f.apply
+	return nil
+}
+
+func (f *findings) addStep(change order.Change, about subjectOf) int {
+	if change.Object = order.NoObject; about.entry != nil {
+		change.Object = f.position[about.entry]
+	}
+	f.Order.Changes, f.subjects = append(f.Order.Changes, change), append(f.subjects, about)
+	return len(f.subjects) - 1
+}
+
+func (f *findings) add(change backends.Change) {
+	change.Before, change.After = f.redactor.value(change.Before), f.redactor.value(change.After)
+	f.Changes = append(f.Changes, change)
+}
+
+// registered finds the change, if any, of a resource that the program has.
+func (f *findings) registered(urn resource.URN, o *outcome) {
+	goal, recorded := f.goals[urn], f.state.Existing(urn)
+	change := backends.Change{
+		Address: o.place.Address, Owner: o.place.Owner, Type: shape.ShortToken(string(urn.Type())),
+		Step: backends.NoStep, MovedFrom: f.origins[urn], Action: f.actionOf(o, recorded),
+	}
+	if o.place.Role == ledger.Provider && (recorded == nil || o.place.Owner.Kind == addr.Provider && f.stack.program.Providers[o.place.Owner] == nil) {
+		return // a provider comes and goes with its resources, and changes nothing by that
+	}
+	late, isLate := f.late[o.place.Owner]
+	_, held := f.state.Record.Held[change.Address]
+	if change.Action != "" {
+		f.describe(&change, o, goal, recorded)
+		replaces := change.Action == plan.Replace
+		change.Step = f.addStep(order.Change{
+			Address: change.Address, Owner: change.Owner, Action: change.Action, DeleteFirst: replaces && o.deletedAt > 0,
+			Uncertain: f.uncertain(change, o), Retained: replaces && recorded != nil && recorded.RetainOnDelete,
+		}, subjectOf{urn: urn, entry: recorded, replaces: change.Replaces})
+		change.Protected = replaces && recorded != nil && recorded.Protect && o.last.New.Protect
+	} else if recorded != nil && (isLate || held || change.MovedFrom != "") {
+		change.Before = visible(recorded.Inputs)
+		change.After = change.Before
+	}
+	if recorded != nil && change.Action != plan.Replace && o.place.Role == ledger.Object {
+		change.Options = optionChanges(recorded, o)
+	}
+	if isLate && goal != nil {
+		change.After, change.Inputs = ledger.Assign(change.After, late), ledger.Assign(change.Inputs, late)
+		change.Sources = append(change.Sources, ledger.EncodeAssignments(late).AllMarks().Sources...)
+		f.Order.Late = append(f.Order.Late, change.Owner)
+	}
+	if held && recorded != nil && change.Action == "" {
+		hold, _ := f.state.Record.Hold(change.Address)
+		change.Before, change.Unfinished = ledger.Assign(change.Before, hold.Set), true
+	}
+	switch {
+	case change.Action != "":
+	case isLate || change.Unfinished || len(change.Options) > 0:
+		change.Action = plan.Update
+	case change.MovedFrom != "" && o.place.Role == ledger.Object:
+		change.Action = plan.Move
+	default:
+		if goal != nil && recorded != nil && rerecorded(goal, recorded, o) {
+			f.Rerecorded = append(f.Rerecorded, change.Address)
+		}
+		return
+	}
+	f.add(change)
+}
+
+func (f *findings) actionOf(o *outcome, recorded *ledger.Entry) plan.Action {
+	switch op := o.last.Op; {
+	case op == deploy.OpCreateReplacement && (recorded != nil || o.imported != nil):
+		return plan.Replace
+	case o.imported != nil:
+		return plan.Adopt
+	default:
+		return actionOf(*o.last)
+	}
+}
+
+func (f *findings) describe(change *backends.Change, o *outcome, goal *program.Goal, recorded *ledger.Entry) {
+	change.After = visible(o.last.New.Inputs)
+	switch {
+	case o.imported != nil:
+		change.Before, change.AdoptID = visible(o.imported.New.Inputs), string(o.imported.New.ImportID)
+		if o.last == o.imported {
+			change.After = change.Before
+		}
+	case recorded != nil:
+		change.Before = visible(recorded.Inputs)
+	}
+	change.Unfinished = recorded == nil && f.state.Live(o.last.URN) != nil || recorded != nil && len(recorded.InitErrors) > 0
+	if change.Action == plan.Replace {
+		slices.Sort(o.replaces)
+		change.Replaces = slices.Compact(o.replaces)
+	}
+	if goal == nil {
+		if parent := f.goalOf(change.Owner); parent != nil {
+			change.Inputs, change.Sources = parent.Properties, parent.Properties.AllMarks().Sources
+		}
+		return
+	}
+	change.Inputs = goal.Properties
+	if goal.Import != "" || f.undecided[goal.URN] {
+		change.AdoptID = goal.Adopt
+	}
+	change.Before, change.After = conceal(change.Before, goal.Sent), fromProgram(change.After, goal.Sent, !f.stack.engine.Guards())
+	if change.Action == plan.Create {
+		change.After, change.Sources = goal.Sent, slices.Concat(goal.Sources, goal.Properties.AllMarks().Sources)
+		return
+	}
+	if change.Action == plan.Replace {
+		change.After = withoutMadeUp(change.Before, change.After, goal.Sent)
+	}
+	for key, v := range goal.Properties.Unordered() {
+		if !v.Equal(change.Before.Get(key)) {
+			change.Sources = append(change.Sources, v.AllMarks().Sources...)
+		}
+	}
+	if slices.Contains(change.Replaces, "provider") {
+		change.Sources = append(change.Sources, goal.Resource.Provider)
+	}
+	if change.Before.Equal(change.After) && recorded != nil {
+		// The provider found a difference from the object itself.
+		change.Before = ledger.Assign(change.Before, ledger.Current(visible(recorded.Outputs), parsePaths(o.last.Changed)))
+	}
+}
+
+func parsePaths(texts []string) (paths []value.Path) {
+	for _, text := range texts {
+		if path, err := value.ParsePath(text); err == nil {
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}
+
+func (f *findings) goalOf(instance addr.Address) *program.Goal {
+	if declared := f.stack.program.Resources[instance.Node()]; declared != nil {
+		return f.goals[f.state.URN(instance, declared.Token)]
+	}
+	return nil
+}
+
+// uncertain reports whether the change may prove unnecessary once its values are known.
+func (f *findings) uncertain(change backends.Change, o *outcome) bool {
+	if change.Action != plan.Replace {
+		return change.Action == plan.Update && !change.After.Known()
+	}
+	after := visible(o.last.New.Inputs)
+	return !slices.ContainsFunc(parsePaths(change.Replaces), func(path value.Path) bool {
+		now, _ := after.At(path)
+		return path.String() != "provider" && now.Known()
+	}) && (!after.Known() || slices.Contains(change.Replaces, "provider"))
+}
+
+func optionChanges(recorded *ledger.Entry, o *outcome) (diffs []plan.Diff) {
+	if now := o.last.New; now.Protect != recorded.Protect {
+		diffs = append(diffs, plan.Diff{Path: "(protect)", Before: recorded.Protect, After: now.Protect})
+	}
+	if now := o.last.New; now.RetainOnDelete != recorded.RetainOnDelete {
+		diffs = append(diffs, plan.Diff{Path: "(retainOnDelete)", Before: recorded.RetainOnDelete, After: now.RetainOnDelete})
+	}
+	return diffs
+}
+
+// rerecorded reports whether an unchanged resource's entry would change in a way that a later apply acts on.
+func rerecorded(goal *program.Goal, recorded *ledger.Entry, o *outcome) bool {
+	direct := func(urn resource.URN) bool { return slices.Contains(recorded.Dependencies, urn) }
+	same := len(goal.Dependencies) == len(recorded.Dependencies) &&
+		!slices.ContainsFunc(goal.Dependencies, func(urn string) bool { return !direct(resource.URN(urn)) })
+	return !same || goal.Options.Timeouts.Delete.Seconds() != recorded.CustomTimeouts.Delete ||
+		len(goal.Options.SecretOutputs) > len(recorded.AdditionalSecretOutputs) ||
+		o.last.New.Inputs.ContainsSecrets() && !recorded.Inputs.ContainsSecrets()
+}
+
+// unregistered finds the delete, if any, of a recorded entry.
+func (f *findings) unregistered(e *ledger.Entry) {
+	o := f.outcomes[e.URN]
+	_, deferred := f.deferred[e.Owner.Node()]
+	// A deferred instance is left alone, unless a replacement takes it along.
+	if !e.IsReal() || !e.Delete && (o != nil && o.last != nil || deferred && (o == nil || o.deletedAt == 0)) {
+		return
+	}
+	f.add(backends.Change{
+		Address: e.Address, Owner: e.Owner, Type: shape.ShortToken(string(e.Type)), Action: plan.Delete,
+		Before: visible(e.Inputs), Protected: e.Protect && !e.Delete, Unfinished: e.Delete, MovedFrom: f.origins[e.URN],
+		Sources: f.walk.Deciders(e.Owner),
+		Step: f.addStep(order.Change{
+			Address: e.Address, Owner: e.Owner, Action: plan.Delete, Superseded: e.Delete, Retained: e.RetainOnDelete,
+		}, subjectOf{urn: e.URN, entry: e}),
+	})
+}
+
+func (f *findings) addDeferred() {
+	for node, waitsFor := range f.deferred {
+		f.Order.Deferred[node] = true
+		if declared := f.stack.program.Resources[node]; declared != nil {
+			f.add(backends.Change{
+				Address: node.String(), Owner: node, Type: shape.ShortToken(declared.Token), Action: plan.Deferred,
+				Step: backends.NoStep, Sources: waitsFor,
+			})
+		}
+	}
+}
+
+// findCascades tells, of the delete-first replacements, which were taken along by another: those
+// that the engine deleted before something that they read, and so before they were registered.
+func (f *findings) findCascades() {
+	deletedFirst := map[resource.URN]int{}
+	for i, c := range f.Order.Changes {
+		if c.DeleteFirst && f.subjects[i].entry != nil {
+			deletedFirst[f.subjects[i].urn] = i
+		}
+	}
+	for urn, i := range deletedFirst {
+		e := f.subjects[i].entry
+		var with []int
+		taken := false
+		for _, source := range append(slices.Concat(slices.Collect(maps.Values(e.PropertyDependencies))...), e.ProviderURN(), e.DeletedWith) {
+			if j, ok := deletedFirst[source]; ok {
+				with, taken = append(with, j), taken || f.outcomes[urn].deletedAt < f.outcomes[source].deletedAt
+			}
+		}
+		if taken {
+			slices.Sort(with)
+			f.Order.Changes[i].With = slices.Compact(with)
+		}
+	}
+}

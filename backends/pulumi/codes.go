@@ -1,0 +1,12 @@
+package pulumi
+
+import "github.com/platc/platc/internal/diag"
+
+const (
+	// An address given to `recover` has no create that is in doubt.
+	codeNotPending diag.Code = "not-pending"
+	// Two addresses would manage one object, or a move cannot keep its object.
+	codeMove diag.Code = "bad-move"
+	// A package's component has a key that only a plain resource can have.
+	codePackaged diag.Code = "packaged-option"
+)

@@ -1,0 +1,102 @@
+package pulumi
+
+import (
+	"context"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+
+	"github.com/platc/platc/backends"
+	"github.com/platc/platc/backends/pulumi/engine"
+	"github.com/platc/platc/backends/pulumi/internal/ledger"
+	"github.com/platc/platc/backends/pulumi/property"
+	"github.com/platc/platc/internal/plan"
+	"github.com/platc/platc/internal/shape"
+	"github.com/platc/platc/internal/value"
+)
+
+func (s *stack) Drift(ctx context.Context) ([]backends.Change, error) {
+	stored, _, err := s.read(ctx, s.engine.Load)
+	if err != nil {
+		return nil, err
+	}
+	_, drift, err := s.refresh(ctx, stored, 0)
+	return drift, err
+}
+
+// refresh gives the state as the providers now see it, and how that differs. It writes nothing.
+func (s *stack) refresh(ctx context.Context, stored *ledger.Ledger, parallel int) (*ledger.Ledger, []backends.Change, error) {
+	if len(stored.Entries) == 0 {
+		return stored, nil, nil
+	}
+	report := s.newReport(stored, nil, nil)
+	snapshot, err := s.engine.Refresh(ctx, engine.Run{Snapshot: stored.Bare(), Parallel: parallel, Finished: report.finished, Log: report.log})
+	if err != nil {
+		return nil, nil, report.explain(ctx, err)
+	}
+	snapshot.PendingOperations = stored.Pending
+	refreshed := ledger.With(stored.Names, stored.Record, snapshot)
+	var drift []backends.Change
+	for _, was := range stored.Entries {
+		if !was.IsReal() || was.Delete {
+			continue
+		}
+		change := backends.Change{Address: was.Address, Owner: was.Owner, Type: shape.ShortToken(string(was.Type)), Step: backends.NoStep}
+		now := refreshed.Live(was.URN)
+		if now == nil {
+			change.Action, change.Before = plan.Delete, visible(was.Inputs)
+			drift = append(drift, change)
+			continue
+		}
+		change.Action, change.Before, change.After = plan.Update, visible(was.Inputs), visible(now.Inputs)
+		if change.Before.Equal(change.After) {
+			// Some providers leave the inputs alone, and tell only in the outputs.
+			change.Before, change.After = echoed(change.Before, visible(was.Outputs)), echoed(change.After, visible(now.Outputs))
+		}
+		if !change.Before.Equal(change.After) {
+			change.Before, change.After = report.redactor.value(change.Before), report.redactor.value(change.After)
+			drift = append(drift, change)
+		}
+	}
+	return refreshed, drift, nil
+}
+
+// echoed is the part of the outputs that the inputs set. The rest, such as a status, moves by itself.
+func echoed(inputs, outputs value.Value) value.Value {
+	if inputs.Kind() != value.KindMap || outputs.Kind() != value.KindMap {
+		return outputs.Marked(inputs.Marks())
+	}
+	fields := map[string]value.Value{}
+	for _, key := range inputs.Keys() {
+		if output, ok := outputs.Field(key); ok {
+			fields[key] = echoed(inputs.Get(key), output)
+		}
+	}
+	return value.Map(fields)
+}
+
+// visible converts properties, less the notes that providers keep among them.
+func visible(properties resource.PropertyMap) value.Value {
+	return withoutNotes(property.FromMap(properties))
+}
+
+func withoutNotes(v value.Value) value.Value {
+	bare := v.Unmarked()
+	switch v.Kind() {
+	case value.KindMap:
+		fields := make(map[string]value.Value, v.Len())
+		for key, field := range bare.Unordered() {
+			if !resource.IsInternalPropertyKey(resource.PropertyKey(key)) {
+				fields[key] = withoutNotes(field)
+			}
+		}
+		return value.Map(fields).Marked(v.Marks())
+	case value.KindList:
+		items := bare.Items()
+		for i := range items {
+			items[i] = withoutNotes(items[i])
+		}
+		return value.List(items...).Marked(v.Marks())
+	default:
+		return v
+	}
+}

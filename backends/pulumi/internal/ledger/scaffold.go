@@ -1,0 +1,183 @@
+package ledger
+
+import (
+	"fmt"
+	"slices"
+
+	pkgresource "github.com/pulumi/pulumi/pkg/v3/resource"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+
+	"github.com/platc/platc/backends/pulumi/builtin"
+	"github.com/platc/platc/backends/pulumi/property"
+	"github.com/platc/platc/internal/value"
+)
+
+// scaffold is how to undo the edits that make the engine keep one phase's order. It is stored
+// with those edits, so that after a crash any reader can undo them. Its maps are by URN and id.
+type scaffold struct {
+	Edges   map[string]edges `json:"edges,omitempty"`
+	Protect map[string]bool  `json:"protect,omitempty"`
+}
+
+// edges are an entry's name and dependencies as they were.
+type edges struct {
+	URN                  resource.URN                            `json:"urn"`
+	Dependencies         []resource.URN                          `json:"dependencies,omitempty"`
+	PropertyDependencies map[resource.PropertyKey][]resource.URN `json:"propertyDependencies,omitempty"`
+}
+
+const barrierProvider = "barriers"
+
+func (l *Ledger) scaffold() *scaffold {
+	if l.Record.Scaffold == nil {
+		l.Record.Scaffold = &scaffold{Edges: map[string]edges{}, Protect: map[string]bool{}}
+	}
+	return l.Record.Scaffold
+}
+
+// IsScaffolding reports whether an entry exists only for the length of a phase.
+func IsScaffolding(urn resource.URN) bool {
+	typ := string(urn.Type())
+	return typ == builtin.BarrierType || typ == waveType || typ == ProviderType(builtin.Package) && urn.Name() == barrierProvider
+}
+
+func (l *Ledger) dismantle() {
+	s := l.Record.Scaffold
+	if s == nil {
+		return
+	}
+	l.Record.Scaffold = nil
+	l.Entries = slices.DeleteFunc(l.Entries, func(e *Entry) bool { return IsScaffolding(e.URN) })
+	l.Pending = slices.DeleteFunc(l.Pending, func(op pkgresource.Operation) bool { return IsScaffolding(op.Resource.URN) })
+	undo := func(state *pkgresource.State) {
+		key := (&Entry{State: state}).Reference()
+		if was, ok := s.Edges[key]; ok {
+			state.URN, state.Dependencies, state.PropertyDependencies = was.URN, was.Dependencies, was.PropertyDependencies
+		}
+		if was, ok := s.Protect[(&Entry{State: state}).Reference()]; ok {
+			state.Protect = was
+		}
+	}
+	for _, e := range l.Entries {
+		undo(e.State)
+	}
+	for i := range l.Pending {
+		l.Pending[i].Resource = l.Pending[i].Resource.Copy()
+		undo(l.Pending[i].Resource)
+	}
+	l.arrange()
+}
+
+// Protect sets an entry's protection for one phase. Afterwards it has the given one.
+func (l *Ledger) Protect(e *Entry, during, after bool) {
+	if e.Protect != during {
+		l.scaffold().Protect[e.Reference()], e.Protect = after, during
+	}
+}
+
+// barrier makes an entry whose deletion waits.
+func (l *Ledger) barrier(pause value.Value) *Entry {
+	l.scaffold()
+	urn := l.urn("", ProviderType(builtin.Package), barrierProvider)
+	if l.live[urn] == nil {
+		l.live[urn] = &Entry{State: &pkgresource.State{Type: urn.Type(), URN: urn, Custom: true, ID: barrierProvider}}
+		l.Entries = slices.Insert(l.Entries, 0, l.live[urn])
+	}
+	properties := property.ToMap(value.Map(map[string]value.Value{"target": value.String("phase"), "pause": pause}))
+	name := fmt.Sprint("wait-", len(l.Entries))
+	return &Entry{State: &pkgresource.State{
+		Type: builtin.BarrierType, URN: l.urn("", builtin.BarrierType, name), Custom: true, ID: resource.ID(name),
+		Provider: l.live[urn].Reference(), Inputs: properties, Outputs: properties,
+	}}
+}
+
+// GuardCascade makes a delete-first replacement wait between the dependents that it takes along and the
+// guarded entries. The engine deletes a cascade from the end of the state backwards, so the barrier
+// goes right after the last of them, and reads their ids so that it is taken along too.
+func (l *Ledger) GuardCascade(guarded []*Entry, pause value.Value) resource.URN {
+	barrier := l.barrier(pause)
+	last := 0
+	for _, e := range guarded {
+		barrier.Dependencies = append(barrier.Dependencies, e.URN)
+		last = max(last, slices.Index(l.Entries, e))
+	}
+	barrier.PropertyDependencies = map[resource.PropertyKey][]resource.URN{"target": barrier.Dependencies}
+	l.Entries = slices.Insert(l.Entries, last+1, barrier)
+	return barrier.URN
+}
+
+// Doom is the delete of an entry, or else a wait.
+type Doom struct {
+	Entry *Entry
+	Pause value.Value
+	// URN is filled in by LineUp: the name under which the engine will delete it.
+	URN resource.URN
+}
+
+// LineUp edits the state so that the engine deletes these waves, one after the other, and needs to delete
+// nothing else. It gives the URNs to target.
+func (l *Ledger) LineUp(waves [][]*Doom) []resource.URN {
+	s := l.scaffold()
+	was := make(map[*Entry]edges, len(l.Entries))
+	for _, e := range l.Entries {
+		was[e] = edges{e.URN, e.Dependencies, e.PropertyDependencies}
+	}
+	doomed := map[*Entry]bool{}
+	for _, d := range slices.Concat(waves...) {
+		if d.Entry != nil {
+			doomed[d.Entry] = true
+			l.Protect(d.Entry, false, true)
+		}
+	}
+	// A target means every entry with its URN, so the old copies of replaced objects get their own.
+	staying := map[resource.URN]bool{"": true}
+	for i, e := range l.Entries {
+		switch {
+		case e.Delete && e.Role != Provider:
+			e.URN = e.URN.Rename(fmt.Sprintf("%s-replaced-%d", e.URN.Name(), i))
+			s.Edges[e.Reference()] = was[e]
+		case !e.IsReal() && !staying[e.Parent]:
+			doomed[e] = true // it only groups, under a parent that goes
+		case !doomed[e]:
+			staying[e.URN] = true
+		}
+	}
+	var targets []resource.URN
+	for _, e := range l.Entries {
+		if e.keepDependencies(func(urn resource.URN) bool { return staying[urn] && !doomed[e] }) || doomed[e] {
+			s.Edges[e.Reference()] = was[e]
+		}
+		if doomed[e] && !e.IsReal() {
+			targets = append(targets, e.URN)
+		}
+	}
+	targets = append(targets, l.chain(waves)...)
+	l.arrange()
+	return targets
+}
+
+// chain makes each wave depend on the next, through one entry between them.
+func (l *Ledger) chain(waves [][]*Doom) (targets []resource.URN) {
+	var later []resource.URN
+	for i, wave := range slices.Backward(waves) {
+		if len(later) > 1 && len(wave) > 1 {
+			join := l.urn("", waveType, fmt.Sprint("wave-", i))
+			l.Entries = append(l.Entries, &Entry{State: &pkgresource.State{Type: waveType, URN: join, Dependencies: later}})
+			targets, later = append(targets, join), []resource.URN{join}
+		}
+		var urns []resource.URN
+		for _, d := range wave {
+			e := d.Entry
+			if e == nil {
+				e = l.barrier(d.Pause)
+				l.Entries = append(l.Entries, e)
+			}
+			e.Dependencies, d.URN = later, e.URN
+			urns = append(urns, e.URN)
+		}
+		if len(urns) > 0 {
+			targets, later = append(targets, urns...), urns
+		}
+	}
+	return targets
+}

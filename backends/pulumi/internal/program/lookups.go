@@ -1,0 +1,127 @@
+package program
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+
+	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
+	"google.golang.org/grpc/status"
+
+	"github.com/platc/platc/backends"
+	"github.com/platc/platc/backends/pulumi/builtin"
+	"github.com/platc/platc/compiler"
+	"github.com/platc/platc/internal/addr"
+	"github.com/platc/platc/internal/value"
+)
+
+const (
+	commandFunction = "platc:index:command"
+	// StackFunction reads another stack's outputs.
+	StackFunction = "platc:index:stack"
+)
+
+func (w *Walk) visitLookup(ctx context.Context, a addr.Address) error {
+	arguments, when, err := w.Values.Arguments(a)
+	if err != nil {
+		return err
+	}
+	lookup := w.Program.Lookups[a]
+	marks := when.Marks().Union(value.Marks{Sources: []addr.Address{a}})
+	var result value.Value
+	switch {
+	case !when.Known():
+		result = value.Unknown()
+	case when.AsBool():
+		marks = marks.Union(arguments.AllMarks())
+		result, err = w.Director.Lookup(ctx, a, arguments, func() (value.Value, error) { return w.call(ctx, lookup, arguments) })
+		if err != nil && ctx.Err() == nil {
+			return &backends.Failure{Address: a.String(), At: lookup.At, Message: err.Error()}
+		}
+	}
+	w.Values.Set(a, result.Marked(marks))
+	return err
+}
+
+func (w *Walk) call(ctx context.Context, lookup *compiler.Lookup, arguments value.Value) (value.Value, error) {
+	switch lookup.Token {
+	case commandFunction:
+		return builtin.Lookup(ctx, w.Root, arguments)
+	case StackFunction:
+		return w.readStack(ctx, arguments.Get("stack").Text())
+	}
+	p := w.nodes[lookup.Provider].provider
+	if !p.configured {
+		return value.Unknown(), nil
+	}
+	args, err := encode(arguments)
+	if err != nil {
+		return value.Null(), err
+	}
+	response, err := w.monitor.client.Invoke(ctx, &pulumirpc.ResourceInvokeRequest{
+		Tok: lookup.Token, Args: args, Provider: p.reference, PackageRef: p.packageRef, AcceptResources: true,
+	})
+	if err != nil {
+		return value.Null(), errors.New(status.Convert(err).Message())
+	}
+	var failures []error
+	for _, failure := range response.GetFailures() {
+		failures = append(failures, errors.New(strings.TrimPrefix(failure.GetProperty()+": "+failure.GetReason(), ": ")))
+	}
+	if len(failures) > 0 || response.GetUnknown() {
+		return value.Unknown(), errors.Join(failures...)
+	}
+	return decode(response.GetReturn())
+}
+
+// readStack marks each component's outputs with a source of their own, of kind Output and named after the
+// stack. Where those marks end up tells which components this stack really uses.
+func (w *Walk) readStack(ctx context.Context, name string) (value.Value, error) {
+	stack, err := addr.ParseStack(name)
+	if err != nil {
+		return value.Null(), err
+	}
+	outputs, err := w.ReadStack(ctx, stack)
+	if err != nil {
+		return value.Null(), err
+	}
+	w.mutex.Lock()
+	if w.reads[name] == nil {
+		w.reads[name] = map[string]bool{}
+	}
+	w.mutex.Unlock()
+	for _, component := range outputs.Keys() {
+		source := addr.Address{Component: component, Kind: addr.Output, Name: name}
+		outputs = outputs.With(value.Path{}.Child(component), outputs.Get(component).Marked(value.Marks{Sources: []addr.Address{source}}))
+	}
+	return outputs, nil
+}
+
+func isStackOutput(a addr.Address) bool { return a.Kind == addr.Output }
+
+func withoutStackOutputs(sources []addr.Address) []addr.Address {
+	return slices.DeleteFunc(slices.Clone(sources), isStackOutput)
+}
+
+func (w *Walk) noteReads(sources []addr.Address) {
+	for _, source := range sources {
+		if isStackOutput(source) {
+			w.mutex.Lock()
+			if read := w.reads[source.Name]; read != nil {
+				read[source.Component] = true
+			}
+			w.mutex.Unlock()
+		}
+	}
+}
+
+// Reads has, for each stack that the run read, the components whose outputs it used.
+func (w *Walk) Reads() map[string][]string {
+	reads := map[string][]string{}
+	for stack, components := range w.reads {
+		reads[stack] = slices.Sorted(maps.Keys(components))
+	}
+	return reads
+}

@@ -1,0 +1,163 @@
+package program
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/pulumi/pulumi/pkg/v3/resource/plugin"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
+	"google.golang.org/grpc"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/platc/platc/backends/pulumi/property"
+	"github.com/platc/platc/compiler"
+	"github.com/platc/platc/internal/value"
+)
+
+// patcher is the transform through which the engine passes each child of a package's component.
+type patcher struct {
+	pulumirpc.UnimplementedCallbacksServer
+	values *compiler.Evaluation
+
+	mutex   sync.Mutex
+	server  *grpc.Server
+	address string
+	parents map[string]parent
+}
+
+type parent struct {
+	goal      *Goal
+	name      string
+	providers map[string]string
+}
+
+// withOutputs keeps each value's dependencies, which the engine reads off the transform's answer.
+var withOutputs = plugin.MarshalOptions{KeepUnknowns: true, KeepSecrets: true, KeepResources: true, KeepOutputValues: true}
+
+func (p *patcher) callback(goal *Goal, name string, providers map[string]string) (*pulumirpc.Callback, error) {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	if p.server == nil {
+		listener, err := net.Listen("tcp", "127.0.0.1:0")
+		if err != nil {
+			return nil, err
+		}
+		server := grpc.NewServer(grpc.MaxRecvMsgSize(400 << 20))
+		pulumirpc.RegisterCallbacksServer(server, p)
+		go func() { _ = server.Serve(listener) }()
+		p.server, p.address, p.parents = server, listener.Addr().String(), map[string]parent{}
+	}
+	p.parents[string(goal.URN)] = parent{goal: goal, name: name, providers: providers}
+	return &pulumirpc.Callback{Target: p.address, Token: string(goal.URN)}, nil
+}
+
+func (p *patcher) close() {
+	if p.server != nil {
+		p.server.Stop()
+	}
+}
+
+// Invoke patches one child.
+func (p *patcher) Invoke(_ context.Context, call *pulumirpc.CallbackInvokeRequest) (*pulumirpc.CallbackInvokeResponse, error) {
+	p.mutex.Lock()
+	owner, ok := p.parents[call.GetToken()]
+	p.mutex.Unlock()
+	if !ok {
+		return nil, errors.New("no such transform")
+	}
+	var request pulumirpc.TransformRequest
+	if err := proto.Unmarshal(call.GetRequest(), &request); err != nil {
+		return nil, err
+	}
+	response := &pulumirpc.TransformResponse{Properties: request.GetProperties(), Options: request.GetOptions()}
+	// The component itself comes by too, and had its patches when it was expanded.
+	if request.GetType() != owner.goal.Resource.Token || request.GetName() != owner.name {
+		if err := p.patch(owner, &request, response); err != nil {
+			return nil, err
+		}
+	}
+	answer, err := proto.Marshal(response)
+	return &pulumirpc.CallbackInvokeResponse{Response: answer}, err
+}
+
+func (p *patcher) patch(owner parent, request *pulumirpc.TransformRequest, response *pulumirpc.TransformResponse) error {
+	properties, err := plugin.UnmarshalProperties(request.GetProperties(), withOutputs)
+	if err != nil {
+		return err
+	}
+	before := property.FromMap(properties)
+	after, patched, err := p.values.PatchChild(owner.goal.Address, request.GetType(), before)
+	if err != nil {
+		return err
+	}
+	if response.Properties, err = plugin.MarshalProperties(overlay(properties, before, after), withOutputs); err != nil {
+		return err
+	}
+	options := cmp.Or(response.GetOptions(), &pulumirpc.TransformResourceOptions{})
+	response.Options = options
+	own := owner.goal.Options
+	options.Protect = cmp.Or(patched.Protect, own.Protect, options.Protect)
+	options.RetainOnDelete = cmp.Or(patched.RetainOnDelete, own.RetainOnDelete, options.RetainOnDelete)
+	options.IgnoreChanges = slices.Concat(options.GetIgnoreChanges(), patched.IgnoreChanges)
+	options.ReplaceOnChanges = slices.Concat(options.GetReplaceOnChanges(), patched.ReplaceOnChanges)
+	options.CustomTimeouts = timeouts(patched.Timeouts, timeouts(own.Timeouts, options.GetCustomTimeouts()))
+	// A package that forgets to pass its providers on must not fall back on ambient credentials.
+	if pkg, _, _ := strings.Cut(request.GetType(), ":"); request.GetCustom() && options.GetProvider() == "" {
+		options.Provider = owner.providers[pkg]
+	}
+	return nil
+}
+
+// overlay changes only the properties that a patch changed, and keeps what they depend on.
+func overlay(properties resource.PropertyMap, before, after value.Value) resource.PropertyMap {
+	patched := resource.PropertyMap{}
+	for _, key := range after.Keys() {
+		was, had := properties[resource.PropertyKey(key)]
+		now := property.ToProperty(after.Get(key))
+		switch {
+		case had && now.DeepEquals(property.ToProperty(before.Get(key))):
+			now = was
+		case had:
+			if sources := dependenciesIn(was); len(sources) > 0 {
+				now = resource.NewProperty(resource.Output{Element: now, Known: true, Dependencies: sources})
+			}
+		}
+		patched[resource.PropertyKey(key)] = now
+	}
+	return patched
+}
+
+func dependenciesIn(v resource.PropertyValue) (urns []resource.URN) {
+	switch {
+	case v.IsOutput():
+		return append(dependenciesIn(v.OutputValue().Element), v.OutputValue().Dependencies...)
+	case v.IsSecret():
+		return dependenciesIn(v.SecretValue().Element)
+	case v.IsArray():
+		for _, item := range v.ArrayValue() {
+			urns = append(urns, dependenciesIn(item)...)
+		}
+	case v.IsObject():
+		for _, key := range v.ObjectValue().StableKeys() {
+			urns = append(urns, dependenciesIn(v.ObjectValue()[key])...)
+		}
+	}
+	return urns
+}
+
+func timeouts(t compiler.Timeouts, otherwise *pulumirpc.RegisterResourceRequest_CustomTimeouts) *pulumirpc.RegisterResourceRequest_CustomTimeouts {
+	if t == (compiler.Timeouts{}) {
+		return otherwise
+	}
+	return &pulumirpc.RegisterResourceRequest_CustomTimeouts{
+		Create: cmp.Or(duration(t.Create), otherwise.GetCreate()),
+		Update: cmp.Or(duration(t.Update), otherwise.GetUpdate()),
+		Delete: cmp.Or(duration(t.Delete), otherwise.GetDelete()),
+	}
+}

@@ -1,0 +1,291 @@
+// Package program is the inline Pulumi program: it walks a stack's graph and registers what it finds.
+package program
+
+import (
+	"context"
+	"errors"
+	"sync"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/platc/platc/backends/pulumi/internal/ledger"
+	"github.com/platc/platc/backends/pulumi/packages"
+	"github.com/platc/platc/compiler"
+	"github.com/platc/platc/internal/addr"
+	"github.com/platc/platc/internal/diag"
+	"github.com/platc/platc/internal/value"
+)
+
+// Director decides what a run does at each turn: a preview watches, and a phase holds back and waits.
+// Its methods are called from many goroutines.
+type Director interface {
+	// Visits reports whether the run reaches the node.
+	Visits(node addr.Address) bool
+	// Admit may wait, alter the goal, or leave the instance out of this run.
+	Admit(ctx context.Context, goal *Goal) (bool, error)
+	// Registered gives the value that dependents see.
+	Registered(goal *Goal, v value.Value) value.Value
+	// Lookup gives a lookup's result, by making the call or otherwise.
+	Lookup(ctx context.Context, node addr.Address, arguments value.Value, call func() (value.Value, error)) (value.Value, error)
+	// Late learns an instance's late values, and gives the value that dependents outside its cycle see.
+	Late(goal *Goal, late []compiler.Assignment, v value.Value) value.Value
+	// Barrier passes a barrier, or the start or end of a component. It has the waits by owner.
+	Barrier(ctx context.Context, node addr.Address, waits map[addr.Address]compiler.Waits) error
+}
+
+// Goal is an instance on its way to the engine.
+type Goal struct {
+	compiler.Instance
+	Resource *compiler.Resource
+	URN      resource.URN
+	// Sent starts as the instance's Properties, and is what the engine gets.
+	Sent value.Value
+	// Import is the id of the object to take over.
+	Import string
+	// Exists asks the provider whether the object to adopt exists. Known is false where it cannot say yet.
+	Exists func() (exists, known bool, err error)
+	// Upstream are the instances, components and provider that it depends on.
+	Upstream []addr.Address
+	// Dependencies are the URNs that the state will record for it.
+	Dependencies []string
+}
+
+// Walk is one run of a program. Its exported fields are set before Run.
+type Walk struct {
+	Program  *compiler.Program
+	Values   *compiler.Evaluation
+	Director Director
+	// State is what the run starts from. Its record and outputs are registered again, so that they stay.
+	State     *ledger.Ledger
+	Root      string
+	Packages  *packages.Loader
+	ReadStack func(context.Context, addr.Stack) (value.Value, error)
+	Preview   bool
+	Parallel  int
+
+	monitor *Monitor
+	nodes   map[addr.Address]*node
+	builtin func() (string, error)
+	patcher *patcher
+
+	mutex    sync.Mutex
+	mistakes diag.List
+	failures []error
+	reads    map[string]map[string]bool
+}
+
+// node is the outcome of one node of the graph. Other nodes read it only once done is closed.
+type node struct {
+	done chan struct{}
+	// complete is false for a node that failed, is deferred, or is left to a later phase.
+	complete bool
+	deferred bool
+	waitsFor []addr.Address
+	upstream *upstream
+	value    value.Value
+
+	keyed     bool
+	deciders  []addr.Address
+	goals     []*Goal
+	instances map[addr.Address]*instance
+	provider  provider
+}
+
+type instance struct {
+	urn   resource.URN
+	value value.Value
+	// makers are the children of a package's component that its outputs come from.
+	makers []string
+}
+
+// Run walks the graph. When stop ends, waits are cut short and nothing more is registered.
+func (w *Walk) Run(stop context.Context, ctx *pulumi.Context) error {
+	var err error
+	if w.monitor, err = Connect(ctx, w.Parallel); err != nil {
+		return err
+	}
+	defer w.monitor.Close()
+	w.patcher = &patcher{values: w.Values}
+	defer w.patcher.close()
+	if !w.Preview {
+		if err := w.monitor.Keep(ctx, w.State); err != nil {
+			return err
+		}
+	}
+	for _, component := range w.Program.Components {
+		if err := w.monitor.Group(ledger.ComponentType(component.Name), component.Name, w.State.Root()); err != nil {
+			return err
+		}
+	}
+	w.builtin = sync.OnceValues(w.registerBuiltin)
+	w.nodes, w.reads = map[addr.Address]*node{}, map[string]map[string]bool{}
+	addresses := w.Program.Graph.Nodes()
+	for _, a := range addresses {
+		w.nodes[a] = &node{done: make(chan struct{})}
+	}
+	stop, cancel := context.WithCancel(stop)
+	defer cancel()
+	var visits sync.WaitGroup
+	for _, a := range addresses {
+		visits.Go(func() {
+			defer close(w.nodes[a].done)
+			if err := w.visit(stop, a, w.nodes[a]); err != nil {
+				w.fail(err)
+				// A preview goes on, to find every mistake.
+				if !w.Preview {
+					cancel()
+				}
+			}
+		})
+	}
+	visits.Wait()
+	if err := w.Err(); err != nil {
+		return err
+	}
+	return stop.Err()
+}
+
+func (w *Walk) fail(err error) {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	if list, ok := errors.AsType[diag.List](err); ok {
+		w.mistakes.Add(list...)
+	} else if !errors.Is(err, context.Canceled) {
+		w.failures = append(w.failures, err)
+	}
+}
+
+// Err holds the mistakes in the spec that the walk found, and its other failures.
+func (w *Walk) Err() error {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	return errors.Join(append([]error{w.mistakes.Distinct().Err()}, w.failures...)...)
+}
+
+func (w *Walk) visit(ctx context.Context, a addr.Address, n *node) error {
+	ready := true
+	for _, e := range w.Program.Graph.In(a) {
+		before := w.nodes[e.From]
+		<-before.done
+		ready = ready && before.complete
+		if before.deferred {
+			n.deferred = true
+			n.waitsFor = mergeAddresses(n.waitsFor, w.blockers(e.From))
+		}
+	}
+	if !ready || !w.Director.Visits(a) || ctx.Err() != nil {
+		return nil
+	}
+	n.upstream = w.upstreamOf(a)
+	n.complete = true
+	var err error
+	switch a.Kind {
+	case addr.Resource:
+		err = w.visitResource(ctx, a, n)
+	case addr.Provider:
+		err = w.visitProvider(a, n)
+	case addr.Lookup:
+		err = w.visitLookup(ctx, a)
+	case addr.Late:
+		err = w.visitLate(a)
+	case addr.Barrier, addr.Entry, addr.Whole:
+		err = w.visitBarrier(ctx, a)
+	case addr.Param, addr.Local, addr.Output:
+		if n.value, err = w.Values.Value(a); a.Kind == addr.Output {
+			w.noteReads(n.value.AllMarks().Sources)
+		}
+	}
+	n.complete = n.complete && err == nil
+	return err
+}
+
+func (w *Walk) blockers(deferred addr.Address) []addr.Address {
+	if deferred.Kind == addr.Resource {
+		return []addr.Address{deferred}
+	}
+	return w.nodes[deferred].waitsFor
+}
+
+func (w *Walk) visitBarrier(ctx context.Context, a addr.Address) error {
+	waits := map[addr.Address]compiler.Waits{}
+	if a.Kind == addr.Barrier {
+		for _, goal := range w.nodes[a.As(addr.Resource)].goals {
+			waits[goal.Address] = goal.Waits
+		}
+	}
+	for _, component := range w.Program.Components {
+		if a.Kind != addr.Barrier && component.Name == a.Component && component.HasWait {
+			own, err := w.Values.Waits(a.Component)
+			if err != nil {
+				return err
+			}
+			waits[a.As(addr.Whole)] = own
+		}
+	}
+	return w.Director.Barrier(ctx, a, waits)
+}
+
+// Deferred has, for each node that could not be expanded or follows one, what it waits for.
+func (w *Walk) Deferred() map[addr.Address][]addr.Address {
+	deferred := map[addr.Address][]addr.Address{}
+	for a, n := range w.nodes {
+		if n.deferred {
+			deferred[a] = n.waitsFor
+		}
+	}
+	return deferred
+}
+
+// Outputs are the stack's outputs by component. One that the run did not reach keeps its recorded value.
+func (w *Walk) Outputs() value.Value {
+	recorded := w.State.Outputs()
+	components := map[string]value.Value{}
+	for _, component := range w.Program.Components {
+		outputs := map[string]value.Value{}
+		for _, a := range component.Outputs {
+			if n := w.nodes[a]; n != nil && n.complete {
+				outputs[a.Name] = plain(n.value)
+			} else if was, ok := recorded.Get(component.Name).Field(a.Name); ok {
+				outputs[a.Name] = was
+			} else if w.Preview {
+				outputs[a.Name] = value.Unknown()
+			}
+			if outputs[a.Name].IsNull() {
+				delete(outputs, a.Name)
+			}
+		}
+		components[component.Name] = value.Map(outputs)
+	}
+	return value.Map(components)
+}
+
+// plain turns each resource in a value into the map of its outputs, since no other stack can follow a reference.
+func plain(v value.Value) value.Value {
+	bare := v.Unmarked()
+	switch v.Kind() {
+	case value.KindList:
+		items := bare.Items()
+		for i := range items {
+			items[i] = plain(items[i])
+		}
+		return value.List(items...).Marked(v.Marks())
+	case value.KindMap, value.KindResource:
+		if v.IsOpen() {
+			return value.Unknown().Marked(v.AllMarks())
+		}
+		fields := map[string]value.Value{}
+		for _, key := range bare.Keys() {
+			fields[key] = plain(bare.Get(key))
+		}
+		return value.Map(fields).Marked(v.Marks())
+	default:
+		return v
+	}
+}
+
+// MarkerType is the type of what Mark registers.
+const MarkerType = "platc:index:Marker"
+
+// Mark registers an entry in a preview. When the engine tells of it, it has told of every step before it.
+func (w *Walk) Mark(name string) error { return w.monitor.Group(MarkerType, name, w.State.Root()) }

@@ -1,0 +1,69 @@
+package program
+
+import (
+	"github.com/pulumi/pulumi/pkg/v3/resource/plugin"
+	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
+
+	"github.com/platc/platc/backends/pulumi/builtin"
+	"github.com/platc/platc/backends/pulumi/internal/ledger"
+	"github.com/platc/platc/backends/pulumi/property"
+	"github.com/platc/platc/internal/addr"
+	"github.com/platc/platc/internal/shape"
+)
+
+// provider is a registered provider.
+type provider struct {
+	reference, packageRef string
+	// configured is false in a preview that does not know all of its config.
+	configured bool
+}
+
+func (w *Walk) providerOf(a addr.Address) (provider, error) {
+	if a != (addr.Address{}) {
+		return w.nodes[a].provider, nil
+	}
+	reference, err := w.builtin()
+	return provider{reference: reference, configured: true}, err
+}
+
+func (w *Walk) registerBuiltin() (string, error) {
+	response, err := w.monitor.register(&pulumirpc.RegisterResourceRequest{
+		Type: ledger.ProviderType(builtin.Package), Name: ledger.BuiltinProvider, Parent: string(w.State.Root()), Custom: true,
+	}, nil)
+	return reference(response), err
+}
+
+func reference(response *pulumirpc.RegisterResourceResponse) string {
+	if isUnknownID(response.GetId()) {
+		return response.GetUrn() + "::" + plugin.UnknownStringValue
+	}
+	return response.GetUrn() + "::" + response.GetId()
+}
+
+func (w *Walk) visitProvider(a addr.Address, n *node) error {
+	config, err := w.Values.Config(a)
+	if err != nil {
+		return err
+	}
+	n.value = config
+	pkg := w.Program.Providers[a].Package
+	registration, err := w.Packages.Registration(shape.Request{Name: pkg.Name, Version: pkg.Version, Terraform: pkg.Terraform})
+	if err != nil {
+		return err
+	}
+	if registration.Package != nil {
+		response, err := w.monitor.client.RegisterPackage(w.monitor.ctx, registration.Package)
+		if err != nil {
+			return err
+		}
+		n.provider.packageRef = response.GetRef()
+	}
+	request := &pulumirpc.RegisterResourceRequest{
+		Type: ledger.ProviderType(pkg.Name), Name: ledger.LogicalName(a), Parent: string(w.State.Parent(a.Component)), Custom: true,
+		Version: registration.Version, PackageRef: n.provider.packageRef,
+	}
+	w.depend(request, n.upstream, config, nil)
+	response, err := w.monitor.register(request, property.ToMap(config))
+	n.provider.reference, n.provider.configured = reference(response), config.Known()
+	return err
+}

@@ -1,0 +1,193 @@
+package program
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+
+	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
+	"google.golang.org/grpc/status"
+
+	"github.com/platc/platc/backends"
+	"github.com/platc/platc/backends/pulumi/internal/ledger"
+	"github.com/platc/platc/backends/pulumi/property"
+	"github.com/platc/platc/internal/addr"
+	"github.com/platc/platc/internal/value"
+)
+
+func (w *Walk) visitResource(ctx context.Context, a addr.Address, n *node) error {
+	expansion, err := w.Values.Expand(a)
+	if err != nil {
+		return err
+	}
+	w.noteReads(expansion.Sources)
+	if expansion.Deferred {
+		if !w.Preview {
+			return &backends.UnreviewedError{Address: a.String(), What: "be left out"}
+		}
+		n.complete, n.deferred, n.waitsFor = false, true, withoutStackOutputs(expansion.WaitsFor)
+		return nil
+	}
+	declared := w.Program.Resources[a]
+	n.keyed, n.deciders = expansion.Keyed, expansion.Sources
+	n.goals = make([]*Goal, len(expansion.Instances))
+	results, errs := make([]*instance, len(n.goals)), make([]error, len(n.goals))
+	var instances sync.WaitGroup
+	for i, inst := range expansion.Instances {
+		n.goals[i] = &Goal{Instance: inst, Resource: declared, URN: w.State.URN(inst.Address, declared.Token), Sent: inst.Properties}
+		instances.Go(func() { results[i], errs[i] = w.register(ctx, n.goals[i], n.upstream) })
+	}
+	instances.Wait()
+	if slices.Contains(results, nil) {
+		n.complete = false
+		return errors.Join(slices.DeleteFunc(errs, func(err error) bool { return errors.Is(err, context.Canceled) })...)
+	}
+	n.instances = make(map[addr.Address]*instance, len(results))
+	for i, goal := range n.goals {
+		n.instances[goal.Address] = results[i]
+	}
+	marks := value.Marks{Sources: expansion.Sources}
+	n.value, _ = n.assemble(marks, func(goal *Goal) (value.Value, error) { return n.instances[goal.Address].value, nil })
+	w.Values.Set(a, n.value)
+	return nil
+}
+
+// assemble builds a resource's value from those of its instances. Where it has none, the value
+// carries the marks of what decided that.
+func (n *node) assemble(marks value.Marks, of func(*Goal) (value.Value, error)) (value.Value, error) {
+	byKey := make(map[string]value.Value, len(n.goals))
+	for _, goal := range n.goals {
+		v, err := of(goal)
+		if err != nil || !n.keyed {
+			return v, err
+		}
+		byKey[goal.Address.Key] = v
+	}
+	switch {
+	case !n.keyed:
+		return value.Null().Marked(marks), nil
+	case len(byKey) == 0:
+		return value.Map(byKey).Marked(marks), nil
+	default:
+		return value.Map(byKey), nil
+	}
+}
+
+func (w *Walk) visitLate(a addr.Address) error {
+	n := w.nodes[a.As(addr.Resource)]
+	v, err := n.assemble(n.value.Marks(), func(goal *Goal) (value.Value, error) {
+		late, err := w.Values.Late(goal.Address)
+		if err != nil {
+			return value.Null(), err
+		}
+		for _, assignment := range late {
+			w.noteReads(assignment.Value.AllMarks().Sources)
+		}
+		return w.Director.Late(goal, late, n.instances[goal.Address].value), nil
+	})
+	w.Values.Set(a, v)
+	return err
+}
+
+// register gives nil for an instance that is not in this run.
+func (w *Walk) register(ctx context.Context, goal *Goal, up *upstream) (*instance, error) {
+	p, err := w.providerOf(goal.Resource.Provider)
+	if err != nil {
+		return nil, err
+	}
+	request := &pulumirpc.RegisterResourceRequest{
+		Type: goal.Resource.Token, Name: goal.URN.Name(), Parent: string(w.State.Parent(goal.Address.Component)),
+		Custom: !goal.Resource.Packaged, Remote: goal.Resource.Packaged,
+		Provider: p.reference, PackageRef: p.packageRef,
+	}
+	goal.Upstream = w.depend(request, up, goal.Properties, goal.Sources)
+	goal.Dependencies = request.GetDependencies()
+	if goal.Resource.Provider != (addr.Address{}) {
+		goal.Upstream = append(goal.Upstream, goal.Resource.Provider)
+	}
+	goal.Exists = func() (exists, known bool, err error) { return w.exists(goal, p) }
+	if admitted, err := w.Director.Admit(ctx, goal); !admitted || err != nil {
+		return nil, err
+	}
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	options := goal.Options
+	request.ImportId, request.Protect, request.RetainOnDelete = goal.Import, options.Protect, options.RetainOnDelete
+	request.IgnoreChanges, request.ReplaceOnChanges = options.IgnoreChanges, options.ReplaceOnChanges
+	request.AdditionalSecretOutputs, request.CustomTimeouts = options.SecretOutputs, timeouts(options.Timeouts, nil)
+	if options.DeleteBeforeReplace != nil {
+		request.DeleteBeforeReplace, request.DeleteBeforeReplaceDefined = *options.DeleteBeforeReplace, true
+	}
+	if goal.Resource.Packaged {
+		if err := w.prepareChildren(request, goal); err != nil {
+			return nil, err
+		}
+	}
+	response, err := w.monitor.register(request, property.ToMap(goal.Sent))
+	if err != nil {
+		return nil, err
+	}
+	return w.result(goal, response)
+}
+
+func (w *Walk) result(goal *Goal, response *pulumirpc.RegisterResourceResponse) (*instance, error) {
+	outputs, err := decode(response.GetObject())
+	if err != nil {
+		return nil, err
+	}
+	fields := make(map[string]value.Value, outputs.Len()+1)
+	for _, key := range outputs.Keys() {
+		if fields[key] = outputs.Get(key); slices.Contains(goal.Options.SecretOutputs, key) {
+			fields[key] = fields[key].Secret()
+		}
+	}
+	if !goal.Resource.Packaged {
+		if fields["id"] = value.String(response.GetId()); isUnknownID(response.GetId()) {
+			fields["id"] = value.Unknown()
+		}
+	}
+	v := w.Director.Registered(goal, value.Resource(string(goal.URN), fields))
+	result := &instance{urn: goal.URN, value: v.Marked(value.Marks{Sources: []addr.Address{goal.Address}})}
+	for _, from := range response.GetPropertyDependencies() {
+		result.makers = append(result.makers, from.GetUrns()...)
+	}
+	return result, nil
+}
+
+func (w *Walk) exists(goal *Goal, p provider) (exists, known bool, err error) {
+	if !p.configured {
+		return false, false, nil
+	}
+	response, err := w.monitor.client.ExistsResource(w.monitor.ctx, &pulumirpc.ExistsResourceRequest{
+		Type: goal.Resource.Token, Id: goal.Adopt, Provider: p.reference, PackageRef: p.packageRef,
+		Parent: string(w.State.Parent(goal.Address.Component)),
+	})
+	if err != nil {
+		// A read that fails is not absence: creating the object could then clash with it.
+		return false, false, &backends.Failure{Address: goal.Address.String(), At: goal.Resource.At, Message: status.Convert(err).Message()}
+	}
+	return response.GetExists(), !response.GetUnknown(), nil
+}
+
+// prepareChildren gives the children of a package's component the declared providers and the patches.
+func (w *Walk) prepareChildren(request *pulumirpc.RegisterResourceRequest, goal *Goal) error {
+	request.Providers = map[string]string{}
+	for _, a := range append(slices.Clone(goal.Resource.Providers), goal.Resource.Provider) {
+		request.Providers[w.Program.Providers[a].Package.Name] = w.nodes[a].provider.reference
+	}
+	// These options mean nothing on a component. Patches give them to its children.
+	request.IgnoreChanges, request.ReplaceOnChanges, request.AdditionalSecretOutputs = nil, nil, nil
+	callback, err := w.patcher.callback(goal, ledger.LogicalName(goal.Address), request.GetProviders())
+	request.Transforms = []*pulumirpc.Callback{callback}
+	return err
+}
+
+// Deciders are what the when and forEach of an instance's resource came from.
+func (w *Walk) Deciders(instance addr.Address) []addr.Address {
+	if n := w.nodes[instance.Node()]; n != nil {
+		return n.deciders
+	}
+	return nil
+}

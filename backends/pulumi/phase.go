@@ -1,0 +1,428 @@
+package pulumi
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/platc/platc/backends"
+	"github.com/platc/platc/backends/pulumi/engine"
+	"github.com/platc/platc/backends/pulumi/internal/ledger"
+	"github.com/platc/platc/backends/pulumi/internal/program"
+	"github.com/platc/platc/backends/pulumi/property"
+	"github.com/platc/platc/compiler"
+	"github.com/platc/platc/compiler/order"
+	"github.com/platc/platc/internal/addr"
+	"github.com/platc/platc/internal/plan"
+	"github.com/platc/platc/internal/progress"
+	"github.com/platc/platc/internal/value"
+)
+
+// phase directs the run that makes one phase's changes. The program goes as far as the phase
+// reaches and then halts, which leaves the rest of the stack as it is and deletes nothing.
+type phase struct {
+	x     *execution
+	index int
+	guard *guard
+	state *ledger.Ledger
+	steps map[addr.Address][]order.Step
+	// turns are closed when an instance that others must follow has been registered.
+	turns map[addr.Address]chan struct{}
+
+	mutex sync.Mutex
+	goals []*program.Goal
+	// originals are what a holder that stays held would have had.
+	originals map[addr.Address][]compiler.Assignment
+	waited    []addr.Address
+}
+
+func (x *execution) change(ctx context.Context, index int, last bool) error {
+	state := x.current.Clone()
+	values := x.stack.program.Evaluate()
+	p := &phase{
+		x: x, index: index, state: state, guard: x.newGuard(state, values), steps: map[addr.Address][]order.Step{},
+		turns: map[addr.Address]chan struct{}{}, originals: map[addr.Address][]compiler.Assignment{},
+	}
+	for _, step := range x.schedule.Phases[index].Changes {
+		p.steps[step.Owner] = append(p.steps[step.Owner], step)
+	}
+	for _, before := range x.schedule.Phases[index].After {
+		for _, instance := range before {
+			p.turns[instance] = make(chan struct{})
+		}
+	}
+	p.prepare()
+	// The last run of an apply that deletes nothing may end by itself, and is then an ordinary update.
+	ordinary := last && len(x.Order.Deferred)+len(p.guard.barriers) == 0
+	walk := x.stack.newWalk(state, values, p, x.options)
+	walk.Parallel = x.Parallel
+	stop, cancel := context.WithCancel(ctx)
+	defer cancel()
+	p.guard.stop = cancel
+	run := engine.Run{Program: func(inline *pulumi.Context) error {
+		if err := walk.Run(stop, inline); err != nil {
+			return err
+		}
+		if x.outputs = walk.Outputs(); !ordinary {
+			return engine.ErrHalt
+		}
+		return nil
+	}}
+	return x.update(ctx, p.guard, run, last, p.settle)
+}
+
+// prepare tells the guard of the phase's steps, and edits the state for them.
+func (p *phase) prepare() {
+	x, g := p.x, p.guard
+	objects := objectsOf(p.state)
+	for _, earlier := range x.schedule.Phases[:p.index] {
+		for _, step := range earlier.Changes {
+			if urn := x.urnOf(step); step.Action != plan.Wait {
+				g.repeats[urn] = true
+			}
+		}
+	}
+	for i, c := range x.Order.Changes {
+		// A cascade deletes in the phase of its root, which may be before that of the change itself.
+		if e := x.subjects[i].entry; c.DeleteFirst && !x.schedule.Split[i] && e != nil {
+			if e = x.entryOf(objects, i); e != nil {
+				g.allowed[e.URN] |= mayDelete
+				p.state.Protect(e, false, x.outcomes[e.URN].last.New.Protect)
+			}
+		}
+	}
+	for _, step := range x.schedule.Phases[p.index].Changes {
+		switch step.Kind {
+		case order.Apply, order.Restore, order.Late:
+			p.allow(step)
+		case order.BeforeDelete:
+			var guarded []*ledger.Entry
+			for _, i := range step.Changes {
+				if e := x.entryOf(objects, i); e != nil {
+					guarded = append(guarded, e)
+				}
+			}
+			if pause := x.Pauses[step.Owner].BeforeDelete; len(guarded) > 0 {
+				g.barriers[p.state.GuardCascade(guarded, storedPause(pause).Value())] = barrier{step.Owner, pause}
+			}
+		default:
+		}
+	}
+	for _, holder := range p.state.Holders() {
+		hold, _ := p.state.Record.Hold(holder.Address)
+		if p.has(holder.Owner, order.Restore) {
+			holder.Lay(hold.Set)
+		}
+	}
+}
+
+func (x *execution) urnOf(step order.Step) resource.URN {
+	if len(step.Changes) > 0 {
+		return x.subjects[step.Changes[0]].urn
+	}
+	if declared := x.stack.program.Resources[step.Owner.Node()]; declared != nil {
+		return x.state.URN(step.Owner, declared.Token)
+	}
+	return ""
+}
+
+func (p *phase) allow(step order.Step) {
+	x, g, urn := p.x, p.guard, p.x.urnOf(step)
+	if step.Kind == order.Late {
+		x.lateDue[step.Owner] = true
+	}
+	recorded := p.state.Existing(urn)
+	switch step.Action {
+	case plan.Create:
+		g.allowed[urn] |= mayCreate | mayReplace
+		if recorded != nil {
+			g.allowed[urn] = 0
+		} else if x.undecided[urn] {
+			g.allowed[urn] = mayCreate | mayImport | mayUpdate
+		} else if x.outcomes[urn].place.Role == ledger.Object {
+			g.required[urn] = plan.Create
+		}
+	case plan.Adopt:
+		g.allowed[urn] |= mayImport
+		if x.outcomes[urn].last != x.outcomes[urn].imported {
+			g.allowed[urn] |= mayUpdate
+		}
+	case plan.Replace:
+		g.allowed[urn] |= mayReplace | mayUpdate
+		if recorded != nil {
+			p.state.Protect(recorded, false, x.outcomes[urn].last.New.Protect)
+		}
+	default:
+		g.allowed[urn] |= mayUpdate
+		if recorded != nil && !recorded.Protect && x.goals[urn] != nil && !x.stack.engine.Guards() {
+			g.fenced[urn] = true
+			p.state.Protect(recorded, true, x.outcomes[urn].last.New.Protect)
+		}
+	}
+}
+
+func (p *phase) has(owner addr.Address, kind order.Kind) bool {
+	return slices.ContainsFunc(p.steps[owner], func(s order.Step) bool { return s.Kind == kind })
+}
+
+// own is the instance's planned change, if it is in this phase.
+func (p *phase) own(goal *program.Goal) (int, bool) {
+	for _, step := range p.steps[goal.Address] {
+		if step.Action != plan.Wait && len(step.Changes) > 0 && p.x.subjects[step.Changes[0]].urn == goal.URN {
+			return step.Changes[0], true
+		}
+	}
+	return 0, false
+}
+
+func (p *phase) Visits(node addr.Address) bool { return p.x.schedule.Visits(node, p.index) }
+
+func (p *phase) Admit(ctx context.Context, goal *program.Goal) (bool, error) {
+	x := p.x
+	if !x.schedule.Registers(goal.Address, p.index) {
+		return false, nil
+	}
+	previewed := x.goals[goal.URN]
+	if previewed == nil {
+		return false, &backends.UnreviewedError{Address: goal.Address.String(), What: "be created"}
+	}
+	if !fulfils(goal.Properties, previewed.Properties) {
+		return false, &backends.UnreviewedError{Address: goal.Address.String(), What: "get other values"}
+	}
+	if err := p.shape(goal, previewed); err != nil {
+		return false, err
+	}
+	p.guard.nameGoal(goal)
+	if p.has(goal.Address, order.BeforeCreate) && p.willCreate(goal) {
+		if err := p.wait(ctx, goal.Address, "beforeCreate", goal.Waits.BeforeCreate); err != nil {
+			return false, err
+		}
+	}
+	for _, before := range x.schedule.Phases[p.index].After[goal.Address] {
+		select {
+		case <-p.turns[before]:
+		case <-ctx.Done():
+			return false, ctx.Err()
+		}
+	}
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	p.goals = append(p.goals, goal)
+	return true, nil
+}
+
+// shape decides what is sent for late properties, holds and adoption.
+func (p *phase) shape(goal, previewed *program.Goal) error {
+	x, recorded := p.x, p.state.Existing(goal.URN)
+	change, changes := p.own(goal)
+	renewed := changes && x.Order.Changes[change].Action == plan.Replace && !x.Order.Changes[change].Uncertain
+	p.mutex.Lock()
+	late := x.lateValues[goal.Address]
+	p.mutex.Unlock()
+	if x.lateDue[goal.Address] {
+		goal.Sent = ledger.Assign(goal.Sent, late)
+	} else if recorded != nil && !renewed {
+		goal.Sent = ledger.Assign(goal.Sent, ledger.Current(visible(recorded.Inputs), goal.Resource.Late))
+	}
+	if hold, held := p.state.Record.Hold(goal.Address.String()); held {
+		p.shapeHolder(goal, hold)
+	}
+	if p.state.Live(goal.URN) == nil {
+		goal.Import = previewed.Import
+		if x.undecided[goal.URN] {
+			exists, _, err := goal.Exists()
+			if err != nil {
+				return err
+			}
+			if exists {
+				goal.Import = goal.Adopt
+			}
+		}
+	}
+	keepAdopted(goal, goal.Import != "" || isAdopted(p.state, recorded) && !renewed)
+	if fenced := true; p.guard.fenced[goal.URN] {
+		goal.Options.Protect = &fenced
+	}
+	return nil
+}
+
+func (p *phase) shapeHolder(goal *program.Goal, hold ledger.Hold) {
+	// An ignored property would keep its held value, so it is sent as it was before the hold.
+	for _, original := range hold.Original {
+		path := original.Path.String()
+		covers := func(ignored string) bool { return path == ignored || strings.HasPrefix(path, ignored+".") }
+		if at := slices.IndexFunc(goal.Options.IgnoreChanges, covers); at >= 0 {
+			if recorded := p.state.Existing(goal.URN); recorded != nil {
+				goal.Sent = ledger.Assign(goal.Sent, ledger.Current(recorded.Properties(), parsePaths(goal.Options.IgnoreChanges[at:at+1])))
+			}
+			goal.Sent = ledger.Assign(goal.Sent, []compiler.Assignment{original})
+			goal.Options.IgnoreChanges = slices.Delete(slices.Clone(goal.Options.IgnoreChanges), at, at+1)
+		}
+	}
+	if !p.has(goal.Address, order.Restore) {
+		p.mutex.Lock()
+		defer p.mutex.Unlock()
+		p.originals[goal.Address] = ledger.Current(goal.Sent, ledger.Paths(hold.Set))
+		goal.Sent = ledger.Assign(goal.Sent, hold.Set)
+	}
+}
+
+// willCreate is false where a replacement that rested on unknown values has proved unnecessary.
+func (p *phase) willCreate(goal *program.Goal) bool {
+	change, ok := p.own(goal)
+	recorded := p.state.Existing(goal.URN)
+	if !ok || recorded == nil || !p.x.Order.Changes[change].Uncertain || p.guard.wasDeleted(goal.URN) {
+		return true
+	}
+	forcing := parsePaths(p.x.subjects[change].replaces)
+	return slices.Contains(p.x.subjects[change].replaces, "provider") ||
+		!ledger.EncodeAssignments(ledger.Current(goal.Sent, forcing)).Equal(ledger.EncodeAssignments(ledger.Current(visible(recorded.Inputs), forcing)))
+}
+
+func (p *phase) Registered(goal *program.Goal, outputs value.Value) value.Value {
+	if turn, ok := p.turns[goal.Address]; ok {
+		close(turn)
+	}
+	// Being held is no change of a holder that its dependents should follow.
+	_, held := p.state.Record.Held[goal.Address.String()]
+	if was := p.x.state.Existing(goal.URN); held && was != nil && !p.has(goal.Address, order.Restore) && !p.x.changed[goal.Address] {
+		fields := map[string]value.Value{"id": outputs.Get("id")}
+		for key, output := range property.FromMap(was.Outputs).Unordered() {
+			fields[key] = output
+		}
+		return value.Resource(outputs.Ref(), fields)
+	}
+	return outputs
+}
+
+// Lookup uses the result that was reviewed. One that had to wait runs once, in the first phase that reaches it.
+func (p *phase) Lookup(_ context.Context, node addr.Address, _ value.Value, call func() (value.Value, error)) (value.Value, error) {
+	p.mutex.Lock()
+	result, ok := p.x.results[node]
+	p.mutex.Unlock()
+	if ok {
+		return result, nil
+	}
+	result, err := call()
+	if err == nil && !result.Known() {
+		return result, &backends.UnreviewedError{Address: node.String(), What: "stay unknown"}
+	}
+	if err == nil {
+		p.mutex.Lock()
+		defer p.mutex.Unlock()
+		p.x.results[node] = result
+	}
+	return result, err
+}
+
+func (p *phase) Late(goal *program.Goal, late []compiler.Assignment, outputs value.Value) value.Value {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	if !p.x.lateDue[goal.Address] {
+		p.x.lateValues[goal.Address] = late
+	}
+	return outputs
+}
+
+func (p *phase) Barrier(ctx context.Context, node addr.Address, waits map[addr.Address]compiler.Waits) error {
+	var group sync.WaitGroup
+	errs := make(chan error, len(waits))
+	for owner, w := range waits {
+		switch {
+		case node.Kind == addr.Entry && p.has(owner, order.BeforeCreate):
+			errs <- p.wait(ctx, owner, "beforeCreate", w.BeforeCreate)
+		case node.Kind != addr.Entry:
+			p.mutex.Lock()
+			p.x.finalWaits[owner] = w
+			p.mutex.Unlock()
+			group.Go(func() { errs <- p.afterCreate(ctx, owner, w.AfterCreate) })
+		}
+	}
+	group.Wait()
+	close(errs)
+	for err := range errs {
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *phase) afterCreate(ctx context.Context, owner addr.Address, pause *compiler.Pause) error {
+	at := slices.IndexFunc(p.steps[owner], func(s order.Step) bool { return s.Kind == order.AfterCreate })
+	if at < 0 {
+		return nil
+	}
+	due := p.x.Order.Waits[owner].Owed || slices.ContainsFunc(p.steps[owner][at].Changes, func(i int) bool {
+		urn := p.x.subjects[i].urn
+		return !p.x.Order.Changes[i].Uncertain || !p.x.stack.engine.Guards() || p.x.created[urn] || p.guard.wasCreated(urn)
+	})
+	if due {
+		if err := p.wait(ctx, owner, "afterCreate", pause); err != nil {
+			return err
+		}
+	}
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	p.waited = append(p.waited, owner)
+	return nil
+}
+
+func (p *phase) wait(ctx context.Context, owner addr.Address, moment string, pause *compiler.Pause) error {
+	p.guard.emit(waitEvent(progress.StepStarted, owner, moment, pause))
+	err := storedPause(pause).Wait(ctx, p.x.stack.backend.root)
+	event := waitEvent(progress.StepDone, owner, moment, pause)
+	if err != nil {
+		event.Kind, event.Text = progress.StepFailed, p.guard.redactor.text(err.Error())
+		if ctx.Err() != nil {
+			event.Text = "cut short"
+		} else {
+			err = &backends.Failure{Address: owner.String(), Action: plan.Wait, At: pause.At, Message: err.Error()}
+		}
+	}
+	p.guard.emit(event)
+	return err
+}
+
+// settle notes in the record what the run got done, whether or not it got to its end.
+func (p *phase) settle(state *ledger.Ledger) {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	record := &state.Record
+	for _, owner := range p.waited {
+		delete(record.Owed, owner.String())
+	}
+	for _, goal := range p.goals {
+		address, e := goal.Address.String(), state.Existing(goal.URN)
+		if e == nil || !p.guard.hasPassed(goal.URN) {
+			continue
+		}
+		if goal.Import != "" {
+			record.Adopted[address] = string(e.ID)
+		}
+		if _, existed := p.x.state.Record.Waits[address]; goal.Waits.BeforeDelete != nil && (!existed || p.x.state.Existing(goal.URN) == nil) {
+			recordWait(record, goal.Address, goal.Waits.BeforeDelete)
+		}
+		if hold, held := record.Hold(address); held && p.has(goal.Address, order.Restore) {
+			delete(record.Held, address)
+		} else if held {
+			record.SetHold(address, ledger.Hold{Original: p.originals[goal.Address], Set: hold.Set})
+		}
+		if p.x.lateDue[goal.Address] {
+			recordLate(state, e, p.x.lateValues[goal.Address])
+		}
+	}
+}
+
+func recordLate(state *ledger.Ledger, e *ledger.Entry, late []compiler.Assignment) {
+	if delete(state.Record.Late, e.Address); !lateSettled(state, e, late) {
+		state.Record.Late[e.Address] = value.Map(map[string]value.Value{
+			"given":  ledger.EncodeAssignments(late),
+			"stored": ledger.EncodeAssignments(ledger.Current(visible(e.Inputs), ledger.Paths(late))),
+		})
+	}
+}

@@ -1,0 +1,319 @@
+package pulumi
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/pulumi/pulumi/pkg/v3/resource/deploy"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/platc/platc/backends"
+	"github.com/platc/platc/backends/pulumi/engine"
+	"github.com/platc/platc/backends/pulumi/internal/ledger"
+	"github.com/platc/platc/backends/pulumi/internal/program"
+	"github.com/platc/platc/compiler"
+	"github.com/platc/platc/graph"
+	"github.com/platc/platc/internal/addr"
+	"github.com/platc/platc/internal/value"
+)
+
+// survey directs a preview, and keeps what it saw for the apply.
+type survey struct {
+	*report
+	options backends.PreviewOptions
+	walk    *program.Walk
+
+	seen     sync.Mutex
+	goals    map[resource.URN]*program.Goal
+	outcomes map[resource.URN]*outcome
+	steps    int
+	changed  map[addr.Address]bool // the nodes that have a change pending
+	markers  map[string]chan struct{}
+	lookups  map[addr.Address]value.Value
+	waiting  []addr.Address
+	late     map[addr.Address][]compiler.Assignment // where they differ from the recorded ones
+	waits    map[addr.Address]compiler.Waits
+	// undecided are the instances of which the provider could not say yet whether there is an object to adopt.
+	undecided map[resource.URN]bool
+}
+
+// outcome gathers the steps of one URN.
+type outcome struct {
+	place ledger.Place
+	// last is the step that gave the resource its new state, if it was registered.
+	last     *engine.Step
+	imported *engine.Step
+	replaces []string
+	// deletedAt counts the steps before its live object was deleted to be replaced. It is 0 if it was not.
+	deletedAt int
+}
+
+func (s *stack) Preview(ctx context.Context, options backends.PreviewOptions) (*backends.Preview, error) {
+	base, stored, err := s.read(ctx, s.engine.Load)
+	if err != nil {
+		return nil, err
+	}
+	preview := &backends.Preview{State: ledger.Digest(stored), History: base.Record.History, Unfinished: unfinished(base)}
+	if options.Refresh {
+		if base, preview.Drift, err = s.refresh(ctx, base, options.Parallel); err != nil {
+			return nil, err
+		}
+	}
+	// What an interrupted apply left held is planned from as it was, and restored by a step of its own.
+	for _, holder := range base.Holders() {
+		hold, _ := base.Record.Hold(holder.Address)
+		holder.Lay(hold.Original)
+	}
+	moves, err := s.declaredMoves(base)
+	if err != nil {
+		return nil, err
+	}
+	for {
+		moved := base.Clone()
+		origins := moved.Move(moves)
+		v, err := s.survey(ctx, moved, options)
+		if err != nil {
+			return nil, err
+		}
+		adopted, err := v.adoptedMoves(moves)
+		if err != nil {
+			return nil, err
+		}
+		if !adopted {
+			return preview, v.conclude(preview, origins)
+		}
+	}
+}
+
+func (s *stack) survey(ctx context.Context, state *ledger.Ledger, options backends.PreviewOptions) (*survey, error) {
+	state.LoosenStaleValues(s.staleness())
+	values := s.program.Evaluate()
+	v := &survey{
+		report: s.newReport(state, values, options.Progress), options: options,
+		goals: map[resource.URN]*program.Goal{}, outcomes: map[resource.URN]*outcome{}, changed: map[addr.Address]bool{},
+		markers: map[string]chan struct{}{}, lookups: map[addr.Address]value.Value{}, undecided: map[resource.URN]bool{},
+		late: map[addr.Address][]compiler.Assignment{}, waits: map[addr.Address]compiler.Waits{},
+	}
+	v.nameProgram()
+	v.walk = s.newWalk(state, values, v, options)
+	v.walk.Preview = true
+	if len(s.program.Components) == 0 {
+		return v, nil
+	}
+	// platc itself refuses what is protected, and can then show the whole plan.
+	unprotected := state.Clone()
+	for _, e := range unprotected.Entries {
+		e.Protect = false
+	}
+	unprotected.Pending = nil
+	err := s.engine.Preview(ctx, engine.Run{
+		Snapshot: unprotected.Bare(), Parallel: options.Parallel, Finished: v.finished, Log: v.log,
+		Program: func(inline *pulumi.Context) error {
+			if err := v.walk.Run(ctx, inline); err != nil {
+				return err
+			}
+			// What is not registered is deleted, which needs no engine to tell.
+			return engine.ErrHalt
+		},
+	})
+	return v, v.explain(ctx, err)
+}
+
+func (s *stack) newWalk(state *ledger.Ledger, values *compiler.Evaluation, director program.Director, options backends.PreviewOptions) *program.Walk {
+	return &program.Walk{
+		Program: s.program, Values: values, Director: director, State: state,
+		Root: s.backend.root, Packages: s.backend.packages, ReadStack: options.ReadStack, Parallel: options.Parallel,
+	}
+}
+
+// staleness tells whether a resource of the program has stopped reading another.
+func (s *stack) staleness() func(reader, source addr.Address) bool {
+	g := s.program.Graph
+	memo := map[addr.Address]map[addr.Address]bool{}
+	var read func(node addr.Address) map[addr.Address]bool
+	read = func(node addr.Address) map[addr.Address]bool {
+		if memo[node] == nil {
+			memo[node] = map[addr.Address]bool{}
+			for _, e := range g.In(node) {
+				if e.Reason == graph.Reference && e.From.Kind == addr.Resource {
+					memo[node][e.From] = true
+				} else if e.Reason == graph.Reference {
+					maps.Copy(memo[node], read(e.From))
+				}
+			}
+		}
+		return memo[node]
+	}
+	return func(reader, source addr.Address) bool {
+		return g.Has(reader.Node()) && !read(reader.Node())[source.Node()]
+	}
+}
+
+func (v *survey) finished(step engine.Step, err error) {
+	v.report.finished(step, err)
+	place := v.locate(step)
+	v.seen.Lock()
+	defer v.seen.Unlock()
+	if marker, ok := v.markers[step.URN.Name()]; ok && step.URN.Type() == program.MarkerType {
+		close(marker)
+		delete(v.markers, step.URN.Name())
+	}
+	if place.Role == ledger.Frame || step.Old != nil && step.Old.Delete && step.New == nil {
+		return
+	}
+	o := v.outcomes[step.URN]
+	if o == nil {
+		o = &outcome{place: place}
+		v.outcomes[step.URN] = o
+	}
+	v.steps++
+	switch step.Op {
+	case deploy.OpDeleteReplaced:
+		o.deletedAt = v.steps
+	case deploy.OpReplace:
+		o.replaces = append(o.replaces, step.Replaces...)
+	case deploy.OpImport:
+		o.imported, o.last = &step, &step
+	case deploy.OpSame, deploy.OpCreate, deploy.OpUpdate, deploy.OpCreateReplacement, deploy.OpRead:
+		o.last, o.replaces = &step, append(o.replaces, step.Replaces...)
+	}
+	if actionOf(step) != "" && (place.Role == ledger.Object || step.Old != nil) {
+		v.changed[place.Owner.Node()], v.changed[place.Owner] = true, true
+	}
+}
+
+// catchUp returns once finished has seen every step so far. Only an installed CLI lags behind.
+func (v *survey) catchUp(ctx context.Context) error {
+	if v.stack.engine.Guards() {
+		return nil
+	}
+	v.seen.Lock()
+	v.steps++
+	name, marker := fmt.Sprint("marker-", v.steps), make(chan struct{})
+	v.markers[name] = marker
+	v.seen.Unlock()
+	if err := v.walk.Mark(name); err != nil {
+		return err
+	}
+	select {
+	case <-marker:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (*survey) Visits(addr.Address) bool { return true }
+
+func (v *survey) Admit(_ context.Context, goal *program.Goal) (bool, error) {
+	if err := checkPackaged(goal); err != nil {
+		return false, err
+	}
+	recorded := v.state.Existing(goal.URN)
+	if recorded != nil {
+		goal.Sent = ledger.Assign(goal.Sent, ledger.Current(visible(recorded.Inputs), goal.Resource.Late))
+	}
+	known := true
+	if goal.Adopt != "" && v.state.Live(goal.URN) == nil {
+		exists, err := false, error(nil)
+		if exists, known, err = goal.Exists(); err != nil {
+			return false, err
+		}
+		if exists {
+			goal.Import = goal.Adopt
+		}
+	}
+	keepAdopted(goal, goal.Import != "" || isAdopted(v.state, recorded))
+	v.nameGoal(goal)
+	v.seen.Lock()
+	defer v.seen.Unlock()
+	v.goals[goal.URN], v.undecided[goal.URN] = goal, !known
+	return true, nil
+}
+
+// Registered leaves open the outputs of a changing resource, since a provider may keep some back in a preview.
+func (v *survey) Registered(goal *program.Goal, outputs value.Value) value.Value {
+	v.seen.Lock()
+	defer v.seen.Unlock()
+	if v.changed[goal.Address] || v.state.Existing(goal.URN) == nil || !outputs.Get("id").Known() {
+		return outputs.Opened()
+	}
+	return outputs
+}
+
+func (v *survey) Lookup(ctx context.Context, node addr.Address, arguments value.Value, call func() (value.Value, error)) (value.Value, error) {
+	if err := v.catchUp(ctx); err != nil {
+		return value.Null(), err
+	}
+	if !arguments.Known() || v.mustWait(node) {
+		v.seen.Lock()
+		defer v.seen.Unlock()
+		v.waiting = append(v.waiting, node)
+		return value.Unknown(), nil
+	}
+	result, err := call()
+	if err == nil && result.Known() {
+		v.seen.Lock()
+		defer v.seen.Unlock()
+		v.lookups[node] = result.Marked(value.Marks{Secret: arguments.AllMarks().Secret})
+	}
+	return result, err
+}
+
+// mustWait reports whether anything that the lookup depends on has a change pending, a delete included.
+func (v *survey) mustWait(lookup addr.Address) bool {
+	ancestors := v.stack.program.Graph.Ancestors(lookup)
+	v.seen.Lock()
+	defer v.seen.Unlock()
+	for node := range ancestors {
+		if v.changed[node] && node.Kind != addr.Provider {
+			return true
+		}
+	}
+	return slices.ContainsFunc(v.state.Entries, func(e *ledger.Entry) bool {
+		return e.IsReal() && !e.Delete && ancestors[e.Owner.Node()] && v.outcomes[e.URN] == nil
+	})
+}
+
+func (v *survey) Late(goal *program.Goal, late []compiler.Assignment, outputs value.Value) value.Value {
+	recorded := v.state.Existing(goal.URN)
+	if recorded != nil && outputs.Get("id").Known() && lateSettled(v.state, recorded, late) ||
+		recorded == nil && !slices.ContainsFunc(late, func(a compiler.Assignment) bool { return !a.Value.IsNull() }) {
+		return outputs
+	}
+	v.seen.Lock()
+	defer v.seen.Unlock()
+	v.late[goal.Address], v.changed[goal.Address.Node().As(addr.Late)] = late, true
+	// The engine cannot preview a second update, so only what the resource is given can be relied on.
+	fields := map[string]value.Value{"id": outputs.Unmarked().Get("id")}
+	given := ledger.Assign(goal.Sent, late)
+	for _, key := range given.Keys() {
+		if output, ok := outputs.Unmarked().Field(key); ok {
+			fields[key] = output
+		}
+	}
+	echoed := value.Map(fields)
+	for _, a := range late {
+		echoed = echoed.With(a.Path, value.Unknown())
+	}
+	return value.Resource(outputs.Ref(), maps.Collect(echoed.Unordered())).Opened().Marked(outputs.Marks())
+}
+
+func (v *survey) Barrier(_ context.Context, _ addr.Address, waits map[addr.Address]compiler.Waits) error {
+	v.seen.Lock()
+	defer v.seen.Unlock()
+	maps.Copy(v.waits, waits)
+	return nil
+}
+
+// lateSettled reports whether the entry has these late values already.
+func lateSettled(state *ledger.Ledger, e *ledger.Entry, late []compiler.Assignment) bool {
+	given := ledger.EncodeAssignments(late)
+	stored := ledger.EncodeAssignments(ledger.Current(visible(e.Inputs), ledger.Paths(late)))
+	last := state.Record.Late[e.Address]
+	return given.Equal(stored) || given.Equal(last.Get("given")) && stored.Equal(last.Get("stored"))
+}

@@ -1,0 +1,228 @@
+package pulumi
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"sync"
+
+	pkgresource "github.com/pulumi/pulumi/pkg/v3/resource"
+	"github.com/pulumi/pulumi/pkg/v3/resource/deploy"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+
+	"github.com/platc/platc/backends"
+	"github.com/platc/platc/backends/pulumi/engine"
+	"github.com/platc/platc/backends/pulumi/internal/ledger"
+	"github.com/platc/platc/backends/pulumi/internal/program"
+	"github.com/platc/platc/backends/pulumi/property"
+	"github.com/platc/platc/compiler"
+	"github.com/platc/platc/internal/addr"
+	"github.com/platc/platc/internal/diag"
+	"github.com/platc/platc/internal/plan"
+	"github.com/platc/platc/internal/progress"
+)
+
+// report turns what the engine says in one run into addresses, places in the spec, and errors.
+type report struct {
+	stack    *stack
+	state    *ledger.Ledger
+	redactor *redactor
+	sink     progress.Sink
+
+	mutex    sync.Mutex
+	places   map[resource.URN]ledger.Place // beyond those of the state
+	faults   []fault
+}
+
+// fault is a step that failed with a cause, or an error that was logged about a resource.
+type fault struct {
+	*backends.Failure
+	cause error
+}
+
+func (s *stack) newReport(state *ledger.Ledger, values *compiler.Evaluation, sink progress.Sink) *report {
+	return &report{stack: s, state: state, redactor: newRedactor(state, values), sink: sink, places: map[resource.URN]ledger.Place{}}
+}
+
+func (r *report) emit(event progress.Event) {
+	if r.sink != nil {
+		event.Stack = r.stack.program.Stack.String()
+		r.sink(event)
+	}
+}
+
+func (r *report) name(urn resource.URN, place ledger.Place) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	r.places[urn] = place
+}
+
+func (r *report) nameGoal(goal *program.Goal) {
+	place := ledger.Place{Role: ledger.Object, Owner: goal.Address, Address: goal.Address.String()}
+	if goal.Resource.Packaged {
+		place.Role = ledger.Group
+	}
+	r.name(goal.URN, place)
+	r.redactor.filter.AddValue(goal.Sent)
+}
+
+// nameProgram names what the program registers besides its instances.
+func (r *report) nameProgram() {
+	for _, c := range r.stack.program.Components {
+		r.name(r.state.Parent(c.Name), ledger.Place{Role: ledger.Frame, Owner: addr.Address{Component: c.Name, Kind: addr.Whole}, Address: c.Name})
+	}
+	for a, p := range r.stack.program.Providers {
+		r.name(r.state.URN(a, ledger.ProviderType(p.Package.Name)), ledger.Place{Role: ledger.Provider, Owner: a, Address: a.String()})
+	}
+}
+
+func (r *report) placeOf(urn resource.URN) ledger.Place {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	if place, ok := r.places[urn]; ok {
+		return place
+	}
+	return r.state.PlaceOf(urn)
+}
+
+func subject(step engine.Step) *pkgresource.State { return cmp.Or(step.New, step.Old) }
+
+// locate finds a step's place, and remembers that of a package's child for its own children.
+func (r *report) locate(step engine.Step) ledger.Place {
+	place := r.placeOf(step.URN)
+	if state := subject(step); place.Address == "" && state != nil {
+		if state.Type == program.MarkerType {
+			return ledger.Place{Role: ledger.Frame}
+		}
+		place = r.state.Locate(state, r.placeOf(state.Parent))
+		r.name(step.URN, place)
+	}
+	return place
+}
+
+func (r *report) at(owner addr.Address) diag.Span {
+	if declared := r.stack.program.Resources[owner.Node()]; declared != nil {
+		return declared.At
+	}
+	if declared := r.stack.program.Providers[owner]; declared != nil {
+		return declared.At
+	}
+	return diag.Span{}
+}
+
+func actionOf(step engine.Step) plan.Action {
+	switch step.Op {
+	case deploy.OpCreate, deploy.OpCreateReplacement:
+		return plan.Create
+	case deploy.OpUpdate:
+		return plan.Update
+	case deploy.OpDelete, deploy.OpDeleteReplaced:
+		return plan.Delete
+	case deploy.OpImport, deploy.OpImportReplacement:
+		return plan.Adopt
+	default:
+		return ""
+	}
+}
+
+func (r *report) fail(place ledger.Place, action plan.Action, err error) *backends.Failure {
+	failure := &backends.Failure{Address: place.Address, Action: action, At: r.at(place.Owner), Message: r.redactor.text(strings.TrimSpace(err.Error()))}
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	r.faults = append(r.faults, fault{failure, err})
+	return failure
+}
+
+func (r *report) finished(step engine.Step, err error) {
+	if err != nil {
+		_ = r.failure(step, err)
+	}
+}
+
+func (r *report) failure(step engine.Step, err error) *backends.Failure {
+	if state := subject(step); state != nil && r.stack.engine.Guards() {
+		r.redactor.filter.AddValue(property.FromMap(state.Inputs))
+	}
+	return r.fail(r.locate(step), actionOf(step), err)
+}
+
+func (r *report) log(urn resource.URN, severity, message string) {
+	place := r.placeOf(urn)
+	if urn.IsValid() && ledger.IsScaffolding(urn) {
+		return // the failure of a barrier comes with its step
+	}
+	if place.Address == "" && urn.IsValid() && urn != r.state.Root() {
+		place.Address = urn.Name()
+	}
+	message = r.redactor.text(strings.TrimSpace(message))
+	if severity != "error" {
+		r.emit(progress.Event{Kind: progress.Message, Address: place.Address, Text: message})
+		return
+	}
+	if place.Address != "" {
+		r.mutex.Lock()
+		defer r.mutex.Unlock()
+		r.faults = append(r.faults, fault{Failure: &backends.Failure{Address: place.Address, At: r.at(place.Owner), Message: message}})
+	}
+}
+
+// explain restates the error of a run by address and place, with secrets blanked.
+func (r *report) explain(ctx context.Context, err error) error {
+	if err == nil {
+		return nil
+	}
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	var causes []error
+	for _, f := range r.faults {
+		// What the engine logs about a failed step is in that step's error too.
+		repeats := f.cause == nil && slices.ContainsFunc(r.faults, func(other fault) bool { return other.cause != nil && other.Address == f.Address })
+		// A wait that was cut short on purpose has not failed.
+		if !repeats && (f.Action != plan.Wait || ctx.Err() == nil) {
+			causes = append(causes, f.Failure)
+		}
+	}
+	causes = append(causes, r.otherCauses(err)...)
+	slices.SortStableFunc(causes, func(a, b error) int { return cmp.Compare(a.Error(), b.Error()) })
+	causes = slices.CompactFunc(causes, func(a, b error) bool { return a.Error() == b.Error() })
+	if ctx.Err() != nil {
+		causes = append(causes, ctx.Err())
+	}
+	if len(causes) == 0 {
+		return errors.New(r.redactor.text(err.Error()))
+	}
+	return errors.Join(causes...)
+}
+
+// otherCauses picks from a tree of errors those that the faults do not tell.
+func (r *report) otherCauses(err error) (causes []error) {
+	switch e := err.(type) { //nolint:errorlint // This walks the tree itself.
+	case diag.List, *backends.UnreviewedError:
+		return []error{err}
+	case *backends.Failure:
+		redacted := *e
+		redacted.Message = r.redactor.text(e.Message)
+		return []error{&redacted}
+	case program.RefusedError:
+		return nil
+	case interface{ Unwrap() []error }:
+		for _, inner := range e.Unwrap() {
+			causes = append(causes, r.otherCauses(inner)...)
+		}
+		return causes
+	}
+	text := r.redactor.text(strings.TrimSpace(err.Error()))
+	told := slices.ContainsFunc(r.faults, func(f fault) bool {
+		return f.cause != nil && errors.Is(err, f.cause) || strings.HasSuffix(text, f.Message)
+	})
+	switch {
+	case told || errors.Is(err, context.Canceled) || errors.Is(err, engine.ErrHalt):
+		return nil
+	case text != err.Error():
+		return []error{errors.New(text)}
+	default:
+		return []error{classify(err)}
+	}
+}

@@ -1,0 +1,237 @@
+package pulumi
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/platc/platc/backends/pulumi/internal/ledger"
+	"github.com/platc/platc/backends/pulumi/internal/program"
+	"github.com/platc/platc/compiler"
+	"github.com/platc/platc/compiler/order"
+	"github.com/platc/platc/internal/addr"
+	"github.com/platc/platc/internal/pause"
+	"github.com/platc/platc/internal/value"
+)
+
+// gatherRules joins the spec's ordering keys with those that the state remembers. A rule about deletion
+// holds for one more apply after it has left the spec, since that apply is the one that deletes.
+func (f *findings) gatherRules() error {
+	f.Order.Rules = map[addr.Address]order.Rules{}
+	record := &f.state.Record
+	for node, declared := range f.stack.program.Resources {
+		f.Order.Rules[node] = order.Rules{At: declared.At, Serial: declared.Serial, DeleteEarly: declared.DeleteEarly}
+	}
+	for _, c := range f.Order.Changes {
+		node := c.Owner.Node()
+		rules := f.Order.Rules[node]
+		rules.Serial, rules.DeleteEarly = rules.Serial || record.Serial[node.String()], rules.DeleteEarly || record.Early[node.String()]
+		f.Order.Rules[node] = rules
+	}
+	f.gatherDurings()
+	if err := f.gatherWaits(); err != nil {
+		return err
+	}
+	f.findRerecordedRules()
+	return nil
+}
+
+func storedPause(p *compiler.Pause) pause.Pause {
+	return pause.Pause{Delay: p.Delay, Every: p.Every, Timeout: p.Timeout, Until: p.Until}
+}
+
+func (f *findings) gatherWaits() error {
+	f.Pauses = maps.Clone(f.waits)
+	for address, stored := range f.state.Record.Waits {
+		owner, err := addr.Parse(address)
+		if err != nil {
+			return err
+		}
+		recorded, err := pause.FromValue(stored)
+		if err != nil {
+			return err
+		}
+		waits := f.Pauses[owner]
+		waits.BeforeDelete = pauseForOldObject(recorded, waits.BeforeDelete)
+		f.Pauses[owner] = waits
+	}
+	owed := owedWaits(f.state)
+	f.Order.Waits = map[addr.Address]order.Waits{}
+	for owner, waits := range f.Pauses {
+		if p := waits.BeforeDelete; p != nil && !p.Until.Known() {
+			// The wait is new, and its condition is about an object that does not exist yet.
+			waits.BeforeDelete = &compiler.Pause{At: p.At, Delay: p.Delay}
+			f.Pauses[owner] = waits
+		}
+		f.Order.Waits[owner] = order.Waits{
+			BeforeCreate: waits.BeforeCreate != nil, AfterCreate: waits.AfterCreate != nil, BeforeDelete: waits.BeforeDelete != nil, Owed: owed[owner],
+		}
+	}
+	return nil
+}
+
+// pauseForOldObject takes its durations and script from the spec where that still has the wait, so that a wait that
+// never ends can be mended. The values in its condition stay those of the object that is being deleted.
+func pauseForOldObject(recorded pause.Pause, declared *compiler.Pause) *compiler.Pause {
+	if declared == nil {
+		return &compiler.Pause{Delay: recorded.Delay, Every: recorded.Every, Timeout: recorded.Timeout, Until: recorded.Until}
+	}
+	merged := *declared
+	was, now := recorded.Until, declared.Until
+	rewritten := now.IsNull() || was.Get("run").Kind() != now.Get("run").Kind() ||
+		now.Get("run").Kind() == value.KindString && !now.Get("run").Equal(was.Get("run"))
+	if !was.IsNull() && (!rewritten || !now.Known()) {
+		merged.Until = was
+	}
+	return &merged
+}
+
+func (f *findings) gatherDurings() {
+	add := func(holder *ledger.Entry, rule compiler.During) {
+		if properties := holder.Properties(); !ledger.Assign(properties, rule.Set).Equal(properties) {
+			f.Order.Durings = append(f.Order.Durings, order.During{
+				At: rule.At, Holder: holder.Owner, Create: rule.Create, Update: rule.Update, Delete: rule.Delete,
+			})
+			f.Sets = append(f.Sets, rule.Set)
+		}
+	}
+	for _, e := range f.state.Entries {
+		declared := f.stack.program.Resources[e.Owner.Node()]
+		_, deferred := f.deferred[e.Owner.Node()]
+		stays := f.goals[e.URN] != nil || deferred && f.outcomes[e.URN] == nil
+		if declared == nil || declared.Packaged || !e.IsReal() || e.Delete || !stays {
+			continue
+		}
+		if _, held := f.state.Record.Held[e.Address]; held {
+			f.Order.Held = append(f.Order.Held, e.Owner)
+		}
+		var covered []addr.Address
+		for _, rule := range declared.During {
+			add(e, rule)
+			covered = append(covered, rule.Delete...)
+		}
+		for _, rule := range decodeDurings(f.state.Record.Durings[e.Owner.Node().String()]) {
+			rule.Delete = slices.DeleteFunc(rule.Delete, func(a addr.Address) bool { return slices.Contains(covered, a) })
+			if len(rule.Delete) > 0 {
+				add(e, rule)
+			}
+		}
+	}
+}
+
+// encodeDurings keeps what rules say about deletes. It is null if they say nothing.
+func encodeDurings(rules []compiler.During) value.Value {
+	var stored []value.Value
+	for _, rule := range rules {
+		var names []value.Value
+		for _, a := range slices.SortedFunc(slices.Values(rule.Delete), addr.Compare) {
+			names = append(names, value.String(a.String()))
+		}
+		set := slices.SortedFunc(slices.Values(rule.Set), func(a, b compiler.Assignment) int {
+			return slices.Compare([]byte(a.Path.String()), []byte(b.Path.String()))
+		})
+		if len(names) > 0 {
+			stored = append(stored, value.Map(map[string]value.Value{"delete": value.List(names...), "set": ledger.EncodeAssignments(set)}))
+		}
+	}
+	if stored == nil {
+		return value.Null()
+	}
+	return value.List(stored...)
+}
+
+func decodeDurings(stored value.Value) (rules []compiler.During) {
+	for _, item := range stored.Items() {
+		rule := compiler.During{Set: ledger.DecodeAssignments(item.Get("set"))}
+		for _, name := range item.Get("delete").Items() {
+			if a, err := addr.Parse(name.Text()); err == nil {
+				rule.Delete = append(rule.Delete, a)
+			}
+		}
+		rules = append(rules, rule)
+	}
+	return rules
+}
+
+// recordRules adds the spec's rules about deletion to the record. With final, it also drops those that the
+// spec no longer has, except for resources that are still to be deleted.
+func (f *findings) recordRules(record *ledger.Record, final bool) {
+	for node, declared := range f.stack.program.Resources {
+		key := node.String()
+		drop := final && !f.Order.Deferred[node]
+		mark(record.Early, key, declared.DeleteEarly, drop)
+		mark(record.Serial, key, declared.Serial, drop)
+		durings := encodeDurings(declared.During)
+		if !drop || len(f.deferred) > 0 {
+			for _, was := range record.Durings[key].Items() {
+				if !slices.ContainsFunc(durings.Items(), was.Equal) {
+					durings = value.List(append(durings.Items(), was)...)
+				}
+			}
+		}
+		if record.Durings[key] = durings; durings.IsNull() {
+			delete(record.Durings, key)
+		}
+	}
+}
+
+func mark(set map[string]bool, key string, on, drop bool) {
+	if on {
+		set[key] = true
+	} else if drop {
+		delete(set, key)
+	}
+}
+
+// recordWait notes an owner's beforeDelete as the spec has it.
+func recordWait(record *ledger.Record, owner addr.Address, p *compiler.Pause) {
+	if p == nil {
+		delete(record.Waits, owner.String())
+		return
+	}
+	stored := storedPause(p)
+	if !stored.Until.Known() {
+		stored.Until = value.Null()
+	}
+	record.Waits[owner.String()] = stored.Value()
+}
+
+// declaredWaits has the waits of every instance and component that the preview reached, also where there are none.
+func (f *findings) declaredWaits() map[addr.Address]compiler.Waits {
+	declared := map[addr.Address]compiler.Waits{}
+	for _, c := range f.stack.program.Components {
+		if whole := (addr.Address{Component: c.Name, Kind: addr.Whole}); !f.Order.Deferred[whole] {
+			declared[whole] = f.waits[whole]
+		}
+	}
+	for _, goal := range f.goals {
+		declared[goal.Address] = goal.Waits
+	}
+	return declared
+}
+
+func (f *findings) findRerecordedRules() {
+	was, now := &f.state.Record, f.state.Clone().Record
+	f.recordRules(&now, true)
+	differs := map[string]bool{}
+	for owner, waits := range f.declaredWaits() {
+		recordWait(&now, owner, waits.BeforeDelete)
+		if key := owner.String(); !was.Waits[key].Equal(now.Waits[key]) {
+			differs[key] = true
+		}
+	}
+	for goal := range maps.Values(f.goals) {
+		if key := goal.Address.Node().String(); f.exists(goal) &&
+			(was.Early[key] != now.Early[key] || was.Serial[key] != now.Serial[key] || !was.Durings[key].Equal(now.Durings[key])) {
+			differs[key] = true
+		}
+	}
+	for _, change := range f.Changes {
+		delete(differs, change.Address)
+		if change.Step >= 0 && f.subjects[change.Step].entry == nil {
+			delete(differs, change.Owner.Component)
+		}
+	}
+	f.Rerecorded = slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(f.Rerecorded, maps.Keys(differs)))))
+}
+
+func (f *findings) exists(goal *program.Goal) bool { return f.state.Existing(goal.URN) != nil }

@@ -1,0 +1,102 @@
+package pulumi
+
+import (
+	"maps"
+
+	"github.com/platc/platc/internal/value"
+)
+
+// pairwise rebuilds a value, with each leaf replaced by what pick makes of it and of the part of
+// guide at the same place. given is false where guide has nothing there.
+func pairwise(v, guide value.Value, given bool, pick func(leaf, guide value.Value, given bool) value.Value) value.Value {
+	if v.IsSecret() || guide.IsSecret() || given && v.Kind() != guide.Kind() {
+		return pick(v, guide, given)
+	}
+	switch v.Kind() {
+	case value.KindMap:
+		fields := maps.Collect(v.Unordered())
+		for key, field := range fields {
+			part, ok := guide.Field(key)
+			fields[key] = pairwise(field, part, ok, pick)
+		}
+		return value.Map(fields)
+	case value.KindList:
+		items := v.Items()
+		for i := range items {
+			part, ok := guide.At(value.Path{}.Nth(i))
+			items[i] = pairwise(items[i], part, ok, pick)
+		}
+		return value.List(items...)
+	default:
+		return pick(v, guide, given)
+	}
+}
+
+// conceal marks secret whatever is secret in the program's properties.
+func conceal(v, sent value.Value) value.Value {
+	return pairwise(v, sent, true, func(leaf, guide value.Value, _ bool) value.Value {
+		return leaf.Marked(value.Marks{Secret: guide.AllMarks().Secret})
+	})
+}
+
+// fromProgram is conceal. Where the engine has blinded secrets, it takes them from the program's properties.
+func fromProgram(v, sent value.Value, blinded bool) value.Value {
+	return pairwise(conceal(v, sent), sent, true, func(leaf, guide value.Value, given bool) value.Value {
+		if blinded && given && leaf.IsSecret() {
+			return guide.Secret()
+		}
+		return leaf
+	})
+}
+
+// withoutMadeUp shows as unknown the text that a provider makes up anew for a replacement, such as a
+// name with a random suffix: the apply will make up another.
+func withoutMadeUp(before, after, sent value.Value) value.Value {
+	var walk func(path value.Path, v value.Value)
+	walk = func(path value.Path, v value.Value) {
+		if v.Kind() == value.KindMap {
+			for _, key := range v.Keys() {
+				walk(path.Child(key), v.Get(key))
+			}
+			return
+		}
+		was, existed := before.At(path)
+		if _, given := sent.At(path); !given && existed && v.Kind() == value.KindString && !v.Equal(was) {
+			after = after.With(path, value.Unknown().Marked(v.Marks()))
+		}
+	}
+	walk(nil, after)
+	return after
+}
+
+// fulfils reports whether a value is what was previewed, wherever the preview knew it.
+func fulfils(actual, previewed value.Value) bool {
+	switch {
+	case previewed.Kind() == value.KindUnknown || previewed.IsOpen():
+		return true
+	case previewed.Kind() == value.KindMap && actual.Kind() == value.KindMap:
+		for key := range actual.Unordered() {
+			if _, ok := previewed.Field(key); !ok {
+				return false
+			}
+		}
+		for key, field := range previewed.Unordered() {
+			if !fulfils(actual.Get(key), field) {
+				return false
+			}
+		}
+		return true
+	case previewed.Kind() == value.KindList && actual.Kind() == value.KindList:
+		if actual.Len() != previewed.Len() {
+			return !previewed.Known() // an unknown item may turn out to be null, and be left out
+		}
+		for i, item := range previewed.Items() {
+			if !fulfils(actual.Item(i), item) {
+				return false
+			}
+		}
+		return true
+	default:
+		return actual.Equal(previewed)
+	}
+}
