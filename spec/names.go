@@ -3,6 +3,7 @@ package spec
 import (
 	"regexp"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/platc/platc/internal/diag"
 )
@@ -38,7 +39,7 @@ func (r *reader) checkName(name Name, what string) {
 
 func (r *reader) badName(name Name, what, alphabet, mended string) {
 	help := "start with a letter, and use only " + alphabet
-	if mended = strings.Trim(mended, "-"); otherName.MatchString(mended) {
+	if mended = strings.Trim(mended, "-"); otherName.MatchString(mended) && utf8.RuneCountInString(name.Text) == len(name.Text) {
 		help += ", as in " + quote(mended)
 	}
 	if strings.ContainsAny(name.Text, curlyQuotes) {

@@ -109,12 +109,21 @@ func explainLine(f *file, at int) (diag.Diagnostic, bool) {
 	indent := f.skipInline(start)
 	before, here := f.slice(start, at), f.span(at, at+1)
 	upTo, c := f.slice(start, at+1), f.char(at)
+	// A key that an odd space turns into text fails only on the next line that holds something.
+	previous := start
+	for previous > 0 && isBlank(f.char(previous-1)) {
+		previous--
+	}
+	odd := f.oddSeparator(f.lineStart(previous), f.lineEnd(at))
 	switch {
 	case strings.Contains(f.slice(start, indent), "\t"), c == '\t':
 		return diag.Errorf(f.span(start, max(indent, at)), codeIndentation, "this line is indented with a tab").
 			Helpf("YAML takes only spaces: replace each tab with two"), true
-	case isOddSpace(f.char(indent)):
-		return oddSpace(f.span(indent, indent+1), f.char(indent)), true
+	case f.hasPrefix(start, "```"):
+		return diag.Errorf(f.span(start, start+3), codeSyntax, "this is a Markdown code fence, and not YAML").
+			Helpf("delete the lines that start with ```"), true
+	case odd >= 0:
+		return oddSpace(f.span(odd, odd+1), f.char(odd)), true
 	case curlyStart.MatchString(upTo):
 		return curlyQuote(here), true
 	case endsInsideExpression(upTo):
@@ -173,6 +182,19 @@ func curlyQuote(at diag.Span) diag.Diagnostic {
 
 func isOddSpace(r rune) bool {
 	return r == '\u00a0' || r == '\u202f' || r == '\u2060' || r == '\u3000' || r >= '\u2000' && r <= '\u200b'
+}
+
+// oddSeparator finds an odd space where YAML needs a real one: in indentation, or after a colon or a dash.
+func (f *file) oddSeparator(from, to int) int {
+	leading := true
+	for at := from; at < to; at++ {
+		c := f.char(at)
+		if isOddSpace(c) && (leading || f.char(at-1) == ':') {
+			return at
+		}
+		leading = c == '\n' || leading && (c == ' ' || c == '-')
+	}
+	return -1
 }
 
 func oddSpace(at diag.Span, r rune) diag.Diagnostic {

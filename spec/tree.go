@@ -187,7 +187,7 @@ func (t *tree) scalar(n *yaml.Node) *Node {
 // misread finds unquoted text that is valid YAML, but not for what its author meant.
 func (t *tree) misread(n *yaml.Node, start, end int) (diag.Diagnostic, bool) {
 	f := t.file
-	at, next := f.span(start, end), f.skipInline(end)
+	at, next, odd := f.span(start, end), f.skipInline(end), f.oddSeparator(start, end)
 	first, size := utf8.DecodeRuneInString(n.Value)
 	last, _ := utf8.DecodeLastRuneInString(n.Value)
 	isQuote := func(r rune) bool { return strings.ContainsRune(curlyQuotes+`"'`, r) }
@@ -197,8 +197,8 @@ func (t *tree) misread(n *yaml.Node, start, end int) (diag.Diagnostic, bool) {
 		return t.badTag(n), true
 	case n.Value == "" && n.Anchor != "":
 		return needsQuotes(at, "YAML takes this & for an anchor, and leaves the value empty"), true
-	case isOddSpace(first):
-		return oddSpace(f.span(start, start+1), first), true
+	case odd >= 0:
+		return oddSpace(f.span(odd, odd+1), f.char(odd)), true
 	case isOddSpace(last):
 		return oddSpace(f.span(end-1, end), last), true
 	case strings.ContainsRune(curlyQuotes, first) && (isQuote(last) || !strings.ContainsAny(n.Value[size:], curlyQuotes)):
