@@ -36,6 +36,9 @@ const (
 // suggest is the help for a name that is not among the candidates.
 func suggest(word string, candidates []string, otherwise string) string {
 	const mostListed = 12
+	if i := strings.LastIndexByte(word, '-'); i > 0 && slices.Contains(candidates, word[:i]) && subtracts(word[i+1:]) {
+		return "did you mean `" + word[:i] + "`? A name may hold hyphens, so subtraction needs spaces: " + word[:i] + " - " + word[i+1:]
+	}
 	if closest, ok := diag.Closest(word, candidates); ok {
 		return "did you mean `" + closest + "`?"
 	}
@@ -51,3 +54,7 @@ func warning(d diag.Diagnostic) diag.Diagnostic {
 }
 
 func quoted(names []string) string { return "`" + strings.Join(names, "`, `") + "`" }
+
+func subtracts(rest string) bool {
+	return strings.Trim(rest, "0123456789") == "" || pathLength(rest) > 1
+}

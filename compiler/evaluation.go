@@ -42,6 +42,9 @@ type cell struct {
 	// undecided means that a mistake hides whether a lookup exists.
 	undecided bool
 	members   *members
+	// A provisional cell was computed before its turn, and holds only until more values are given than then.
+	provisional bool
+	given       int
 }
 
 // Evaluate starts a run.
@@ -119,7 +122,7 @@ func within[T any](e *Evaluation, address addr.Address, kind addr.Kind, work fun
 
 // cell computes a node once. It is still busy when the node is reached from itself.
 func (e *Evaluation) cell(n *node) *cell {
-	if c := e.cells[n]; c != nil {
+	if c := e.cells[n]; c != nil && (!c.provisional || c.given == len(e.given)) {
 		return c
 	}
 	c := &cell{busy: true, value: value.Unknown()}
@@ -141,6 +144,7 @@ func (e *Evaluation) cell(n *node) *cell {
 		v = c.members.outline(n.resource)
 	}
 	c.busy, c.problems, c.blinded = false, s.problems, s.blinded
+	c.provisional, c.given = s.provisional, len(e.given)
 	if s.failed() {
 		c.blinded++
 	} else {

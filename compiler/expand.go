@@ -12,7 +12,6 @@ import (
 // Expand gives a resource's instances.
 func (e *Evaluation) Expand(resource addr.Address) (Expansion, error) {
 	return within(e, resource, addr.Resource, func(s *scope) Expansion {
-		delete(e.cells, s.node) // an outline may have been drawn before the resource's turn
 		c := e.cell(s.node)
 		if s.report(c.problems...); s.failed() {
 			return Expansion{}

@@ -187,8 +187,9 @@ func (p *printer) scalar(s *source, n *spec.Node, path value.Path, rule secrecy)
 	sure := rule.all
 	if strings.Contains(text, "${") {
 		sure = sure || callsSecret.MatchString(text) || holdsSecret(rule.of, map[*shape.Type]bool{})
-		if part := s.part(path, n); part != nil && (sure || rule.unsure) {
-			p.sinks = append(p.sinks, sink{part, sure})
+		if sure || rule.unsure {
+			// A part under a key that is itself an expression has no path, so the whole stands in for it.
+			p.sinks = append(p.sinks, sink{cmp.Or(s.part(path, n), s), sure})
 		}
 	}
 	hide := (sure || rule.unsure && n.Value.Kind() != value.KindBool) && !namesOnly.MatchString(text)

@@ -168,7 +168,7 @@ func (b *binder) passOn(s *scope) {
 	s.link(r.key)
 	s.link(r.adopt)
 	for _, p := range r.patches {
-		if p.matchesType(n.signature.token) || n.signature.unseen {
+		if p.matchesType(n.signature.token) {
 			b.matches[p] = false
 		}
 	}

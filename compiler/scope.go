@@ -17,8 +17,8 @@ type task struct {
 	problems diag.List
 	// blinded counts the values that are unknown because of a mistake elsewhere. What follows from them is not reported.
 	blinded int
-	// upstream is why a value that was read has failed.
-	upstream diag.List
+	// provisional means that it read a resource or lookup that has not been Set.
+	provisional bool
 	// passing is set for the keys of something that does not exist.
 	passing bool
 }
@@ -177,6 +177,7 @@ func (s *scope) read(n *node) (value.Value, error) {
 		return v, nil
 	}
 	c := e.cell(n)
+	s.provisional = s.provisional || c.provisional || !n.isValue() && !e.checking
 	switch {
 	case c.busy && n.role == roleVar:
 		return value.Null(), diag.Errorf(diag.Span{}, codeCycle, "the var `%s` is made from itself", n.name).
@@ -184,8 +185,7 @@ func (s *scope) read(n *node) (value.Value, error) {
 	case c.busy:
 		return s.blind(), nil // the graph has the cycle
 	case !e.checking && c.problems.HasErrors():
-		s.upstream = c.problems
-		return value.Null(), c.problems[0]
+		return value.Null(), c.problems
 	}
 	s.blinded += min(c.blinded, 1)
 	return c.value, nil

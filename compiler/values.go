@@ -22,45 +22,18 @@ func (s *scope) eval(src *source) value.Value {
 	if src.broken {
 		s.blinded++
 	}
-	v := s.salvage(src)
+	v, err := src.Eval(s)
+	if mistakes, ok := errors.AsType[diag.List](err); ok {
+		s.report(mistakes...)
+		s.blinded++
+	}
 	if s.e.checking && !src.Constant() {
-		s.linkSource(src, s.blinded == blinded)
-		if !v.Known() {
+		known := v.Known()
+		if s.linkSource(src, !known && s.blinded == blinded); !known {
 			s.linkCalls(src)
 		}
 	}
 	return v
-}
-
-// salvage evaluates the parts of what fails one by one, so that one mistake does not hide the next.
-func (s *scope) salvage(src *source) value.Value {
-	s.upstream = nil
-	v, err := src.Eval(s)
-	switch {
-	case err == nil:
-		return v
-	case len(s.upstream) > 0:
-		s.report(s.upstream...)
-		return value.Unknown()
-	case s.e.checking && src.node.Kind == spec.Map:
-		fields := map[string]value.Value{}
-		for _, field := range src.node.Fields {
-			if part := src.part(value.Path{{Key: field.Text}}, field.Value); part != nil {
-				if v := s.salvage(part); !part.omits(v) {
-					fields[field.Text] = v
-				}
-			}
-		}
-		return value.Map(fields)
-	}
-	if list, ok := errors.AsType[diag.List](err); ok {
-		s.report(list...)
-	} else if d, ok := errors.AsType[diag.Diagnostic](err); ok {
-		s.report(d)
-	} else {
-		s.report(diag.Errorf(src.node.At, codeBadValue, "%v", err))
-	}
-	return s.blind()
 }
 
 // object evaluates what must be a map.

@@ -2,7 +2,6 @@ package compiler
 
 import (
 	"cmp"
-	"maps"
 	"net/url"
 	"time"
 
@@ -83,15 +82,7 @@ func (w *wait) print(to *printer) {
 // only BeforeCreate is final.
 func (e *Evaluation) Waits(component string) (Waits, error) {
 	return within(e, addr.Address{Component: component}, addr.Whole, func(s *scope) Waits {
-		w := s.in.def.wait
-		if w == nil {
-			return Waits{}
-		}
-		// It may be asked early, and what is computed from resources that have not run must not be kept.
-		kept := e.cells
-		e.cells = maps.Clone(kept)
-		defer func() { e.cells = kept }()
-		return s.waits(w)
+		return s.waits(s.in.def.wait)
 	})
 }
 

@@ -1,0 +1,232 @@
+package compiler_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/platc/platc/compiler"
+	"github.com/platc/platc/internal/diag"
+)
+
+// random is a component whose resource r has these further keys, one a line from line 4.
+func random(keys ...string) string {
+	return "resources:\n  r:\n    type: platc:Random\n    " + strings.Join(keys, "\n    ")
+}
+
+func echo(expression string) string {
+	return `{type: platc:Command, properties: {create: cat, stdin: "` + expression + `"}}`
+}
+
+func output(expression string) string { return `outputs: {x: "` + expression + `"}` }
+
+func spell(d diag.Diagnostic) string {
+	text := fmt.Sprintf("%s:%d [%s] %s | %s", d.At.File, d.At.Line, d.Code, d.Message, d.Help)
+	for _, note := range d.Notes {
+		text += fmt.Sprintf(" | %s:%d %s", note.At.File, note.At.Line, note.Message)
+	}
+	if d.Warning {
+		text += " (warning)"
+	}
+	return text
+}
+
+const nothing = "components: []"
+
+// Each case has one mistake, which must be reported exactly once. `…` separates what the report must hold.
+var mistakes = map[string]struct {
+	files files
+	want  string
+}{
+	"param name":            {files{"a": "params: {size: {default: 1}}\n" + output("${params.sise}")}, "a.yaml:2 [unknown-name]…did you mean `size`"},
+	"name in other group":   {files{"a": "locals: {size: 1}\n" + output("${params.size}")}, "did you mean `locals.size`"},
+	"subtraction":           {files{"a": "locals: {n: 1}\n" + output("${locals.n-1}")}, "n - 1"},
+	"untaken branch's name": {files{"a": output("${false ? locals.no : 1}"), "u": nothing}, "[unknown-name]"},
+	"var":                   {files{"platform": "vars: {region: x}", "a": output("${vars.regoin}")}, "did you mean `region`"},
+	"var unset here":        {files{"platform": "userVars: [size]", "a": output("${vars.size}")}, "a.yaml:1 [unknown-name]…not set for u/dev"},
+	"var cycle":             {files{"platform": `vars: {v: "${vars.v}"}`, "a": output("${vars.v}")}, "platform.yaml:1 [cycle]"},
+	"self":                  {files{"a": output("${self.nam}")}, "did you mean `name`"},
+	"each without forEach":  {files{"a": random("properties: {triggers: '${each.x}'}")}, "a.yaml:4…no `each`"},
+	"each name":             {files{"a": random("forEach: {zone: [x]}", "properties: {triggers: '${each.zoen}'}")}, "a.yaml:5…`zone`"},
+	"change in a component": {files{"a": output("${change.action}")}, "[not-allowed]"},
+	"platform's lookup":     {files{"platform": "lookups: {l: {function: cloud:getZones}}", "a": output("${lookups.l.names}")}, "providers only"},
+	"component name":        {files{"logs": output("1"), "a": output("${components.log.x}")}, "[unknown-component]…`logs`"},
+	"ordered typo":          {files{"logs": output("1"), "a": output("${ordered('log') ? components.log.x : 1}")}, "[unknown-component]…`logs`"},
+	"ordered instance":      {files{"a": output("${ordered('reporting') ? components.reporting.x : 1}")}, "[unknown-component]…(warning)"},
+	"output name":           {files{"b": "outputs: {host: 1}", "a": output("${components.b.hots}")}, "`host`"},
+	"instance's output":     {files{"b": "outputs: {host: 1}", "a": output("${components.two.hots}"), "u": "components: [a, {component: b, name: two}]"}, "`host`"},
+	"private resource":      {files{"b": random(), "a": output("${components.b.r}")}, "resources are private"},
+	"not ordered":           {files{"b": output("1"), "a": random("properties: {triggers: '${components.b.x}'}"), "u": "components: [a]"}, "a.yaml:4 [not-ordered] b is not ordered in u/dev…when: ${ordered('b')}"},
+	"behind unknown guard":  {files{"b": output("1"), "a": random() + "\n" + output("${resources.r.result == '' ? components.b.x : 1}"), "u": "components: [a]"}, "[not-ordered]"},
+	"syntax in a guard":     {files{"b": output("1"), "a": random("when: ${ordered('b'}", "properties: {triggers: '${components.b.x}'}"), "u": "components: [a]"}, "a.yaml:4 [expression-syntax]"},
+	"misspelt guard":        {files{"b": output("1"), "a": random("whn: ${ordered('b')}", "properties: {triggers: '${components.b.x}'}"), "u": "components: [a]"}, "a.yaml:4 [unknown-key]"},
+
+	"requires":                 {files{"b": output("1"), "a": "requires: b\n" + output("${components.b.x}"), "u": "components: [a]"}, "u.yaml:1 [not-ordered] a requires `b`"},
+	"requires unknown":         {files{"a": "requires: nothing"}, "a.yaml:1 [unknown-component]"},
+	"allowedUsers":             {files{"a": "allowedUsers: [team-*]"}, "u.yaml:1 [not-allowed] u may not order a"},
+	"userVars":                 {files{"platform": "vars: {v: 1}", "u": "vars: {v: 2}"}, "u.yaml:1 [not-allowed]"},
+	"without":                  {files{"alpha": output("1"), "u": "components: [alpha]\nstages: {dev: {without: [alpah]}}"}, "u.yaml:2…`alpha`"},
+	"unknown order":            {files{"alpha": output("1"), "u": "components: [alpah]\nstages: {dev: {components: [alpah: {x: 1}]}}"}, "u.yaml:1 [unknown-component]"},
+	"taken name":               {files{"a": output("1"), "b": output("1"), "u": "components: [{component: a, name: b}]"}, "[duplicate]"},
+	"order calls env":          {files{"env.X": "1", "a": "params: {p: {}}", "u": `components: [a: {p: "${env('X')}"}]`}, "[not-allowed]…env()"},
+	"order's var reads a file": {files{"platform": "userVars: [v]", "u": `vars: {v: "${file('platform' + '.yaml')}"}`}, "[not-allowed]…file()"},
+	"order reads locals":       {files{"a": "params: {p: {}}\nlocals: {l: 1}", "u": `components: [a: {p: "${locals.l}"}]`}, "[not-allowed]"},
+	"private output":           {files{"b": output("1"), "a": "params: {p: {}}", "u": `components: [b, a: {p: "${components.b.x}"}]`}, "not public"},
+	"private through a whole":  {files{"b": output("1"), "a": "params: {p: {}}", "u": `components: [b, a: {p: "${components['b' + ''].x}"}]`}, "u.yaml:1"},
+	"file outside":             {files{"a": output("${file('../x')}"), "u": nothing}, "[not-allowed]"},
+	"file outside, computed":   {files{"a": output("${file('a/../../' + user)}")}, "[not-allowed]"},
+	"file missing":             {files{"a": output("${file('x.txt')}")}, "[unreadable]"},
+	"env unset":                {files{"a": output("${env('X')}")}, "[unset-env]"},
+
+	"param missing":      {files{"a": "params: {p: {}, q: {}}\n" + random("when: ${params.p}", "serial: ${params.q}")}, "u.yaml:1 [missing-param]…`p`, `q`"},
+	"param misspelt":     {files{"a": "params: {workers: {}}", "u": "components: [a: {wokers: 1}]"}, "did you mean `workers`"},
+	"param value":        {files{"a": "params: {p: {type: integer, minimum: 1000}}\n" + output("${1 / params.p}"), "u": "components:\n- a: {p: 0}"}, "u.yaml:2 [bad-param]…minimum…a.yaml:1"},
+	"param enum":         {files{"a": "params: {p: {enum: [small, large]}}", "u": "components: [a: {p: smal}]"}, "did you mean `small`"},
+	"param field":        {files{"a": "params: {p: {properties: {n: {type: integer}}}}", "u": "components:\n- a:\n    p:\n      n: x"}, "u.yaml:4…`p.n`"},
+	"quoted number":      {files{"a": "params: {p: {type: integer}}", "u": "components: [a: {p: '1'}]"}, "[bad-param]"},
+	"default":            {files{"a": "params: {p: {type: integer, default: x}}", "u": nothing}, "a.yaml:1 [bad-param]"},
+	"schema":             {files{"a": "params:\n  p:\n    type: int\n    default: 1"}, "a.yaml:3 [bad-schema]"},
+	"schema from a file": {files{"a": "params: {p: {$ref: 'file:///no/such/schema.json', default: 1}}"}, "another document"},
+
+	"type":             {files{"a": "resources: {r: {type: platc:Comand}}", "u": nothing}, "[unknown-type]…platc:Command"},
+	"package's type":   {files{"a": "resources: {r: {type: cloud:sql:Bd}}"}, "[unknown-type]…cloud:sql:Db"},
+	"not a token":      {files{"a": "resources: {r: {type: Command}}"}, "[unknown-type]"},
+	"function":         {files{"a": "lookups: {l: {function: cloud:getZone}}"}, "cloud:getZones"},
+	"property":         {files{"a": random("properties:", "  lenght: 1"), "u": nothing}, "a.yaml:5 [unknown-property]…`length`"},
+	"property's value": {files{"a": "resources:\n  r:\n    type: cloud:sql:Db\n    properties:\n      size: ${stage}"}, "a.yaml:5 [bad-value]"},
+	"property missing": {files{"a": "resources: {r: {type: platc:File}}"}, "[missing-property]"},
+	"indented option":  {files{"a": random("properties:", "  dependsOn: [x]")}, "a.yaml:5…the option `dependsOn`"},
+	"resource output":  {files{"a": "resources: {r: " + echo("") + "}\n" + output("${resources.r.stdot}")}, "a.yaml:2 [unknown-property]…`stdout`"},
+	"instance output":  {files{"a": random("forEach: {n: [k]}") + "\n" + output("${resources.r.k.reslt}")}, "`result`"},
+	"lookup output":    {files{"a": "lookups: {l: {function: cloud:getZones}}\n" + output("${lookups.l.name}")}, "`names`"},
+	"ignoreChanges":    {files{"a": random("ignoreChanges: [lenght]")}, "`length`"},
+	"script":           {files{"a": "resources: {r: {type: platc:Command, properties: {create: 'echo ${stage}'}}}"}, "[expression-in-script]"},
+	"computed script":  {files{"a": "locals: {l: {create: x}}\nresources: {r: {type: platc:Command, properties: '${locals.l}'}}"}, "cannot come from an expression"},
+	"patched script":   {files{"platform": "patches: [{match: {type: '*'}, set: {create: 'x ${user}'}}]"}, "[expression-in-script]"},
+	"no schema":        {files{"a": "resources: {r: {type: gone:A}, s: {type: gone:B}}"}, "[schema-unavailable] no plugin for gone…(warning)"},
+	"config":           {files{"platform": "providers: {cloud: {config: {regoin: x}}}", "a": "resources: {r: {type: cloud:sql:Db}}"}, "platform.yaml:1…`region`"},
+	"provider name":    {files{"platform": "providers: {cloud: {}}", "a": "resources: {r: {type: cloud:sql:Db, provider: clod}}"}, "[bad-provider]…`cloud`"},
+	"two providers":    {files{"platform": "providers: {x: {package: cloud}, y: {package: cloud}}", "a": "resources: {r: {type: cloud:sql:Db}}"}, "several providers"},
+	"other's provider": {files{"platform": "providers: {kube: {}}", "a": "resources: {r: {type: cloud:sql:Db, provider: kube}}"}, "[bad-provider]"},
+
+	"when":          {files{"a": random("when: ${stage}")}, "a.yaml:4 [bad-value]"},
+	"forEach":       {files{"a": random("forEach: {n: '${stage}'}")}, "a list or a map"},
+	"object as key": {files{"a": random("forEach: {n: [{a: 1}, {a: 2}]}")}, "[bad-key]…key: ${each.n.name}"},
+	"same key":      {files{"a": random("forEach: {n: [x, x]}")}, `[bad-key]…"x"`},
+	"secret key":    {files{"a": random(`forEach: {n: ["${secret(user)}"]}`)}, "cannot be secret"},
+	"secret id":     {files{"a": random("adopt: ${secret(user)}")}, "cannot be secret"},
+	"too many":      {files{"a": "locals: {l: '${lists.range(3000)}'}\n" + random("forEach: {a: '${locals.l}', b: '${locals.l}', c: '${locals.l}'}")}, "[too-large]"},
+	"option":        {files{"a": random("protect: ${resources.s.result == ''}") + "\n  s: {type: platc:Random}"}, "[not-known-yet]"},
+	"duration":      {files{"a": "params: {p: {default: 60}}\n" + random("wait: {afterCreate: '${params.p}'}")}, "60s or 60m?"},
+	"url":           {files{"a": random("wait: {afterCreate: {until: {http: example.test}}}")}, "not a URL"},
+	"wait on self":  {files{"a": random("wait: {afterCreate: {until: [test, '${resources.r.result}']}}")}, "cannot read `r` itself"},
+	"dependsOn":     {files{"b": output("1"), "a": random("dependsOn: b")}, "`components.b`"},
+	"during":        {files{"a": random("during: [{delete: [disks], set: {length: 1}}]")}, "no resource `disks`"},
+	"during's set":  {files{"a": random("during: [{delete: [s], set: {lenght: 1}}]") + "\n  s: {type: platc:Random}"}, "a.yaml:4…`length`"},
+	"late":          {files{"a": random("late: [trigger]", "properties: {triggers: 1}")}, "`triggers`"},
+	"moved, exists": {files{"a": random("movedFrom: s") + "\n  s: {type: platc:Random}"}, "[bad-move]…still has"},
+	"moved twice":   {files{"a": random("movedFrom: old.r"), "b": random("movedFrom: old.r")}, "both a.r and b.r"},
+	"moved order":   {files{"a": output("1"), "u": "components: [a, {component: a, name: b, movedFrom: a}]"}, "u.yaml:1 [bad-move]"},
+	"stack name":    {files{"a": "lookups: {l: {function: platc:stack, arguments: {stack: u/prd}}}"}, "[unknown-stack]…u/prod"},
+	"own stack":     {files{"a": "lookups: {l: {function: platc:stack, arguments: {stack: 'u/${stage}'}}}"}, "its own outputs"},
+	"unknown stack": {files{"a": random() + "\nlookups: {l: {function: platc:stack, arguments: {stack: '${resources.r.result}'}}}"}, "[not-known-yet]"},
+	"patch's value": {files{"platform": "patches:\n- match: {type: platc:Random}\n  set: {length: x}", "a": random()}, "platform.yaml:3 [bad-value]"},
+	"idle patch":    {files{"a": random() + "\npatches: [{match: {type: platc:File}, protect: true}]"}, "[unmatched-patch]…(warning)"},
+	"policy":        {files{"platform": "policies: [{name: p, deny: \"${change.acton == 'x'}\"}]"}, "`action`"},
+
+	"cycle": {
+		files{"a": "resources: {r: " + echo("${components.b.x}") + "}\n" + output("${resources.r.stdout}"), "b": output("${components.a.x}")},
+		"a.yaml:1 [cycle] a.r needs itself: a.r → b.outputs.x → a.outputs.x → a.r…`late`…b.yaml:1 b.outputs.x reads a.outputs.x (reference)",
+	},
+	"cycle nobody ordered": {files{"a": "locals: {p: '${locals.q}', q: '${locals.p}'}", "u": nothing}, "[cycle]"},
+	"cycle through a wait": {
+		files{
+			"a": "wait: {afterCreate: 1s}\nresources: {r: " + echo("") + ", s: " + echo("${components.b.x}") + "}\n" + output("${resources.r.stdout}"),
+			"b": output("${components.a.x}"),
+		},
+		"[cycle]…drop the component's `wait`",
+	},
+}
+
+func TestEachMistakeIsReportedOnce(t *testing.T) {
+	for name, c := range mistakes {
+		t.Run(name, func(t *testing.T) {
+			p, problems := c.files.check()
+			var all []string
+			for _, d := range problems {
+				all = append(all, spell(d))
+			}
+			if len(problems) != 1 {
+				t.Fatalf("got %d diagnostics:\n%s", len(problems), strings.Join(all, "\n"))
+			}
+			for _, want := range strings.Split(c.want, "…") {
+				if !strings.Contains(all[0], want) {
+					t.Errorf("%s\nlacks %s", all[0], want)
+				}
+			}
+			if problems[0].Help == "" {
+				t.Errorf("%s has no help", all[0])
+			}
+			if c.files["u"] != nothing {
+				equal(t, "there is no program", p == nil, problems.HasErrors())
+			}
+		})
+	}
+}
+
+func TestOneMistakeDoesNotHideAnother(t *testing.T) {
+	_, problems := files{"a": "resources:\n  r:\n    type: cloud:sql:Db\n    properties:\n" +
+		"      name: ${locals.no}\n      size: big\n      password: ${1 +}\n      colour: red"}.check()
+	var lines []int
+	for _, d := range problems.Distinct() {
+		lines = append(lines, d.At.Line)
+	}
+	equal(t, "lines", fmt.Sprint(lines), "[5 6 7 8]")
+}
+
+func TestWhatIsFine(t *testing.T) {
+	for name, f := range map[string]files{
+		"untaken branch":     {"b": output("1"), "a": output("${ordered('b') ? components.b.x : ''}"), "u": "components: [a]"},
+		"optional":           {"b": output("1"), "a": output("${components.?b.x.orValue(vars.?v.orValue(1))}"), "u": "components: [a]"},
+		"false when":         {"b": output("1"), "a": random("when: ${ordered('b')}", "serial: ${components.b.x}", "properties: {length: '${components.b.x}'}"), "u": "components: [a]"},
+		"empty forEach":      {"b": output("1"), "a": random("forEach: {n: []}", "properties: {length: '${components.b.x}'}"), "u": "components: [a]"},
+		"guard on each":      {"b": output("1"), "a": random("forEach: {n: [1]}", `properties: {length: "${each.n == 2 ? components.b.x : 1}"}`), "u": "components: [a]"},
+		"dependsOn absent":   {"b": output("1"), "a": random("dependsOn: components.b"), "u": "components: [a]"},
+		"unread var":         {"platform": `vars: {v: "${env('X')}"}`, "a": random()},
+		"unused provider":    {"platform": `providers: {cloud: {config: {key: "${env('X')}"}}}`, "a": random()},
+		"cycle by stage":     {"a": `locals: {p: "${stage == 'dev' ? locals.q : 1}", q: "${stage == 'dev' ? 1 : locals.p}"}`},
+		"cycle, one is off":  {"a": random("dependsOn: s") + "\n  s: {type: platc:Random, when: false, dependsOn: r}"},
+		"patch gives needed": {"a": "resources: {r: {type: platc:File, patches: [{match: {type: '*'}, set: {path: p}}]}}"},
+		"patch for later":    {"a": random("when: false") + "\npatches: [{match: {type: platc:Random}, protect: true}]"},
+		"null default":       {"a": "params: {p: {type: string, default: null}}"},
+		"moved from absent":  {"a": random("movedFrom: s") + "\n  s: {type: platc:Random, when: false}"},
+		"allowed by pattern": {"a": "allowedUsers: ['*u']"},
+	} {
+		if p, problems := f.check(); p == nil || len(problems) > 0 {
+			t.Errorf("%s: %v", name, problems)
+		}
+	}
+}
+
+func TestDiagnosticsShowNoSecret(t *testing.T) {
+	const params = "params: {p: {secret: true, pattern: '^x', default: x}, n: {type: integer, default: 1}}"
+	for name, f := range map[string]files{
+		"its own value":   {"a": params, "u": "components: [a: {p: canary}]"},
+		"its neighbour":   {"a": params, "u": "components: [a: {p: xcanary, n: many}]"},
+		"a wrong name":    {"a": params, "u": "components: [a: {pp: canary}]"},
+		"secret()":        {"a": random(`properties: {length: "${secret('canary')}"}`)},
+		"schema's secret": {"a": "resources: {r: {type: cloud:sql:Db, properties: {password: canary, size: big}}}"},
+	} {
+		if _, problems := f.check(); len(problems) != 1 || !problems[0].Conceal || strings.Contains(spell(problems[0]), "canary") {
+			t.Errorf("%s: %#v", name, problems)
+		}
+	}
+}
+
+func TestACheckNeedsNoCredentials(t *testing.T) {
+	f := files{"platform": `providers: {cloud: {config: {key: "${env('KEY')}"}}}`, "a": "resources: {r: {type: cloud:sql:Db}}"}
+	host := compiler.Host{Files: f.fs(), CheckOnly: true}
+	if p, problems := f.catalog(t, host).Bind(dev); p == nil || len(problems) != 1 || !problems[0].Warning {
+		t.Errorf("got %v", problems)
+	}
+}
