@@ -37,6 +37,8 @@ func BenchmarkUpdate(b *testing.B) {
 	}{{"files", tempURL, 10}, {"files", tempURL, 1000}, {"files", tempURL, 10_000}, {"s3", s3URL, 1000}, {"postgres", postgresURL, 1000}} {
 		b.Run(fmt.Sprintf("%s/%d", c.store, c.n), func(b *testing.B) {
 			s := open(b, c.url(b))
+			// A new server is slow to take its first write.
+			populate(b, s, 1)
 			b.ReportAllocs()
 			for b.Loop() {
 				populate(b, s, c.n)

@@ -1,6 +1,7 @@
 package state
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/pulumi/pulumi/pkg/v3/authhelpers"
 	"gocloud.dev/blob"
 	"gocloud.dev/blob/azureblob"
@@ -76,12 +78,22 @@ func s3Options(options url.Values) (string, error) {
 	return options.Encode(), nil
 }
 
+// quiet keeps the S3 client from warning on stderr about each object that was stored without a checksum.
+func quiet(as func(any) bool) error {
+	var options *[]func(*s3.Options)
+	if as(&options) {
+		*options = append(*options, func(o *s3.Options) { o.DisableLogOutputChecksumValidationSkipped = true })
+	}
+	return nil
+}
+
 func (b bucket) get(ctx context.Context, key string) ([]byte, error) {
-	data, err := b.blobs.ReadAll(ctx, key)
+	var data bytes.Buffer
+	err := b.blobs.Download(ctx, key, &data, &blob.ReaderOptions{BeforeRead: quiet})
 	if gcerrors.Code(err) == gcerrors.NotFound {
 		return nil, fmt.Errorf("%s: %w", key, fs.ErrNotExist)
 	}
-	return data, err
+	return data.Bytes(), err
 }
 
 func (b bucket) put(ctx context.Context, key string, data []byte, _ durability) error {

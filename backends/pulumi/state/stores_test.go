@@ -24,7 +24,7 @@ import (
 )
 
 func setenv(t testing.TB, env []string) {
-	isolated := []string{"AWS_ACCESS_KEY_ID=none", "AWS_SECRET_ACCESS_KEY=none", "AWS_MAX_ATTEMPTS=1"}
+	isolated := []string{"AWS_ACCESS_KEY_ID=none", "AWS_SECRET_ACCESS_KEY=none"}
 	for _, pair := range slices.Concat(testbed.Env(), isolated, env) {
 		name, value, _ := strings.Cut(pair, "=")
 		t.Setenv(name, value)
@@ -199,7 +199,9 @@ func testOutage(t *testing.T, direct string) {
 	var away atomic.Bool
 	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if away.Load() {
-			panic(http.ErrAbortHandler)
+			// To a single read this looks like a stack that does not exist.
+			http.Error(w, "<Error><Code>NoSuchBucket</Code></Error>", http.StatusNotFound)
+			return
 		}
 		forward.ServeHTTP(w, r)
 	}))
