@@ -274,6 +274,15 @@ func TestLimits(t *testing.T) {
 	}
 }
 
+func TestTheParserIsStoppedInADenseFile(t *testing.T) {
+	m := newMeter("[" + strings.Repeat("a,", 10_000) + "]")
+	m.maxTokens = 100
+	var data any
+	if err := m.decoder.Decode(&data); err == nil || !m.exceeded {
+		t.Errorf("the whole file was parsed: %v", err)
+	}
+}
+
 func BenchmarkLoadUsers(b *testing.B) {
 	order := "vars: {zone: east}\ncomponents:\n  - net\n  - db: {size: 20}\nstages:\n  dev: {without: [db]}\n  prod:\n    components: [logs]\n"
 	for _, users := range []int{100, 1000, 10_000} {

@@ -1,9 +1,6 @@
 package spec
 
 import (
-	"errors"
-	"io"
-	"reflect"
 	"regexp"
 	"strings"
 
@@ -12,61 +9,15 @@ import (
 	"github.com/platc/platc/internal/diag"
 )
 
-var (
-	// The parser reads YAML 1.2 well enough, but refuses a file that says so.
-	versionDirective = regexp.MustCompile(`\A((?:[ \t]*(?:#.*)?\n)*%YAML[ \t]+1\.)2`)
-	errorPrefix      = regexp.MustCompile(`^yaml: (line \d+: )?`)
-)
-
-// parseYAML gives the root of the file's one document, or nil if the file holds nothing.
-func parseYAML(f *file) (*yaml.Node, diag.List) {
-	for _, start := range f.starts {
-		if c := f.char(start); (c == '<' || c == '=' || c == '>') && f.hasPrefix(start, strings.Repeat(string(c), 7)) {
-			return nil, diag.List{diag.Errorf(f.span(start, start+7), codeMergeConflict, "the file holds merge conflict markers").
-				Helpf("keep one side of each conflict, and delete the lines with <<<<<<<, ======= and >>>>>>>")}
-		}
-	}
-	decoder := yaml.NewDecoder(strings.NewReader(versionDirective.ReplaceAllString(string(f.text), "${1}1")))
-	var root *yaml.Node
-	for first := true; ; first = false {
-		var document yaml.Node
-		switch err := decoder.Decode(&document); {
-		case errors.Is(err, io.EOF):
-			return root, nil
-		case err != nil:
-			return nil, diag.List{explainSyntax(f, decoder, errorPrefix.ReplaceAllString(err.Error(), ""))}
-		case isOmitted(document.Content[0]):
-		case first:
-			root = document.Content[0]
-		default:
-			at := f.offset(document.Line, document.Column)
-			return nil, diag.List{diag.Errorf(f.span(at, at+3), codeSyntax, "a second YAML document starts here").
-				Helpf("a file holds one document: delete this `---`, or move what follows to a file of its own")}
-		}
-	}
-}
-
-// parserMark reads a position out of the decoder. yaml.v3's errors have no column, and their line is
-// often that of the enclosing map; the true place is in unexported fields, which a test pins.
-func parserMark(f *file, decoder *yaml.Decoder, path ...string) int {
-	mark := reflect.ValueOf(decoder)
-	for _, name := range path {
-		if mark = reflect.Indirect(mark).FieldByName(name); !mark.IsValid() {
-			return 0
-		}
-	}
-	return f.offset(int(mark.FieldByName("line").Int())+1, int(mark.FieldByName("column").Int())+1)
-}
-
 // explainSyntax turns the parser's complaint into the likely cause.
 func explainSyntax(f *file, decoder *yaml.Decoder, problem string) diag.Diagnostic {
-	at := parserMark(f, decoder, "parser", "parser", "problem_mark")
-	opened := parserMark(f, decoder, "parser", "parser", "context_mark")
+	at := parserMark(f, decoder, "parser", "problem_mark")
+	opened := parserMark(f, decoder, "parser", "context_mark")
 	here, there := f.span(at, at+1), f.span(opened, opened+1)
 	switch {
 	case strings.HasPrefix(problem, "unknown anchor"):
-		at = parserMark(f, decoder, "parser", "event", "start_mark")
-		return diag.Errorf(f.span(at, parserMark(f, decoder, "parser", "event", "end_mark")), codeSyntax, "no anchor above has this alias's name").
+		at = parserMark(f, decoder, "event", "start_mark")
+		return diag.Errorf(f.span(at, parserMark(f, decoder, "event", "end_mark")), codeSyntax, "no anchor above has this alias's name").
 			Helpf("define it earlier in this file with `&name`; if the value is text that starts with *, quote it")
 	case strings.HasPrefix(problem, "exceeded max depth"):
 		return tooDeep(there)

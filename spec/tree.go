@@ -69,6 +69,11 @@ func tooDeep(at diag.Span) diag.Diagnostic {
 	return diag.Errorf(at, codeTooLarge, "the file is nested more than %d levels deep", maxDepth).Helpf("flatten the data")
 }
 
+func tooMuch(at diag.Span, limit string) diag.Diagnostic {
+	return diag.Errorf(at, codeTooLarge, "the file has more than %s once its aliases are expanded", limit).
+		Helpf("split it, or repeat things with `forEach` and `locals`")
+}
+
 func (t *tree) refuse(n *Node, d diag.Diagnostic) *Node {
 	t.problems.Add(d)
 	n.refused, n.flawed = true, true
@@ -84,16 +89,14 @@ func (t *tree) admit(n *yaml.Node, w weight, depth int) bool {
 		return !t.overflow
 	}
 	t.overflow = true
-	excess := "1,000,000 nodes"
-	if t.total.text > maxExpandedText {
-		excess = "100 MiB of text"
+	switch at := t.firstChar(n); {
+	case depth > maxDepth:
+		t.problems.Add(tooDeep(at))
+	case t.total.nodes > maxNodes:
+		t.problems.Add(tooMuch(at, "1,000,000 nodes"))
+	default:
+		t.problems.Add(tooMuch(at, "100 MiB of text"))
 	}
-	d := diag.Errorf(t.firstChar(n), codeTooLarge, "the file has more than %s once its aliases are expanded", excess).
-		Helpf("split it, or repeat things with `forEach` and `locals` in place of aliases")
-	if depth > maxDepth {
-		d = tooDeep(d.At)
-	}
-	t.problems.Add(d)
 	return false
 }
 
