@@ -140,10 +140,10 @@ func (d *document) start(n *yaml.Node) int { return d.file.offset(n.Line, n.Colu
 
 func (d *document) end(n *yaml.Node) int {
 	f := d.file
-	switch {
-	case n.Kind == yaml.ScalarNode:
+	if n.Kind == yaml.ScalarNode {
 		return f.origin(n).end()
-	case n.Kind == yaml.AliasNode:
+	}
+	if n.Kind == yaml.AliasNode {
 		return d.start(n) + 1 + len(n.Value)
 	}
 	at := f.contentStart(n) + 1

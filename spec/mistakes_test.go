@@ -91,7 +91,7 @@ var mistakes = []struct {
 	{componentFile, resource + "    wait: {afterCreate: {until: {http: u, status: 20}}}", "4:51", codeBadValue, "HTTP status"},
 	{componentFile, resource + "    timeouts: {create: 2 days}", "4:24", codeBadValue, "not a duration"},
 	{componentFile, resource + "    during: [{delete: b}]", "4:14", codeMissingKey, "`set`"},
-	{componentFile, "params:\n  a: {type: string, defualt: x}", "2:21", codeUnknownKey, "`default`"},
+	{componentFile, "params:\n  a: {type: string, defaults: x}", "2:21", codeUnknownKey, "`default`"},
 	{componentFile, "params:\n  a: {properties: {b: {secret: true}}}", "2:24", codeUnknownKey, "whole param"},
 	{componentFile, "params:\n  a: integer", "2:6", codeBadValue, "{type: integer"},
 	{componentFile, "outputs:\n  a: {value: 1, pubic: true}", "2:17", codeUnknownKey, "`public`"},

@@ -100,10 +100,10 @@ func endsInsideExpression(text string) bool {
 			if strings.HasPrefix(text[i:], "${") {
 				depth, i = 1, i+1
 			}
+		case quote != 0 && c == '\\':
+			i++
 		case quote != 0:
-			if c == '\\' {
-				i++
-			} else if c == quote {
+			if c == quote {
 				quote = 0
 			}
 		case c == '"', c == '\'':
