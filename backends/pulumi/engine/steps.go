@@ -64,7 +64,7 @@ func (m watchedStep) End(step deploy.Step, successful bool) error {
 	if !successful && w.session.killed.Err() != nil {
 		// Without an end in the journal the operation stays pending, which is all that is known of it.
 		w.session.finished(described, ErrKilled)
-		return nil
+		return nil //nolint:nilerr // The session has the error.
 	}
 	if m.recorded != nil {
 		if err := m.recorded.End(step, successful); err != nil {
