@@ -17,6 +17,8 @@ require (
 	pgregory.net/rapid v1.2.0
 )
 
+require github.com/creack/pty v1.1.24 // indirect
+
 require (
 	cel.dev/expr v0.25.3 // indirect
 	cloud.google.com/go v0.123.0 // indirect

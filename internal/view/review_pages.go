@@ -11,7 +11,7 @@ import (
 type reviewPage struct {
 	// group is the stack that the page belongs to in a fleet.
 	group, title, aside string
-	// grave marks a page that deletes, replaces, refuses or lifts a guard.
+	// grave marks a page that deletes or replaces.
 	grave, seen bool
 	write       func(*sheet)
 }
@@ -25,7 +25,7 @@ func reviewPages(r *report.Report, s Style) []*reviewPage {
 	}
 	if notices := r.Notices(); len(notices)+len(failures) > 0 {
 		pages = append(pages, &reviewPage{
-			title: s.paint("!", bold, yellow) + " Notices", aside: fmt.Sprint(len(notices) + len(failures)), grave: true,
+			title: s.paint("!", bold, yellow) + " Notices", aside: fmt.Sprint(len(notices) + len(failures)),
 			write: func(t *sheet) {
 				for _, failure := range failures {
 					t.failure(failure)

@@ -138,7 +138,7 @@ func (m *reviewScreen) draw() string {
 	if group := m.pages[m.chosen].group; left == 0 && group != "" {
 		position = group + "  " + position
 	}
-	lines := []string{m.between(" "+spaced(m.paint(r.Title, bold), r.Summary), m.paint(position, faint)+" ", m.columns), m.rule(left, "┬", "")}
+	lines := []string{m.between(" "+spaced(m.paint(r.Title, bold), r.Summary), m.unseen()+m.paint(position, faint)+" ", m.columns), m.rule(left, "┬", "")}
 	list := m.list(left)
 	for row := range m.bodyRows() {
 		line := " "
@@ -151,7 +151,7 @@ func (m *reviewScreen) draw() string {
 	if m.below() > 0 {
 		more = " ↓ " + report.Count(m.below(), "more line") + " "
 	}
-	lines = append(lines, m.rule(left, "┴", more), m.between(" "+r.Outcome(m.total), m.unseen(), m.columns), m.keys())
+	lines = append(lines, m.rule(left, "┴", more), m.between(" "+r.Outcome(m.total), "", m.columns), m.keys())
 	return strings.Join(lines, "\n")
 }
 
@@ -206,11 +206,11 @@ func (m *reviewScreen) unseen() string {
 	if n == 0 {
 		return ""
 	}
-	return m.paint(fmt.Sprintf(" %d unseen with deletes ", n), red)
+	return m.paint(fmt.Sprintf(" deletes on %s  ", report.Count(n, "unseen page")), red)
 }
 
 func (m *reviewScreen) keys() string {
 	key := func(name, does string, colour ink) string { return m.paint(name, bold, colour) + " " + does }
-	return " " + spaced(m.paint("Apply this plan?", bold), key("y", "approve", green), key("n", "decline", red),
-		key("↑↓", "step", plain), key("space", "read on", plain), key("b", "back", plain))
+	return m.between(" "+spaced(m.paint("Apply this plan?", bold), key("y", "approve", green), key("n", "decline", red),
+		key("↑↓", "step", plain), key("space", "read on", plain), key("b", "back", plain)), "", m.columns)
 }

@@ -41,9 +41,9 @@ func Table(w io.Writer, header []string, rows [][]string, s Style) {
 		first := len(t.lines)
 		t.prose(indent, row[columns-1])
 		if len(t.lines) == first {
-			t.line(indent)
+			t.line(0)
 		}
-		t.lines[first] = strings.TrimRight(leads[i]+t.lines[first][indent:], " ")
+		t.lines[first] = strings.TrimRight(leads[i]+strings.TrimPrefix(t.lines[first], pad("", indent)), " ")
 		if i == 0 && len(header) > 0 {
 			t.lines[first] = t.paint(t.lines[first], bold)
 		}

@@ -23,7 +23,7 @@ type sheet struct {
 }
 
 func (t *sheet) line(indent int, parts ...string) {
-	t.lines = append(t.lines, strings.Repeat(" ", indent)+spaced(parts...))
+	t.lines = append(t.lines, strings.TrimRight(strings.Repeat(" ", indent)+spaced(parts...), " "))
 }
 
 // gap ends a paragraph.

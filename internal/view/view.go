@@ -9,6 +9,7 @@ import (
 
 	"github.com/platc/platc/internal/plan"
 	"github.com/platc/platc/internal/view/markdown"
+	_ "github.com/platc/platc/internal/view/noquery" // no command may stall on a terminal
 	"github.com/platc/platc/internal/view/page"
 	"github.com/platc/platc/internal/view/report"
 	"github.com/platc/platc/internal/view/visible"
@@ -27,26 +28,25 @@ func Plan(w io.Writer, p *plan.Plan, format string, o Options) error {
 	if format == "json" {
 		return writeJSON(w, p)
 	}
-	return writeReport(w, report.Of(p), p, format, o)
+	return writeReport(w, report.Of(p), p.Stacks, format, o)
 }
 
 // Drift writes only what changed outside platc, in the formats of Plan.
 func Drift(w io.Writer, p *plan.Plan, format string, o Options) error {
-	only := report.OnlyDrift(p)
 	if format == "json" {
-		return writeJSON(w, only)
+		return writeJSON(w, report.OnlyDrift(p))
 	}
-	return writeReport(w, report.OfDrift(p), only, format, o)
+	return writeReport(w, report.OfDrift(p), nil, format, o)
 }
 
-func writeReport(w io.Writer, r *report.Report, p *plan.Plan, format string, o Options) error {
+func writeReport(w io.Writer, r *report.Report, graphed []*plan.Stack, format string, o Options) error {
 	switch format {
 	case "text":
 		return writeString(w, planText(r, o))
 	case "markdown":
 		return writeString(w, markdown.Render(r, o.Command))
 	case "html":
-		return page.Write(w, r, p.Stacks, o.Command)
+		return page.Write(w, r, graphed, o.Command)
 	}
 	return fmt.Errorf("unknown format %q: use text, json, markdown or html", format)
 }

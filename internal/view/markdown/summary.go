@@ -21,6 +21,9 @@ func alerts(r *report.Report, d detail) string {
 		if r.Fleet {
 			head += " in " + scope.Where(12, code)
 		}
+		if scope.Legend != "" {
+			head += " (" + scope.Legend + ")"
+		}
 		text := "[!" + kind + "]\n" + head + body
 		pieces = append(pieces, "> "+strings.ReplaceAll(strings.TrimRight(text, "\n"), "\n", "\n> ")+"\n\n")
 	}

@@ -27,11 +27,6 @@ func (r rect) union(o rect) rect {
 	return rect{x, y, max(r.x+r.w, o.x+o.w) - x, max(r.y+r.h, o.y+o.h) - y}
 }
 
-type route struct {
-	points []dagro.Point
-	label  dagro.Point
-}
-
 // A layout has a place for each node, box and edge of a picture, in the picture's order.
 type layout struct {
 	nodes, boxes []rect
@@ -83,11 +78,8 @@ func (l *layout) grid() {
 func (l *layout) columns(p *Picture) error {
 	// Two boxes end up nodesep + 2·edgesep apart, which must hold a header, the padding and a gap.
 	g := dagro.NewGraph(dagro.GraphOptions{Compound: true, Multigraph: true}).
-		SetGraph(dagro.Attrs{"rankdir": "LR", "nodesep": 18, "edgesep": 24, "ranksep": 26})
+		SetGraph(dagro.Attrs{"rankdir": "LR", "nodesep": 18, "edgesep": 24, "ranksep": 64})
 	id := func(n *Node) string { return "n" + strconv.Itoa(n.index) }
-	if len(p.Boxes) == 0 {
-		g.Graph().(dagro.Attrs)["ranksep"] = 64
-	}
 	for i, n := range p.Nodes {
 		g.SetNode(id(n), dagro.Attrs{"width": l.nodes[i].w, "height": l.nodes[i].h})
 	}
@@ -102,7 +94,9 @@ func (l *layout) columns(p *Picture) error {
 	}
 	edges := make([]dagro.Attrs, len(p.Edges))
 	for i, e := range p.Edges {
-		edges[i] = dagro.Attrs{}
+		if edges[i] = (dagro.Attrs{}); e.From == e.To {
+			continue
+		}
 		if label := e.label(); label != "" {
 			edges[i] = dagro.Attrs{"width": textWidth(label, captionCell), "height": 14, "labelpos": "c"}
 		}
@@ -115,35 +109,30 @@ func (l *layout) columns(p *Picture) error {
 		centre, r := pointOf(g.Node(id(n)).(dagro.Attrs)), &l.nodes[i]
 		r.x, r.y = centre.X-r.w/2, centre.Y-r.h/2
 	}
-	for i, attrs := range edges {
-		points, _ := attrs["points"].([]dagro.Point)
-		if len(points) < 3 {
-			return fmt.Errorf("no route from %s to %s", p.Edges[i].From.Address, p.Edges[i].To.Address)
-		}
-		l.routes = append(l.routes, route{points, pointOf(attrs)})
+	columns := l.align()
+	for i, e := range p.Edges {
+		guide, _ := edges[i]["points"].([]dagro.Point)
+		l.routes = append(l.routes, newRoute(l.nodes[e.From.index], l.nodes[e.To.index], guide, columns))
 	}
-	l.dock(p)
 	return nil
 }
 
-// dock moves both ends of each route to the side of the node that faces it. Left alone, a route
-// aims at a node's centre and cuts across its neighbours.
-func (l *layout) dock(p *Picture) {
-	side := func(r rect, toward dagro.Point) dagro.Point {
-		middle := r.y + r.h/2
-		y := middle + max(-r.h/4, min(r.h/4, (toward.Y-middle)/8))
-		if toward.X < r.x+r.w/2 {
-			return dagro.Point{X: r.x, Y: y}
-		}
-		return dagro.Point{X: r.x + r.w, Y: y}
+// align makes the nodes of a column equally wide, and gives each column's width by its centre.
+func (l *layout) align() map[int]float64 {
+	columns := map[int]float64{}
+	for _, r := range l.nodes {
+		column := pixel(r.x + r.w/2)
+		columns[column] = max(columns[column], r.w)
 	}
-	for i, e := range p.Edges {
-		if points := l.routes[i].points; e.From != e.To {
-			last := len(points) - 1
-			points[0], points[last] = side(l.nodes[e.From.index], points[1]), side(l.nodes[e.To.index], points[last-1])
-		}
+	for i, r := range l.nodes {
+		w := columns[pixel(r.x+r.w/2)]
+		l.nodes[i].x, l.nodes[i].w = r.x+(r.w-w)/2, w
 	}
+	return columns
 }
+
+// pixel rounds so that the last bits, in which processors differ, do not count.
+func pixel(x float64) int { return int(math.Floor(x + 0.501)) }
 
 func pointOf(attrs dagro.Attrs) dagro.Point {
 	x, _ := attrs["x"].(float64)
@@ -162,8 +151,8 @@ func (l *layout) bounds() rect {
 		}
 	}
 	for _, route := range l.routes {
-		for _, point := range route.points {
-			all = all.union(rect{x: point.X, y: point.Y})
+		for _, hop := range route {
+			all = all.union(rect{x: hop.from.X, y: hop.from.Y}).union(rect{x: hop.to.X, y: hop.to.Y})
 		}
 	}
 	return all

@@ -29,7 +29,7 @@ type Box struct {
 type Node struct {
 	// Name is Address without the component. Caption is its type, or what else there is to say.
 	Address, Name, Caption string
-	// Kind is resource, lookup, provider, wait or component.
+	// Kind is that of a plan.Node, or component.
 	Kind   string
 	Action plan.Action
 	index  int
@@ -84,7 +84,7 @@ func newNode(n plan.Node, component string) *Node {
 	switch n.Kind {
 	case "wait":
 		node.Kind, node.Action = n.Kind, plan.Wait
-	case "lookup", "provider":
+	case "lookup", "provider", "late", "junction":
 		node.Kind = n.Kind
 	}
 	for _, text := range []string{n.Type, n.Detail} {

@@ -5,10 +5,7 @@ import (
 	"fmt"
 	"html"
 	"math"
-	"slices"
 	"strings"
-
-	"github.com/d2lang/dagro"
 
 	"github.com/platc/platc/internal/plan"
 	"github.com/platc/platc/internal/view/report"
@@ -24,6 +21,7 @@ const (
 	headHeight = 34.0
 	footHeight = 34.0
 	arrowSize  = 7.0
+	loopSize   = 24.0
 )
 
 // SVG is the picture as a file of its own.
@@ -41,8 +39,7 @@ func (c *canvas) draw(format string, args ...any) {
 		case string:
 			args[i] = html.EscapeString(arg)
 		case float64:
-			// Whole pixels also hide the last bits, in which processors differ.
-			args[i] = int(math.Floor(arg + 0.501))
+			args[i] = pixel(arg)
 		}
 	}
 	fmt.Fprintf(c, format, args...)
@@ -102,34 +99,35 @@ func (c *canvas) node(n *Node, r rect) {
 	c.draw("</g>\n")
 }
 
-// edge draws a B-spline that leaves and arrives level. Its head is a shape, not a marker,
-// because a marker needs an id, and one page holds many pictures.
+// edge has a shape for its head, not a marker, because a marker needs an id, and one page holds many pictures.
 func (c *canvas) edge(e *Edge, r route) {
 	class := "edge"
 	if e.waits() {
 		class += " waits"
 	}
-	last := len(r.points) - 1
-	start, tip := r.points[0], r.points[last]
-	out, in := math.Copysign(1, r.points[1].X-start.X), math.Copysign(1, tip.X-r.points[last-1].X)
-	end := dagro.Point{X: tip.X - in*arrowSize, Y: tip.Y}
-	lead := func(from, toward dagro.Point, direction float64) dagro.Point {
-		return dagro.Point{X: from.X + direction*max(6, math.Abs(toward.X-from.X)*0.6), Y: from.Y}
-	}
-	points := slices.Concat([]dagro.Point{lead(start, r.points[1], out)}, r.points[1:last], []dagro.Point{lead(end, r.points[last-1], -in)})
-
 	c.draw(`<g class="%v" data-from="%v" data-to="%v"><title>%v before %v: %v</title>`, class, e.From.index, e.To.index, e.From.Address, e.To.Address, e.reasons())
-	c.draw(`<path class="line" d="M%v %v`, start.X, start.Y)
-	for i, point := range points {
-		to := end
-		if i+1 < len(points) {
-			to = dagro.Point{X: (point.X + points[i+1].X) / 2, Y: (point.Y + points[i+1].Y) / 2}
+	c.draw(`<path class="line" d="`)
+	move, tip, direction := "M", r[len(r)-1].to, 1.0
+	for i, hop := range r {
+		from, to := hop.from, hop.to
+		direction = math.Copysign(1, to.X-from.X)
+		if from.X == to.X {
+			direction = -1 // a loop comes back
 		}
-		c.draw("Q%v %v %v %v", point.X, point.Y, to.X, to.Y)
+		if i == len(r)-1 {
+			to.X -= direction * arrowSize
+		}
+		bend := (from.X + to.X) / 2
+		if hop.from.X == hop.to.X {
+			bend += loopSize
+		}
+		c.draw("%v%v %vC%v %v %v %v %v %v", move, from.X, from.Y, bend, from.Y, bend, to.Y, to.X, to.Y)
+		move = "L"
 	}
-	c.draw(`"/><path class="head" d="M%v %vL%v %vv8z"/>`, tip.X, tip.Y, end.X, end.Y-4)
-	if label := e.label(); label != "" {
-		c.draw(`<text class="caption" x="%v" y="%v">%v</text>`, r.label.X, r.label.Y+4, label)
+	c.draw(`"/><path class="head" d="M%v %vl%v -4v8z"/>`, tip.X, tip.Y, -direction*arrowSize)
+	if label := e.label(); label != "" && e.From != e.To {
+		hop := r[len(r)/2]
+		c.draw(`<text class="caption" x="%v" y="%v">%v</text>`, (hop.from.X+hop.to.X)/2, (hop.from.Y+hop.to.Y)/2+4, label)
 	}
 	c.draw("</g>\n")
 }

@@ -126,7 +126,8 @@ func remark(c plan.Change) string {
 		}
 	}
 	replaces := c.Action == plan.Replace
-	add(c.MovedFrom != "", "moved from "+c.MovedFrom)
+	add(c.MovedFrom != "" && c.Action == plan.Move, "from "+c.MovedFrom)
+	add(c.MovedFrom != "" && c.Action != plan.Move, "moved from "+c.MovedFrom)
 	add(c.AdoptID != "", "takes over "+c.AdoptID)
 	add(len(c.WaitsFor) > 0, "waits for "+strings.Join(c.WaitsFor, ", "))
 	add(replaces && c.DeleteFirst && !c.Retained, "deletes the old one first")
