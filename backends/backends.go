@@ -109,6 +109,6 @@ type Holder struct {
 type Unfinished struct {
 	Address string
 	What    string
-	// Blocks marks a create that may or may not have happened.
-	Blocks bool
+	// InDoubt marks an operation that may or may not have happened, and Blocks such a create.
+	InDoubt, Blocks bool
 }

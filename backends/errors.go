@@ -44,6 +44,8 @@ type UnreviewedError struct {
 	Address string
 	// What completes "ADDRESS would …".
 	What string
+	// InPlace marks a step that would only have updated an object.
+	InPlace bool
 }
 
 func (e *UnreviewedError) Error() string {

@@ -56,6 +56,8 @@ type Change struct {
 	Options []plan.Diff
 	// Sources are the resources and lookups on which the object's existence and changed values rest.
 	Sources []addr.Address
+	// Deciders are those of the Sources that its when and forEach came from.
+	Deciders []addr.Address
 	// Protected marks the delete or replacement of a protected object.
 	Protected bool
 	// Unfinished marks a change that completes an earlier apply.

@@ -174,6 +174,7 @@ func (f *findings) describe(change *backends.Change, o *outcome, goal *program.G
 	}
 	change.Before, change.After = conceal(change.Before, goal.Sent), fromProgram(change.After, goal.Sent, !f.stack.engine.Guards())
 	if change.Action == plan.Create {
+		change.Deciders = goal.Sources
 		change.After, change.Sources = goal.Sent, slices.Concat(goal.Sources, goal.Properties.AllMarks().Sources)
 		return
 	}
@@ -253,7 +254,7 @@ func (f *findings) unregistered(e *ledger.Entry) {
 	f.add(backends.Change{
 		Address: e.Address, Owner: e.Owner, Type: shape.ShortToken(string(e.Type)), Action: plan.Delete,
 		Before: visible(e.Inputs), Protected: e.Protect && !e.Delete, Unfinished: e.Delete, MovedFrom: f.origins[e.URN],
-		Sources: f.walk.Deciders(e.Owner),
+		Sources: f.walk.Deciders(e.Owner), Deciders: f.walk.Deciders(e.Owner),
 		Step: f.addStep(order.Change{
 			Address: e.Address, Owner: e.Owner, Action: plan.Delete, Superseded: e.Delete, Retained: e.RetainOnDelete,
 		}, subjectOf{urn: e.URN, entry: e}),

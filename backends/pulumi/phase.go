@@ -283,7 +283,7 @@ func (p *phase) willCreate(goal *program.Goal) bool {
 		!ledger.EncodeAssignments(ledger.Current(goal.Sent, forcing)).Equal(ledger.EncodeAssignments(ledger.Current(visible(recorded.Inputs), forcing)))
 }
 
-func (p *phase) Registered(goal *program.Goal, outputs value.Value) value.Value {
+func (p *phase) Registered(_ context.Context, goal *program.Goal, outputs value.Value) value.Value {
 	if turn, ok := p.turns[goal.Address]; ok {
 		close(turn)
 	}

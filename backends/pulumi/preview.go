@@ -15,6 +15,7 @@ import (
 	"github.com/platc/platc/backends/pulumi/engine"
 	"github.com/platc/platc/backends/pulumi/internal/ledger"
 	"github.com/platc/platc/backends/pulumi/internal/program"
+	"github.com/platc/platc/backends/pulumi/property"
 	"github.com/platc/platc/compiler"
 	"github.com/platc/platc/graph"
 	"github.com/platc/platc/internal/addr"
@@ -235,11 +236,23 @@ func (v *survey) Admit(_ context.Context, goal *program.Goal) (bool, error) {
 	return true, nil
 }
 
-// Registered leaves open the outputs of a changing resource, since a provider may keep some back in a preview.
-func (v *survey) Registered(goal *program.Goal, outputs value.Value) value.Value {
+// Registered keeps, of the outputs of a changing resource, only those that the apply is sure to give too.
+func (v *survey) Registered(ctx context.Context, goal *program.Goal, outputs value.Value) value.Value {
+	if goal.Resource.Packaged && v.catchUp(ctx) != nil {
+		return value.Unknown()
+	}
+	recorded := v.state.Existing(goal.URN)
 	v.seen.Lock()
-	defer v.seen.Unlock()
-	if v.changed[goal.Address] || v.state.Existing(goal.URN) == nil || !outputs.Get("id").Known() {
+	changes := v.changed[goal.Address] || recorded == nil || !outputs.Get("id").Known()
+	v.seen.Unlock()
+	if goal.Resource.Provider != (addr.Address{}) && goal.Import == "" && (changes || !goal.Resource.Packaged && !v.stack.engine.Guards()) {
+		was := value.Null()
+		if recorded != nil {
+			was = property.FromMap(recorded.Outputs)
+		}
+		outputs = onlyForeseeable(outputs, goal.Sent, was)
+	}
+	if changes {
 		return outputs.Opened()
 	}
 	return outputs

@@ -38,12 +38,12 @@ func unfinished(l *ledger.Ledger) []backends.Unfinished {
 		place := pendingPlace(l, op)
 		switch {
 		case mayHaveCreated(l, op):
-			list = append(list, backends.Unfinished{Address: place.Address, What: "may or may not have been created", Blocks: true})
+			list = append(list, backends.Unfinished{Address: place.Address, What: "may or may not have been created", InDoubt: true, Blocks: true})
 		case place.Role != ledger.Object:
 		case op.Type == pkgresource.OperationTypeUpdating:
-			add(place.Address, "may or may not have been updated")
+			list = append(list, backends.Unfinished{Address: place.Address, What: "may or may not have been updated", InDoubt: true})
 		case op.Type == pkgresource.OperationTypeDeleting:
-			add(place.Address, "may or may not have been deleted")
+			list = append(list, backends.Unfinished{Address: place.Address, What: "may or may not have been deleted", InDoubt: true})
 		}
 	}
 	for _, e := range l.Entries {

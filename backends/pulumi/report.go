@@ -31,9 +31,9 @@ type report struct {
 	redactor *redactor
 	sink     progress.Sink
 
-	mutex    sync.Mutex
-	places   map[resource.URN]ledger.Place // beyond those of the state
-	faults   []fault
+	mutex  sync.Mutex
+	places map[resource.URN]ledger.Place // beyond those of the state
+	faults []fault
 }
 
 // fault is a step that failed with a cause, or an error that was logged about a resource.

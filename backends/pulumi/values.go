@@ -69,6 +69,42 @@ func withoutMadeUp(before, after, sent value.Value) value.Value {
 	return after
 }
 
+// onlyForeseeable makes unknown each output that is neither given nor recorded. A provider's preview
+// may hold a name with a random suffix, or a version number, that the apply will not repeat.
+func onlyForeseeable(outputs, sent, recorded value.Value) value.Value {
+	var sift func(v, sent, recorded value.Value) value.Value
+	sift = func(v, sent, recorded value.Value) value.Value {
+		bare := v.Unmarked()
+		switch {
+		case v.Equal(recorded) || v.Equal(sent):
+			return v
+		case v.Kind() == value.KindMap:
+			fields := map[string]value.Value{}
+			for key, field := range bare.Unordered() {
+				fields[key] = sift(field, sent.Get(key), recorded.Get(key))
+			}
+			return value.Map(fields).Opened().Marked(v.Marks())
+		case v.Kind() == value.KindList && (v.Len() == sent.Len() || v.Len() == recorded.Len()) && v.Len() > 0:
+			items := bare.Items()
+			for i := range items {
+				given, _ := sent.At(value.Path{}.Nth(i))
+				was, _ := recorded.At(value.Path{}.Nth(i))
+				items[i] = sift(items[i], given, was)
+			}
+			return value.List(items...).Marked(v.Marks())
+		default:
+			return value.Unknown().Marked(v.AllMarks())
+		}
+	}
+	fields := maps.Collect(outputs.Unordered())
+	for key, field := range fields {
+		if key != "id" {
+			fields[key] = sift(field, sent.Get(key), recorded.Get(key))
+		}
+	}
+	return value.Resource(outputs.Ref(), fields)
+}
+
 // fulfils reports whether a value is what was previewed, wherever the preview knew it.
 func fulfils(actual, previewed value.Value) bool {
 	switch {

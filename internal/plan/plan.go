@@ -140,7 +140,7 @@ const (
 // Notice is something about a plan that its reviewer must see.
 type Notice struct {
 	Level Level `json:"level"`
-	// Kind is one of policy, protect, expect, flip-flop, adopt, recover, user, readers, upstream and patch.
+	// Kind is one of policy, protect, expect, flip-flop, adopt, recover, user, readers, upstream, patch and record.
 	Kind    string `json:"kind"`
 	Address string `json:"address,omitempty"`
 	Message string `json:"message"`
@@ -157,7 +157,7 @@ type Graph struct {
 type Node struct {
 	Address   string `json:"address"`
 	Component string `json:"component"`
-	Kind      string `json:"kind"` // resource, lookup, provider or wait
+	Kind      string `json:"kind"` // resource, lookup, provider, wait, late or junction
 	Type      string `json:"type,omitempty"`
 	Action    Action `json:"action,omitempty"`
 	Detail    string `json:"detail,omitempty"`

@@ -25,7 +25,7 @@ type Director interface {
 	// Admit may wait, alter the goal, or leave the instance out of this run.
 	Admit(ctx context.Context, goal *Goal) (bool, error)
 	// Registered gives the value that dependents see.
-	Registered(goal *Goal, v value.Value) value.Value
+	Registered(ctx context.Context, goal *Goal, v value.Value) value.Value
 	// Lookup gives a lookup's result, by making the call or otherwise.
 	Lookup(ctx context.Context, node addr.Address, arguments value.Value, call func() (value.Value, error)) (value.Value, error)
 	// Late learns an instance's late values, and gives the value that dependents outside its cycle see.

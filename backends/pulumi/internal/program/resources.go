@@ -129,10 +129,10 @@ func (w *Walk) register(ctx context.Context, goal *Goal, up *upstream) (*instanc
 	if err != nil {
 		return nil, err
 	}
-	return w.result(goal, response)
+	return w.result(ctx, goal, response)
 }
 
-func (w *Walk) result(goal *Goal, response *pulumirpc.RegisterResourceResponse) (*instance, error) {
+func (w *Walk) result(ctx context.Context, goal *Goal, response *pulumirpc.RegisterResourceResponse) (*instance, error) {
 	outputs, err := decode(response.GetObject())
 	if err != nil {
 		return nil, err
@@ -148,7 +148,7 @@ func (w *Walk) result(goal *Goal, response *pulumirpc.RegisterResourceResponse) 
 			fields["id"] = value.Unknown()
 		}
 	}
-	v := w.Director.Registered(goal, value.Resource(string(goal.URN), fields))
+	v := w.Director.Registered(ctx, goal, value.Resource(string(goal.URN), fields))
 	result := &instance{urn: goal.URN, value: v.Marked(value.Marks{Sources: []addr.Address{goal.Address}})}
 	for _, from := range response.GetPropertyDependencies() {
 		result.makers = append(result.makers, from.GetUrns()...)

@@ -1,0 +1,222 @@
+// Package deploy plans one stack, and applies what was approved of it, round by round.
+package deploy
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/platc/platc/backends"
+	"github.com/platc/platc/compiler"
+	"github.com/platc/platc/compiler/order"
+	"github.com/platc/platc/internal/addr"
+	"github.com/platc/platc/internal/plan"
+	"github.com/platc/platc/internal/progress"
+	"github.com/platc/platc/internal/value"
+)
+
+// Options adjust a plan and its apply.
+type Options struct {
+	Destroy, Refresh bool
+	// Verify plans again after the apply, and fails unless that plan is empty.
+	Verify   bool
+	Parallel int
+	// Expect names components, Override policies, and Unprotect addresses.
+	Expect, Override, Unprotect []string
+	ReadStack                   func(context.Context, addr.Stack) (value.Value, error)
+	Progress                    progress.Sink
+	// Kill, once closed, stops running steps at once.
+	Kill <-chan struct{}
+	// Review may add notices to the plan of each round.
+	Review func(*Proposal)
+}
+
+// Proposal is a plan that can be applied.
+type Proposal struct {
+	Plan *plan.Stack
+	// Outputs are the stack's outputs as planned, partly unknown.
+	Outputs value.Value
+	// Removed are the components that the stack will no longer have under their recorded names.
+	Removed []string
+
+	stack    backends.Stack
+	program  *compiler.Program
+	options  Options
+	preview  *backends.Preview
+	schedule *order.Schedule
+	basis    *basis
+}
+
+// Plan previews the program and orders its changes. A caller that may apply holds the stack's lock.
+func Plan(ctx context.Context, stack backends.Stack, program *compiler.Program, options Options) (*Proposal, error) {
+	if options.Progress == nil {
+		options.Progress = func(progress.Event) {}
+	}
+	preview, err := stack.Preview(ctx, backends.PreviewOptions{
+		Refresh: options.Refresh, Parallel: options.Parallel, ReadStack: options.ReadStack, Progress: options.Progress,
+	})
+	if err != nil {
+		return nil, err
+	}
+	p := &Proposal{Outputs: preview.OutputsAfter, stack: stack, program: program, options: options, preview: preview}
+	if p.schedule, err = order.Cut(&preview.Order); err != nil {
+		return nil, err
+	}
+	if err := p.checkHolds(); err != nil {
+		return nil, err
+	}
+	if p.basis, err = newBasis(ctx, stack, program, preview); err != nil {
+		return nil, err
+	}
+	for _, name := range slices.Sorted(maps.Keys(preview.History.Components)) {
+		if p.component(name) == nil {
+			p.Removed = append(p.Removed, name)
+		}
+	}
+	if err := p.describe(); err != nil {
+		return nil, err
+	}
+	if options.Review != nil {
+		options.Review(p)
+	}
+	return p, nil
+}
+
+func (p *Proposal) component(name string) *compiler.Component {
+	if at := slices.IndexFunc(p.program.Components, func(c *compiler.Component) bool { return c.Name == name }); at >= 0 {
+		return p.program.Components[at]
+	}
+	return nil
+}
+
+// NeedsApproval reports whether applying would change an object, or how a later apply treats one.
+func (p *Proposal) NeedsApproval() bool {
+	return p.Plan.HasChanges() || len(p.preview.Rerecorded)+len(p.preview.Drift) > 0 || p.changesUser()
+}
+
+func (p *Proposal) changesUser() bool {
+	return p.preview.History.User != "" && p.preview.History.User != p.program.Stack.User
+}
+
+// maxRounds ends an apply whose rounds each give rise to another.
+const maxRounds = 50
+
+// Apply runs the proposal. Where that leaves something to do, it plans again and asks approveNext.
+func (p *Proposal) Apply(ctx context.Context, approveNext func(context.Context, *Proposal) error) error {
+	for round := 1; ; round++ {
+		again, err := p.applyRound(ctx)
+		if err != nil {
+			return err
+		}
+		if !again {
+			return p.verify(ctx)
+		}
+		options := p.options
+		options.Refresh = false
+		next, err := Plan(ctx, p.stack, p.program, options)
+		if err != nil {
+			return fmt.Errorf("planning the next round: %w", err)
+		}
+		if round == maxRounds || len(next.Plan.Phases) == 0 && len(next.deferred()) > 0 {
+			return &PartialError{Cause: fmt.Errorf("still deferred, with nothing left to apply first: %s", strings.Join(next.deferred(), ", "))}
+		}
+		if next.Plan.HasChanges() && next.hasSteps() {
+			if err := Refusal(next.Plan, Reviewed); err != nil {
+				return &PartialError{Cause: err}
+			}
+			if err := approveNext(ctx, next); err != nil {
+				return &PartialError{Cause: err}
+			}
+		}
+		p = next
+	}
+}
+
+// hasSteps is false for a round that only records what the rounds before it did.
+func (p *Proposal) hasSteps() bool { return len(p.Plan.Phases)+len(p.preview.Changes) > 0 }
+
+func (p *Proposal) applyRound(ctx context.Context) (again bool, err error) {
+	intent, success := p.histories()
+	idle := !p.NeedsApproval() && len(p.preview.Unfinished) == 0
+	if idle && (p.options.Destroy || sameHistory(p.preview.History, success)) {
+		return false, nil
+	}
+	touched, err := p.preview.Apply(ctx, p.schedule, backends.ApplyOptions{
+		Parallel: p.options.Parallel, Kill: p.options.Kill, Progress: p.options.Progress,
+		Intent: intent, Success: success, Destroy: p.options.Destroy,
+	})
+	if errors.Is(err, backends.ErrStateChanged) && !touched {
+		return false, &RefusedError{Reasons: []string{fmt.Sprintf("%s: %v; plan again", p.program.Stack, err)}}
+	}
+	if unreviewed, ok := errors.AsType[*backends.UnreviewedError](err); ok && ctx.Err() == nil && !hasFailure(err) {
+		if !unreviewed.InPlace {
+			return false, &PartialError{Cause: fmt.Errorf("stopped: %w", err)}
+		}
+		p.options.Progress(progress.Event{Kind: progress.Message, Stack: p.Plan.Stack, Text: unreviewed.Error() + "; planning again"})
+		return true, nil
+	}
+	return len(p.deferred()) > 0, err
+}
+
+func hasFailure(err error) bool {
+	_, failed := errors.AsType[*backends.Failure](err)
+	return failed
+}
+
+func (p *Proposal) deferred() (addresses []string) {
+	for _, change := range p.preview.Changes {
+		if change.Action == plan.Deferred {
+			addresses = append(addresses, change.Address)
+		}
+	}
+	return addresses
+}
+
+func (p *Proposal) verify(ctx context.Context) error {
+	if !p.options.Verify {
+		return nil
+	}
+	options := p.options
+	options.Review, options.Expect = nil, nil
+	again, err := Plan(ctx, p.stack, p.program, options)
+	if err != nil {
+		return fmt.Errorf("--verify: %w", err)
+	}
+	if !again.Plan.HasChanges() {
+		return nil
+	}
+	lines := []string{"--verify: the apply ended, but a new plan is not empty:"}
+	for _, component := range again.Plan.Components {
+		for _, change := range component.Changes {
+			lines = append(lines, fmt.Sprintf("  %s %s (%s)", change.Action, change.Address, change.Cause))
+		}
+	}
+	for _, output := range again.Plan.Outputs {
+		lines = append(lines, "  output "+output.Path)
+	}
+	for _, notice := range again.Plan.Notices {
+		if notice.Kind == kindFlipFlop {
+			lines = append(lines, "  "+notice.Message+": "+notice.Help)
+		}
+	}
+	return errors.New(strings.Join(lines, "\n"))
+}
+
+// Applied reports whether the stack's last apply was of this very program, and ran to its end.
+func Applied(ctx context.Context, stack backends.Stack, program *compiler.Program) (bool, error) {
+	status, err := stack.Status(ctx)
+	if err != nil || status.History.Program == "" {
+		return false, err
+	}
+	digest, err := newHasher(ctx, stack).program(program)
+	return digest == status.History.Program && len(status.Unfinished) == 0, err
+}
+
+// Drift tells what has changed outside platc.
+func Drift(ctx context.Context, stack backends.Stack, program *compiler.Program) (*plan.Stack, error) {
+	changes, err := stack.Drift(ctx)
+	return &plan.Stack{Stack: program.Stack.String(), Refresh: true, Drift: describeDrift(changes)}, err
+}

@@ -1,0 +1,152 @@
+package deploy
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/platc/platc/backends"
+	"github.com/platc/platc/compiler"
+	"github.com/platc/platc/internal/plan"
+)
+
+const (
+	kindFlipFlop = "flip-flop"
+	kindRecover  = "recover"
+)
+
+// guard adds the notices that a reviewer must see, and that may refuse the plan.
+func (p *Proposal) guard(q *inquiry) error {
+	p.guardRecovery()
+	p.guardUser()
+	expected := q.expected(p.options.Expect)
+	for i := range p.preview.Changes {
+		c := &p.preview.Changes[i]
+		if err := p.guardPolicies(c); err != nil {
+			return err
+		}
+		p.guardObject(c)
+		if len(p.options.Expect) > 0 && !expected(c) {
+			p.notice(plan.Refusal, "expect", c.Address, "expect this component too, or apply that change apart",
+				"%s of %s is neither in nor caused by %s (%s)", c.Action, c.Address, strings.Join(p.options.Expect, ", "), q.text(c))
+		}
+	}
+	p.guardFlipFlop()
+	for _, warning := range p.preview.Warnings {
+		p.notice(plan.Warning, "patch", "", warning.Help, "%s", warning.Error())
+	}
+	if rerecorded := p.preview.Rerecorded; len(rerecorded) > 0 && !p.Plan.HasChanges() {
+		p.notice(plan.Warning, "record", "", "apply, so that a later delete follows them",
+			"no object changes, but the recorded dependencies or deletion rules of %s do", few(rerecorded))
+	}
+	return nil
+}
+
+func (p *Proposal) notice(level plan.Level, kind, address, help, format string, args ...any) {
+	p.Plan.Notices = append(p.Plan.Notices, plan.Notice{Level: level, Kind: kind, Address: address, Message: fmt.Sprintf(format, args...), Help: help})
+}
+
+func few(list []string) string {
+	const most = 5
+	if len(list) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(list[:most], ", "), len(list)-most)
+	}
+	return strings.Join(list, ", ")
+}
+
+// quoted makes an address safe to paste into a shell.
+func quoted(text string) string {
+	if strings.ContainsFunc(text, func(r rune) bool {
+		return !strings.ContainsRune("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-=/", r)
+	}) {
+		return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+	}
+	return text
+}
+
+func (p *Proposal) guardRecovery() {
+	for _, u := range p.preview.Unfinished {
+		switch {
+		case u.Blocks:
+			help := fmt.Sprintf("look whether it exists, then run `platc recover %s --retry %s` if not, or `--adopt %s` if so", p.Plan.Stack, quoted(u.Address), quoted(u.Address+"=ID"))
+			p.notice(plan.Refusal, kindRecover, u.Address, help, "%s %s", u.Address, u.What)
+		case u.InDoubt && !p.options.Refresh:
+			p.notice(plan.Warning, kindRecover, u.Address, "this plan assumes not; `--refresh` asks its provider", "%s %s", u.Address, u.What)
+		}
+	}
+}
+
+func (p *Proposal) guardUser() {
+	if p.changesUser() {
+		p.notice(plan.Review, "user", "", "if the user was renamed, approve this plan at the prompt or with --approve",
+			"the project %s was last applied for the user %s, not %s", p.program.Project, p.preview.History.User, p.program.Stack.User)
+	}
+}
+
+func (p *Proposal) guardPolicies(c *backends.Change) error {
+	if c.Action == plan.Deferred || c.Step != backends.NoStep && c.Action == plan.Delete && p.schedule.Postponed[c.Step] {
+		return nil // the round that plans it will judge it
+	}
+	verdicts, err := p.program.Judge(compiler.PolicyInput{
+		Address: c.Address, Type: c.Type, Action: string(c.Action), Component: c.Owner.Component, Kind: p.kindOf(c.Owner.Component),
+		Before: c.Before, After: c.After,
+	})
+	for _, v := range verdicts {
+		what := fmt.Sprintf("%s of %s", c.Action, c.Address)
+		if v.Message != "" {
+			what += ": " + v.Message
+		}
+		switch {
+		case !v.Deny:
+			p.notice(plan.Warning, "policy", c.Address, "", "policy %s warns of the %s", v.Policy, what)
+		case slices.Contains(p.options.Override, v.Policy):
+			p.notice(plan.Lifted, "policy", c.Address, "", "--override lifts policy %s, which denies the %s", v.Policy, what)
+		default:
+			p.notice(plan.Refusal, "policy", c.Address, "`--override "+v.Policy+"` lifts it for one run", "policy %s denies the %s", v.Policy, what)
+		}
+	}
+	return err
+}
+
+func (p *Proposal) guardObject(c *backends.Change) {
+	if c.Action == plan.Replace && c.AdoptID != "" {
+		p.notice(plan.Refusal, "adopt", c.Address, "make those properties match the object, or drop `adopt`",
+			"adopting %q as %s would replace it, because of %s", c.AdoptID, c.Address, strings.Join(c.Replaces, ", "))
+	}
+	if !c.Protected {
+		return
+	}
+	lifted := slices.ContainsFunc(p.options.Unprotect, func(address string) bool {
+		return address == c.Address || address == c.Owner.String() || address == c.Owner.Node().String()
+	})
+	if lifted {
+		p.notice(plan.Lifted, "protect", c.Address, "", "--unprotect allows the %s of the protected %s", c.Action, c.Address)
+	} else {
+		p.notice(plan.Refusal, "protect", c.Address, "`--unprotect "+quoted(c.Address)+"` lifts that for one run",
+			"%s is protected, and the plan would %s it", c.Address, c.Action)
+	}
+}
+
+func (p *Proposal) guardFlipFlop() {
+	history := p.preview.History
+	if history.Program != p.basis.spec {
+		return
+	}
+	undone, lookups := map[plan.Action][]string{}, map[plan.Action][]string{}
+	for _, c := range p.preview.Changes {
+		_, created := slices.BinarySearch(history.Created, c.Address)
+		_, deleted := slices.BinarySearch(history.Deleted, c.Address)
+		if behind := p.lookupsBehind(c); len(behind) > 0 && (c.Action == plan.Delete && created && !c.Unfinished || c.Action == plan.Create && deleted) {
+			undone[c.Action], lookups[c.Action] = append(undone[c.Action], c.Address), distinct(lookups[c.Action], behind)
+		}
+	}
+	const help = "a lookup that sees the resource it decides on never settles: declare the resource always, with `adopt` to take over one that exists. " +
+		"If the world really changed, approve this plan at the prompt or with --approve"
+	for _, pair := range [][2]plan.Action{{plan.Delete, plan.Create}, {plan.Create, plan.Delete}} {
+		if addresses := undone[pair[0]]; len(addresses) > 0 {
+			p.notice(plan.Review, kindFlipFlop, addresses[0], help,
+				"this plan flip-flops: the spec is unchanged, yet it would %s %s, which the last apply %sd, because of the lookup %s",
+				pair[0], few(addresses), pair[1], strings.Join(lookups[pair[0]], ", "))
+		}
+	}
+}
