@@ -43,8 +43,12 @@ func Picture(p *compiler.Program) *plan.Graph {
 	return g
 }
 
-func (s *stack) creation() outline {
+// creation shows the kept nodes, whatever they are.
+func (s *stack) creation(kept ...addr.Address) outline {
 	return newOutline(s.Graph, func(a addr.Address) showing {
+		if slices.Contains(kept, a) {
+			return shown
+		}
 		switch a.Kind {
 		case addr.Barrier:
 			w := s.waits(a)
