@@ -164,7 +164,7 @@ func (c *Catalog) unknownStack(at diag.Span, name string) diag.Diagnostic {
 // The user's file may be gone or broken.
 func (c *Catalog) Empty(s addr.Stack) *Program {
 	p := &Program{
-		Stack: s, Project: s.User, State: c.spec.State.Text, SecretsProvider: c.spec.SecretsProvider.Text,
+		Platform: c.spec.Name.Text, Stack: s, Project: s.User, State: c.spec.State.Text, SecretsProvider: c.spec.SecretsProvider.Text,
 		Graph:     newGraph(),
 		Resources: map[addr.Address]*Resource{}, Lookups: map[addr.Address]*Lookup{}, Providers: map[addr.Address]*Provider{},
 		catalog: c, platform: &placed{def: c.platform}, placed: map[string]*placed{},

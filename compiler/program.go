@@ -11,6 +11,7 @@ import (
 
 // Program is one stack, bound and checked. It is immutable.
 type Program struct {
+	Platform        string // the platform's name
 	Stack           addr.Stack
 	Project         string
 	State           string // as written; empty for the default

@@ -12,11 +12,11 @@ import (
 	"github.com/pulumi/pulumi/pkg/v3/resource/deploy"
 
 	"github.com/platc/platc/backends"
-	"github.com/platc/platc/backends/pulumi/engine"
+	"github.com/platc/platc/backends/pulumi/internal/engine"
+	"github.com/platc/platc/backends/pulumi/internal/keys"
 	"github.com/platc/platc/backends/pulumi/internal/ledger"
-	"github.com/platc/platc/backends/pulumi/keys"
-	"github.com/platc/platc/backends/pulumi/packages"
-	"github.com/platc/platc/backends/pulumi/state"
+	"github.com/platc/platc/backends/pulumi/internal/packages"
+	"github.com/platc/platc/backends/pulumi/internal/state"
 	"github.com/platc/platc/compiler"
 	"github.com/platc/platc/internal/shape"
 	"github.com/platc/platc/internal/value"
@@ -51,7 +51,7 @@ func (b *Backend) Close() { b.engine.Close() }
 func (b *Backend) Open(ctx context.Context, program *compiler.Program) (backends.Stack, error) {
 	names := ledger.Names{Project: program.Project, Stack: program.Stack.Stage}
 	opened, err := b.engine.Open(ctx, engine.Location{
-		State: program.State, SecretsProvider: program.SecretsProvider, Project: names.Project, Stack: names.Stack,
+		Platform: program.Platform, State: program.State, SecretsProvider: program.SecretsProvider, Project: names.Project, Stack: names.Stack,
 	})
 	if err != nil {
 		return nil, classify(err)
@@ -89,7 +89,7 @@ func classify(err error) error {
 	if locked, ok := errors.AsType[*state.LockedError](err); ok {
 		return &backends.LockedError{Holders: holders(locked.Holders)}
 	}
-	if errors.Is(err, keys.ErrConfig) {
+	if errors.Is(err, keys.ErrConfig) || errors.Is(err, engine.ErrUsage) {
 		return settingsError{err}
 	}
 	return err

@@ -4,7 +4,7 @@ import (
 	"sync"
 
 	"github.com/platc/platc/backends/pulumi/internal/ledger"
-	"github.com/platc/platc/backends/pulumi/property"
+	"github.com/platc/platc/backends/pulumi/internal/property"
 	"github.com/platc/platc/compiler"
 	"github.com/platc/platc/internal/redact"
 	"github.com/platc/platc/internal/value"

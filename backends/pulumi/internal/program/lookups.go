@@ -11,7 +11,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/platc/platc/backends"
-	"github.com/platc/platc/backends/pulumi/builtin"
+	"github.com/platc/platc/backends/pulumi/internal/builtin"
 	"github.com/platc/platc/compiler"
 	"github.com/platc/platc/internal/addr"
 	"github.com/platc/platc/internal/value"

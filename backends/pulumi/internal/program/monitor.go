@@ -14,9 +14,9 @@ import (
 	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/protobuf/types/known/structpb"
 
-	"github.com/platc/platc/backends/pulumi/engine"
+	"github.com/platc/platc/backends/pulumi/internal/engine"
 	"github.com/platc/platc/backends/pulumi/internal/ledger"
-	"github.com/platc/platc/backends/pulumi/property"
+	"github.com/platc/platc/backends/pulumi/internal/property"
 	"github.com/platc/platc/internal/value"
 )
 

@@ -10,7 +10,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/platc/platc/backends/pulumi/internal/ledger"
-	"github.com/platc/platc/backends/pulumi/packages"
+	"github.com/platc/platc/backends/pulumi/internal/packages"
 	"github.com/platc/platc/compiler"
 	"github.com/platc/platc/internal/addr"
 	"github.com/platc/platc/internal/diag"

@@ -4,9 +4,9 @@ import (
 	"github.com/pulumi/pulumi/pkg/v3/resource/plugin"
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 
-	"github.com/platc/platc/backends/pulumi/builtin"
+	"github.com/platc/platc/backends/pulumi/internal/builtin"
 	"github.com/platc/platc/backends/pulumi/internal/ledger"
-	"github.com/platc/platc/backends/pulumi/property"
+	"github.com/platc/platc/backends/pulumi/internal/property"
 	"github.com/platc/platc/internal/addr"
 	"github.com/platc/platc/internal/shape"
 )

@@ -11,7 +11,7 @@ import (
 
 	"github.com/platc/platc/backends"
 	"github.com/platc/platc/backends/pulumi/internal/ledger"
-	"github.com/platc/platc/backends/pulumi/property"
+	"github.com/platc/platc/backends/pulumi/internal/property"
 	"github.com/platc/platc/internal/addr"
 	"github.com/platc/platc/internal/value"
 )

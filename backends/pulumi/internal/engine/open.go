@@ -15,8 +15,8 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/tokens"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/util/fsutil"
 
-	"github.com/platc/platc/backends/pulumi/keys"
-	"github.com/platc/platc/backends/pulumi/state"
+	"github.com/platc/platc/backends/pulumi/internal/keys"
+	"github.com/platc/platc/backends/pulumi/internal/state"
 )
 
 // Options configure an Engine.
@@ -29,6 +29,8 @@ type Options struct {
 
 // Location says where a stack is kept.
 type Location struct {
+	// Platform salts the digest key, so that guesses at one passphrase are of no use against another platform.
+	Platform string
 	// State is a Pulumi backend URL. It defaults to .platc/state, and a relative file:// URL starts at the platform's folder.
 	State           string
 	SecretsProvider string

@@ -19,7 +19,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/version"
 	"github.com/spf13/cobra"
 
-	"github.com/platc/platc/backends/pulumi/builtin"
+	"github.com/platc/platc/backends/pulumi/internal/builtin"
 )
 
 // hiddenCommand is the first argument with which platc starts itself as Pulumi's CLI.

@@ -16,8 +16,8 @@ import (
 	servicesecrets "github.com/pulumi/pulumi/pkg/v3/secrets/service"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
 
-	"github.com/platc/platc/backends/pulumi/keys"
-	"github.com/platc/platc/backends/pulumi/state"
+	"github.com/platc/platc/backends/pulumi/internal/keys"
+	"github.com/platc/platc/backends/pulumi/internal/state"
 )
 
 // storage keeps deployments, with their secrets encrypted: a self-managed store, or Pulumi Cloud.
@@ -138,7 +138,7 @@ func (s *stack) manager(ctx context.Context) (secrets.Manager, error) {
 
 func (s *stack) DigestKey(ctx context.Context) ([]byte, error) {
 	key, err := withKey(ctx, s, s.create, func(need keys.Need) ([]byte, error) {
-		return s.engine.ring.DigestKey(ctx, need, "plan")
+		return s.engine.ring.DigestKey(ctx, need, "plan of "+s.at.Platform)
 	})
 	if errors.Is(err, errors.ErrUnsupported) {
 		return s.taggedKey(ctx)

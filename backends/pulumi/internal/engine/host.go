@@ -21,7 +21,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/workspace"
 
-	"github.com/platc/platc/backends/pulumi/builtin"
+	"github.com/platc/platc/backends/pulumi/internal/builtin"
 )
 
 const (

@@ -196,7 +196,7 @@ func (s *session) diagnostic(urn resource.URN, severity diag.Severity, message s
 
 // isNoise picks out the messages that repeat what the caller knows, or that advise Pulumi's own commands.
 func isNoise(urn resource.URN, message string) bool {
-	if strings.Contains(message, errStopped.Error()) || strings.HasPrefix(message, "using "+builtinPlugin+" from $PATH") {
+	if strings.Contains(message, errStopped.Error()) || strings.HasPrefix(message, "using pulumi-resource-") && strings.Contains(message, " from $PATH") {
 		return true
 	}
 	switch message {

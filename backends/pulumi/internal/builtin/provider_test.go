@@ -14,7 +14,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/tokens"
 
-	"github.com/platc/platc/backends/pulumi/property"
+	"github.com/platc/platc/backends/pulumi/internal/property"
 	"github.com/platc/platc/internal/shape"
 	"github.com/platc/platc/internal/value"
 )

@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/platc/platc/backends/pulumi/state"
+	"github.com/platc/platc/backends/pulumi/internal/state"
 )
 
 // ErrUsage is in the error for arguments that Stack.Command does not take.

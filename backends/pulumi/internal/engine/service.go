@@ -18,7 +18,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
-	"github.com/platc/platc/backends/pulumi/state"
+	"github.com/platc/platc/backends/pulumi/internal/state"
 )
 
 // service is a stack's storage in Pulumi Cloud, reached through Pulumi's CLI.

@@ -16,7 +16,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
-	"github.com/platc/platc/backends/pulumi/state"
+	"github.com/platc/platc/backends/pulumi/internal/state"
 )
 
 func (f *fixture) pulumi(args ...string) (string, error) {

@@ -16,7 +16,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/tokens"
 	sdkproperty "github.com/pulumi/pulumi/sdk/v3/go/property"
 
-	"github.com/platc/platc/backends/pulumi/property"
+	"github.com/platc/platc/backends/pulumi/internal/property"
 	"github.com/platc/platc/internal/redact"
 	"github.com/platc/platc/internal/shape"
 	"github.com/platc/platc/internal/value"

@@ -8,7 +8,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	sdkproperty "github.com/pulumi/pulumi/sdk/v3/go/property"
 
-	"github.com/platc/platc/backends/pulumi/property"
+	"github.com/platc/platc/backends/pulumi/internal/property"
 	"github.com/platc/platc/internal/value"
 )
 
