@@ -80,10 +80,12 @@ func (w *Walk) depend(request *pulumirpc.RegisterResourceRequest, up *upstream, 
 	// Without an entry for each property, the engine would take every property to rest on every dependency.
 	request.PropertyDependencies = make(map[string]*pulumirpc.RegisterResourceRequest_PropertyDependencies, properties.Len()+1)
 	for _, key := range append(properties.Keys(), "id") {
-		if v, ok := properties.Field(key); ok || properties.Len() == 0 {
+		if v, ok := properties.Unmarked().Field(key); ok || properties.Len() == 0 {
 			request.PropertyDependencies[key] = &pulumirpc.RegisterResourceRequest_PropertyDependencies{Urns: urnsOf(v.AllMarks().Sources)}
 		}
 	}
+	// The map's own sources are those of properties that were left out.
+	urnsOf(properties.Marks().Sources)
 	urnsOf(more)
 	narrowed := map[addr.Address]bool{}
 	for source := range needs {
