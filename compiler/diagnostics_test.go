@@ -2,8 +2,13 @@ package compiler_test
 
 import (
 	"fmt"
+	"maps"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
+
+	"pgregory.net/rapid"
 
 	"github.com/platc/platc/compiler"
 	"github.com/platc/platc/internal/diag"
@@ -59,7 +64,7 @@ var mistakes = map[string]struct {
 	"not ordered":           {files{"b": output("1"), "a": random("properties: {triggers: '${components.b.x}'}"), "u": "components: [a]"}, "a.yaml:4 [not-ordered] b is not ordered in u/dev…when: ${ordered('b')}"},
 	"behind unknown guard":  {files{"b": output("1"), "a": random() + "\n" + output("${resources.r.result == '' ? components.b.x : 1}"), "u": "components: [a]"}, "[not-ordered]"},
 	"syntax in a guard":     {files{"b": output("1"), "a": random("when: ${ordered('b'}", "properties: {triggers: '${components.b.x}'}"), "u": "components: [a]"}, "a.yaml:4 [expression-syntax]"},
-	"misspelt guard":        {files{"b": output("1"), "a": random("whn: ${ordered('b')}", "properties: {triggers: '${components.b.x}'}"), "u": "components: [a]"}, "a.yaml:4 [unknown-key]"},
+	"misspelt guard":        {files{"b": output("1"), "a": random("wen: ${ordered('b')}", "properties: {triggers: '${components.b.x}'}"), "u": "components: [a]"}, "a.yaml:4 [unknown-key]"},
 
 	"requires":                 {files{"b": output("1"), "a": "requires: b\n" + output("${components.b.x}"), "u": "components: [a]"}, "u.yaml:1 [not-ordered] a requires `b`"},
 	"requires unknown":         {files{"a": "requires: nothing"}, "a.yaml:1 [unknown-component]"},
@@ -80,7 +85,7 @@ var mistakes = map[string]struct {
 
 	"param missing":      {files{"a": "params: {p: {}, q: {}}\n" + random("when: ${params.p}", "serial: ${params.q}")}, "u.yaml:1 [missing-param]…`p`, `q`"},
 	"param misspelt":     {files{"a": "params: {workers: {}}", "u": "components: [a: {wokers: 1}]"}, "did you mean `workers`"},
-	"param value":        {files{"a": "params: {p: {type: integer, minimum: 1000}}\n" + output("${1 / params.p}"), "u": "components:\n- a: {p: 0}"}, "u.yaml:2 [bad-param]…minimum…a.yaml:1"},
+	"param value":        {files{"a": "params: {p: {type: integer, minimum: 1000}}\n" + output("${1 / params.p}"), "u": "components:\n- a: {p: 0}"}, "u.yaml:2 [bad-param]…minimum: got 0, want 1000…a.yaml:1"},
 	"param enum":         {files{"a": "params: {p: {enum: [small, large]}}", "u": "components: [a: {p: smal}]"}, "did you mean `small`"},
 	"param field":        {files{"a": "params: {p: {properties: {n: {type: integer}}}}", "u": "components:\n- a:\n    p:\n      n: x"}, "u.yaml:4…`p.n`"},
 	"quoted number":      {files{"a": "params: {p: {type: integer}}", "u": "components: [a: {p: '1'}]"}, "[bad-param]"},
@@ -92,14 +97,14 @@ var mistakes = map[string]struct {
 	"package's type":   {files{"a": "resources: {r: {type: cloud:sql:Bd}}"}, "[unknown-type]…cloud:sql:Db"},
 	"not a token":      {files{"a": "resources: {r: {type: Command}}"}, "[unknown-type]"},
 	"function":         {files{"a": "lookups: {l: {function: cloud:getZone}}"}, "cloud:getZones"},
-	"property":         {files{"a": random("properties:", "  lenght: 1"), "u": nothing}, "a.yaml:5 [unknown-property]…`length`"},
+	"property":         {files{"a": random("properties:", "  lengt: 1"), "u": nothing}, "a.yaml:5 [unknown-property]…`length`"},
 	"property's value": {files{"a": "resources:\n  r:\n    type: cloud:sql:Db\n    properties:\n      size: ${stage}"}, "a.yaml:5 [bad-value]"},
 	"property missing": {files{"a": "resources: {r: {type: platc:File}}"}, "[missing-property]"},
 	"indented option":  {files{"a": random("properties:", "  dependsOn: [x]")}, "a.yaml:5…the option `dependsOn`"},
 	"resource output":  {files{"a": "resources: {r: " + echo("") + "}\n" + output("${resources.r.stdot}")}, "a.yaml:2 [unknown-property]…`stdout`"},
 	"instance output":  {files{"a": random("forEach: {n: [k]}") + "\n" + output("${resources.r.k.reslt}")}, "`result`"},
 	"lookup output":    {files{"a": "lookups: {l: {function: cloud:getZones}}\n" + output("${lookups.l.name}")}, "`names`"},
-	"ignoreChanges":    {files{"a": random("ignoreChanges: [lenght]")}, "`length`"},
+	"ignoreChanges":    {files{"a": random("ignoreChanges: [lengt]")}, "`length`"},
 	"script":           {files{"a": "resources: {r: {type: platc:Command, properties: {create: 'echo ${stage}'}}}"}, "[expression-in-script]"},
 	"computed script":  {files{"a": "locals: {l: {create: x}}\nresources: {r: {type: platc:Command, properties: '${locals.l}'}}"}, "cannot come from an expression"},
 	"patched script":   {files{"platform": "patches: [{match: {type: '*'}, set: {create: 'x ${user}'}}]"}, "[expression-in-script]"},
@@ -122,7 +127,7 @@ var mistakes = map[string]struct {
 	"wait on self":  {files{"a": random("wait: {afterCreate: {until: [test, '${resources.r.result}']}}")}, "cannot read `r` itself"},
 	"dependsOn":     {files{"b": output("1"), "a": random("dependsOn: b")}, "`components.b`"},
 	"during":        {files{"a": random("during: [{delete: [disks], set: {length: 1}}]")}, "no resource `disks`"},
-	"during's set":  {files{"a": random("during: [{delete: [s], set: {lenght: 1}}]") + "\n  s: {type: platc:Random}"}, "a.yaml:4…`length`"},
+	"during's set":  {files{"a": random("during: [{delete: [s], set: {lengt: 1}}]") + "\n  s: {type: platc:Random}"}, "a.yaml:4…`length`"},
 	"late":          {files{"a": random("late: [trigger]", "properties: {triggers: 1}")}, "`triggers`"},
 	"moved, exists": {files{"a": random("movedFrom: s") + "\n  s: {type: platc:Random}"}, "[bad-move]…still has"},
 	"moved twice":   {files{"a": random("movedFrom: old.r"), "b": random("movedFrom: old.r")}, "both a.r and b.r"},
@@ -138,6 +143,11 @@ var mistakes = map[string]struct {
 		files{"a": "resources: {r: " + echo("${components.b.x}") + "}\n" + output("${resources.r.stdout}"), "b": output("${components.a.x}")},
 		"a.yaml:1 [cycle] a.r needs itself: a.r → b.outputs.x → a.outputs.x → a.r…`late`…b.yaml:1 b.outputs.x reads a.outputs.x (reference)",
 	},
+	"cycle through a named provider": {
+		files{"platform": "providers: {kube: {config: {x: '${components.a.x}'}}}", "a": "resources: {r: {type: cloud:Cluster, provider: kube}}\n" + output("${resources.r.x}")},
+		"[cycle]…another `provider`",
+	},
+	"misspelt forEach":     {files{"a": random("foreach: {n: [1]}", "properties: {length: '${each.n}'}")}, "[unknown-key]"},
 	"cycle nobody ordered": {files{"a": "locals: {p: '${locals.q}', q: '${locals.p}'}", "u": nothing}, "[cycle]"},
 	"cycle through a wait": {
 		files{
@@ -172,6 +182,36 @@ func TestEachMistakeIsReportedOnce(t *testing.T) {
 			}
 		})
 	}
+}
+
+// Whatever is done to a platform, there is a Program that runs or an error that says why not.
+func TestDamagedPlatforms(t *testing.T) {
+	pieces := regexp.MustCompile(`\$\{[^{}]*\}|\{[^{}]*\}|\[[^][]*\]|[\w:.]*\w`)
+	others := []string{"", "null", "[]", "{}", "[[1]]", "{a: {b: 1}}", "1", "r", "a", "'${resources}'", "'${components}'", "'${each}'", "'${null}'", "'${'"}
+	names := slices.Sorted(maps.Keys(mistakes))
+	rapid.Check(t, func(t *rapid.T) {
+		f := rapid.SampledFrom([]files{sample, mistakes[rapid.SampledFrom(names).Draw(t, "case")].files}).Draw(t, "platform").with(nil)
+		for range 2 {
+			name := rapid.SampledFrom(slices.Sorted(maps.Keys(f))).Draw(t, "file")
+			if places := pieces.FindAllStringIndex(f[name], -1); places != nil {
+				place := rapid.SampledFrom(places).Draw(t, "place")
+				f[name] = f[name][:place[0]] + rapid.SampledFrom(others).Draw(t, "other") + f[name][place[1]:]
+			}
+		}
+		p, problems := f.check()
+		if p == nil {
+			if !problems.HasErrors() {
+				t.Fatalf("neither a Program nor an error for %v", f)
+			}
+			return
+		}
+		e := p.Evaluate()
+		for address := range p.Resources {
+			if _, err := e.Expand(address); err != nil && !problems.HasErrors() {
+				t.Fatalf("Bind missed %v in %v", err, f)
+			}
+		}
+	})
 }
 
 func TestOneMistakeDoesNotHideAnother(t *testing.T) {

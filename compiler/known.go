@@ -33,7 +33,11 @@ func evaluateKnown(b *binder) {
 		}
 		for _, p := range b.catalog.childProviders(n.resource) {
 			provider := b.nodes[p.address(n.owner)]
-			if p.Text == n.resource.Provider.Text || b.configurable(provider, checked, map[*node]bool{}) {
+			named := p.Text == n.resource.Provider.Text
+			if named { // it was asked for, so a cycle is an error and no reason to leave it out
+				b.evaluation.scope(n).follow(provider, graph.Provider, n.resource.Provider.At)
+			}
+			if named || b.configurable(provider, checked, map[*node]bool{}) {
 				b.use(provider)
 				b.offers = append(b.offers, offer{provider, n})
 			}

@@ -73,6 +73,8 @@ func pathLength(root string) int {
 func (s *scope) Resolve(path []string) (value.Value, error) {
 	stack := s.e.program.Stack
 	switch root := path[0]; {
+	case root == "each" && s.each.IsNull(): // reported when the file was read or compiled
+		return s.blind(), nil
 	case root == "each":
 		return s.each, nil
 	case root == "change":
