@@ -170,7 +170,7 @@ func largeGraph(components, resources int) *plan.Graph {
 
 // hostile tries the markup of every format, and the controls of a terminal.
 const hostile = "EVIL</code></summary></details></title></style></script><script>window.hit=1</script><img src=x onerror=\"window.hit=1\">" +
-	"\x1b[2J\a\r\n```\n# head\u202e\u2066\u200b\u0085\x9b | `tick` @octocat #12 [a](http://x.example) www.x.example a@x.example :smile: $x$ **b** \\| \" ]; %%{init}%% &lt; \\"
+	"\x1b[2J\a\r\n```\n# head\u202e\u2066\u200b\u0085\x9b | `tick` @octocat #12 [a](http://x.example) www.x.example a@x.example :smile: $x$ **b** \\| \" ]; %%{init}%% direction TB &lt; \\"
 
 // hostilePlan has that text in every field that is shown.
 func hostilePlan() *plan.Plan {

@@ -105,6 +105,6 @@ func TestMarkupStaysTextInPictures(t *testing.T) {
 	quoted := regexp.MustCompile(`"(\\.|[^"\\\n])*"`)
 	lacks(t, quoted.ReplaceAllString(drawn(t, hostile, g, "dot"), ""), "EVIL", "script", "init", `"`, `\`)
 	mermaid := strings.ReplaceAll(drawn(t, hostile, g, "mermaid"), "<br>", "")
-	lacks(t, mermaid, "<", "`", "%%", "@", "$", "**", "&", `\`, "://", "www.")
+	lacks(t, mermaid, "<", "`", "%%", "@", "$", "**", "&", `\`, "://", "www.", "direction TB")
 	lacks(t, quoted.ReplaceAllString(mermaid, ""), `"`)
 }

@@ -76,10 +76,10 @@ func (p *Progress) Event(e progress.Event) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	e.Stack, e.Address = Escape(e.Stack), strings.TrimSuffix(Escape(e.Address), " (wait)")
-	p.seen[e.Stack] = true
 	started := &activity{Event: e, since: p.now(), told: p.now()}
 	switch e.Kind {
 	case progress.StackStarted:
+		p.seen[e.Stack] = true
 		take(&p.stacks, e)
 		p.stacks = append(p.stacks, started)
 		if !p.live {

@@ -108,6 +108,8 @@ func TestSuspendHoldsEventsBack(t *testing.T) {
 		r.out.WriteString("a prompt\n")
 	})
 	contains(t, r.screen(), "a prompt\na/prod  meanwhile\n", "planning")
+	r.Event(progress.Event{Kind: progress.Message, Text: "of no stack"})
+	lacks(t, r.screen(), "Stacks:")
 }
 
 func TestProgressLosesNoEvent(t *testing.T) {

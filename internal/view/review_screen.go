@@ -120,10 +120,29 @@ func (m *reviewScreen) choose(i int) {
 	// Long lines wrap and are never cut, because their end may be what changes.
 	m.lines = m.lines[:0]
 	for _, line := range t.lines {
-		for at := 0; at == 0 || at < width(line); at += t.Width {
-			m.lines = append(m.lines, ansi.Cut(line, at, at+t.Width))
-		}
+		m.lines = append(m.lines, t.fold(line)...)
 	}
+}
+
+// fold breaks a line that is too wide. The further pieces are marked, so that none passes for a line
+// of the plan, and each opens and closes its own ink.
+func (s Style) fold(line string) []string {
+	if width(line) <= s.Width {
+		return []string{line}
+	}
+	pieces, open := strings.Split(ansi.Hardwrap(line, s.Width-2, true), "\n"), ""
+	for i, piece := range pieces {
+		piece = open + piece
+		if start := strings.LastIndex(piece, "\x1b["); start >= 0 {
+			open = piece[start : start+strings.IndexByte(piece[start:], 'm')+1]
+			piece += "\x1b[0m"
+		}
+		if i > 0 {
+			piece = s.paint("↳ ", faint) + piece
+		}
+		pieces[i] = piece
+	}
+	return pieces
 }
 
 func (m *reviewScreen) View() tea.View {

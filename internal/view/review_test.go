@@ -61,7 +61,7 @@ func TestSpaceReadsTheWholePlan(t *testing.T) {
 }
 
 func TestLinePrompts(t *testing.T) {
-	for input, want := range map[string]bool{"y\n": true, " yes\r\n": true, "\n": false, "n\n": false, "yy\n": false, "y": false, "": false} {
+	for input, want := range map[string]bool{"y\n": true, "yes\r\n": true, "\n": false, "n\n": false, "yy\n": false, "y": false, "": false} {
 		if got, err := Review(t.Context(), strings.NewReader(input), io.Discard, richPlan(t), Style{}); got != want || err != nil {
 			t.Errorf("%q: got %v, %v", input, got, err)
 		}

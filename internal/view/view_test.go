@@ -72,7 +72,7 @@ func TestEveryFormatGroupsAndRepeats(t *testing.T) {
 		if n := strings.Count(text, "airflow:2.9"); n != 1 {
 			t.Errorf("%s shows the shared change %d times", format, n)
 		}
-		if shown(t, fleetPlan(), format) != text || shown(t, richPlan(t), format) != shown(t, richPlan(t), format) {
+		if rich := shown(t, richPlan(t), format); shown(t, fleetPlan(), format) != text || shown(t, richPlan(t), format) != rich {
 			t.Errorf("%s differs between runs", format)
 		}
 	}

@@ -14,7 +14,7 @@ func (p *Picture) Mermaid() string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "flowchart LR\n  accTitle: %s\n", mermaidText(p.Title))
 	for i, box := range p.Boxes {
-		fmt.Fprintf(&b, "  subgraph c%d[\"%s\"]\n", i, mermaidText(box.Name))
+		fmt.Fprintf(&b, "  subgraph c%d[\"%s\"]\n    direction LR\n", i, mermaidText(box.Name))
 		for _, n := range box.Nodes {
 			label, shape, class := mermaidText(n.label()), `("%s")`, ""
 			if n.Caption != "" {
@@ -28,7 +28,7 @@ func (p *Picture) Mermaid() string {
 			}
 			fmt.Fprintf(&b, "    n%d"+shape+"%s\n", n.index, label, class)
 		}
-		b.WriteString("  end\n")
+		fmt.Fprintf(&b, "  end\n  style c%d fill:#8881,stroke:#888\n", i)
 	}
 	for _, e := range p.Edges {
 		arrow := "-->"
@@ -54,7 +54,9 @@ func mermaidText(text string) string {
 	for i, r := range text {
 		letter := unicode.IsLetter(r) || unicode.IsDigit(r)
 		joins := inWord && (r == '-' || r == '.' && !strings.HasSuffix(text[:i], "www") && !strings.HasPrefix(text[i:], ". "))
-		if letter || joins || r == ' ' || r == ',' || r > unicode.MaxLatin1 {
+		// "direction TB" is a statement even inside quotes.
+		statement := unicode.IsSpace(r) && strings.HasSuffix(text[:i], "direction")
+		if !statement && (letter || joins || r == ' ' || r == ',' || r > unicode.MaxLatin1) {
 			b.WriteRune(r)
 		} else {
 			fmt.Fprintf(&b, "#%d;", r)
