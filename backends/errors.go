@@ -44,8 +44,9 @@ type UnreviewedError struct {
 	Address string
 	// What completes "ADDRESS would …".
 	What string
-	// InPlace marks a step that would only have updated an object.
-	InPlace bool
+	// Replan marks a step that a preview cannot always foresee, and that loses nothing: an update in place,
+	// or the create of a package's child. It leads to a further round.
+	Replan bool
 }
 
 func (e *UnreviewedError) Error() string {

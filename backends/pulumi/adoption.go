@@ -25,15 +25,6 @@ func keepAdopted(goal *program.Goal, adopted bool) {
 	}
 }
 
-func checkPackaged(goal *program.Goal) error {
-	declared := goal.Resource
-	if declared.Packaged && (goal.Adopt != "" || len(declared.Late) > 0 || len(declared.During) > 0) {
-		return diag.List{diag.Errorf(declared.At, codePackaged, "%s is a package's component, so it cannot have `adopt`, `late` or `during`", declared.Address).
-			Helpf("these keys need one object that can be read and updated; put them on a plain resource")}
-	}
-	return nil
-}
-
 // declaredMoves finds the recorded instances and providers that a movedFrom gives a new address.
 func (s *stack) declaredMoves(state *ledger.Ledger) (map[addr.Address]addr.Address, error) {
 	renamed, sources, ordered := map[string]string{}, map[addr.Address]addr.Address{}, map[string]bool{}

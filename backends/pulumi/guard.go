@@ -105,7 +105,8 @@ func (g *guard) permit(step engine.Step) error {
 	if need == 0 || g.allowed[step.URN]&need != 0 || harmless {
 		return nil
 	}
-	return &backends.UnreviewedError{Address: place.Address, What: what, InPlace: need == mayUpdate}
+	newChild := need == mayCreate && place.Address != place.Owner.String()
+	return &backends.UnreviewedError{Address: place.Address, What: what, Replan: need == mayUpdate || newChild}
 }
 
 // event describes a step for the progress display. It is false for one that does nothing to show.

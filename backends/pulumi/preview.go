@@ -73,10 +73,11 @@ func (s *stack) Preview(ctx context.Context, options backends.PreviewOptions) (*
 	if err != nil {
 		return nil, err
 	}
+	postponed := map[addr.Address][]addr.Address{}
 	for {
 		moved := base.Clone()
 		origins := moved.Move(moves)
-		v, err := s.survey(ctx, moved, options)
+		v, err := s.survey(ctx, moved, postponed, options)
 		if err != nil {
 			return nil, err
 		}
@@ -84,13 +85,13 @@ func (s *stack) Preview(ctx context.Context, options backends.PreviewOptions) (*
 		if err != nil {
 			return nil, err
 		}
-		if !adopted {
+		if blind := v.postponeBlind(postponed); !adopted && !blind {
 			return preview, v.conclude(preview, origins)
 		}
 	}
 }
 
-func (s *stack) survey(ctx context.Context, state *ledger.Ledger, options backends.PreviewOptions) (*survey, error) {
+func (s *stack) survey(ctx context.Context, state *ledger.Ledger, postponed map[addr.Address][]addr.Address, options backends.PreviewOptions) (*survey, error) {
 	state.LoosenStaleValues(s.staleness())
 	values := s.program.Evaluate()
 	v := &survey{
@@ -101,7 +102,7 @@ func (s *stack) survey(ctx context.Context, state *ledger.Ledger, options backen
 	}
 	v.nameProgram()
 	v.walk = s.newWalk(state, values, v, options)
-	v.walk.Preview = true
+	v.walk.Preview, v.walk.Postponed = true, postponed
 	if len(s.program.Components) == 0 {
 		return v, nil
 	}

@@ -152,7 +152,7 @@ func (p *Proposal) applyRound(ctx context.Context) (again bool, err error) {
 		return false, &RefusedError{Reasons: []string{fmt.Sprintf("%s: %v; plan again", p.program.Stack, err)}}
 	}
 	if unreviewed, ok := errors.AsType[*backends.UnreviewedError](err); ok && ctx.Err() == nil && !hasFailure(err) {
-		if !unreviewed.InPlace {
+		if !unreviewed.Replan {
 			return false, &PartialError{Cause: fmt.Errorf("stopped: %w", err)}
 		}
 		p.options.Progress(progress.Event{Kind: progress.Message, Stack: p.Plan.Stack, Text: unreviewed.Error() + "; planning again"})

@@ -49,6 +49,8 @@ type Goal struct {
 	Upstream []addr.Address
 	// Dependencies are the URNs that the state will record for it.
 	Dependencies []string
+	// Unknown are, for a package's component, the sources of the properties and the providers that a preview does not know.
+	Unknown []addr.Address
 }
 
 // Walk is one run of a program. Its exported fields are set before Run.
@@ -63,6 +65,8 @@ type Walk struct {
 	ReadStack func(context.Context, addr.Stack) (value.Value, error)
 	Preview   bool
 	Parallel  int
+	// Postponed are resources that a preview defers although it can expand them, with what they wait for.
+	Postponed map[addr.Address][]addr.Address
 
 	monitor *Monitor
 	nodes   map[addr.Address]*node

@@ -22,6 +22,9 @@ func (w *Walk) visitResource(ctx context.Context, a addr.Address, n *node) error
 		return err
 	}
 	w.noteReads(expansion.Sources)
+	if waitsFor, ok := w.Postponed[a]; ok {
+		expansion.Deferred, expansion.WaitsFor = true, waitsFor
+	}
 	if expansion.Deferred {
 		if !w.Preview {
 			return &backends.UnreviewedError{Address: a.String(), What: "be left out"}
@@ -176,6 +179,14 @@ func (w *Walk) prepareChildren(request *pulumirpc.RegisterResourceRequest, goal 
 	request.Providers = map[string]string{}
 	for _, a := range append(slices.Clone(goal.Resource.Providers), goal.Resource.Provider) {
 		request.Providers[w.Program.Providers[a].Package.Name] = w.nodes[a].provider.reference
+		if !w.nodes[a].provider.configured {
+			goal.Unknown = mergeAddresses(goal.Unknown, []addr.Address{a})
+		}
+	}
+	for _, key := range goal.Properties.Keys() {
+		if v := goal.Properties.Get(key); !v.Known() {
+			goal.Unknown = mergeAddresses(goal.Unknown, v.AllMarks().Sources)
+		}
 	}
 	// These options mean nothing on a component. Patches give them to its children.
 	request.IgnoreChanges, request.ReplaceOnChanges, request.AdditionalSecretOutputs = nil, nil, nil
