@@ -1,0 +1,10 @@
+// Command platc compiles a platform's YAML to Pulumi stacks, and plans and applies them.
+package main
+
+import (
+	"os"
+
+	"github.com/platc/platc/internal/cli"
+)
+
+func main() { os.Exit(cli.Main()) }

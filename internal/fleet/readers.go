@@ -1,0 +1,114 @@
+package fleet
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/platc/platc/compiler"
+	"github.com/platc/platc/internal/deploy"
+	"github.com/platc/platc/internal/plan"
+)
+
+// census is every stack in the platform's stores. It is taken only when something is removed.
+type census struct {
+	stacks []Stored
+	// unlisted says why there may be more.
+	unlisted error
+}
+
+// readerNotices refuse to take away what a deployed stack still reads.
+func (r *Run) readerNotices(ctx context.Context, t Target, program *compiler.Program, p *deploy.Proposal) (notices []plan.Notice) {
+	// A renamed component keeps its objects, and its readers cannot follow before it has the new name.
+	removed := slices.DeleteFunc(slices.Clone(p.Removed), func(name string) bool {
+		return slices.ContainsFunc(program.Components, func(c *compiler.Component) bool { return slices.Contains(c.MovedFrom, name) })
+	})
+	if len(removed) == 0 {
+		return nil
+	}
+	all := r.census.get(func() (c census) {
+		c.stacks, c.unlisted = r.Status(ctx, nil)
+		return c
+	})
+	readers, doubts := map[string][]string{}, []string(nil)
+	for _, other := range all.stacks {
+		components, reads := r.readBy(other, t)
+		switch {
+		case other.Target == t, !reads && other.Err == nil, r.leavesBefore(ctx, other.Target, t):
+		case other.Err != nil && !r.declaresRead(other, t):
+			doubts = append(doubts, other.String())
+		case other.Err != nil:
+			readers[""] = append(readers[""], other.String()+" (whose state cannot be read)")
+		case r.options.Destroy:
+			readers[""] = append(readers[""], other.String())
+		default:
+			for _, component := range components {
+				readers[component] = append(readers[component], other.String())
+			}
+		}
+	}
+	for _, component := range append([]string{""}, removed...) {
+		if names := readers[component]; len(names) > 0 {
+			notices = append(notices, r.stillRead(t, component, names))
+		}
+	}
+	doubt := plan.Notice{Level: plan.Warning, Kind: "readers", Help: "`platc status` says why"}
+	if len(doubts) > 0 {
+		doubt.Message = "the state of " + list(doubts) + " cannot be read, so it is not known whether that still reads what is removed"
+		notices = append(notices, doubt)
+	} else if all.unlisted != nil {
+		doubt.Message = "not every state store can be listed, so a stack that still reads what is removed may have been missed"
+		notices = append(notices, doubt)
+	}
+	return notices
+}
+
+func (r *Run) stillRead(t Target, component string, readers []string) plan.Notice {
+	notice := plan.Notice{Level: plan.Refusal, Kind: "readers", Address: component}
+	if component == "" {
+		notice.Message = fmt.Sprintf("%s is still read by %s", t.Stack, list(readers))
+	} else {
+		notice.Message = fmt.Sprintf("%s would be removed, but its outputs are still read by %s", component, list(readers))
+	}
+	notice.Help = "first apply those stacks without the lookup, or destroy them"
+	if r.options.Destroy {
+		notice.Help = "destroy those stacks in the same command, or first apply them without the lookup"
+	}
+	return notice
+}
+
+// readBy gives the components of t that other has recorded reading.
+func (r *Run) readBy(other Stored, t Target) (components []string, reads bool) {
+	recorded := other.Status.History.Reads
+	components, reads = recorded[t.String()]
+	// A reader that was last applied before t's user was renamed has the old name, which the project keeps.
+	if !reads && r.Workspace.User(t.Project) == nil {
+		components, reads = recorded[t.Project+"/"+t.Stage]
+	}
+	return components, reads
+}
+
+// leavesBefore reports whether the reader is destroyed, or stops reading, before t's turn. Should that fail, t is skipped.
+// A member that goes on reading t comes after it.
+func (r *Run) leavesBefore(ctx context.Context, reader, t Target) bool {
+	m := r.byStack[reader.Stack]
+	return m != nil && m.Target == reader && r.rollout(ctx).HasEdge(reader.Stack, t.Stack)
+}
+
+// declaresRead asks the spec, for a stack whose state cannot tell.
+func (r *Run) declaresRead(other Stored, t Target) bool {
+	if other.Orphan {
+		return false
+	}
+	program, _ := r.Workspace.Bind(other.Stack)
+	return program != nil && slices.Contains(program.Reads, t.Stack)
+}
+
+func list(names []string) string {
+	const most = 20
+	if len(names) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+	}
+	return strings.Join(names, ", ")
+}
