@@ -21,13 +21,15 @@ type Source struct {
 	Orders fs.FS
 	// OrdersDir is the folder under which spans name the files of Orders.
 	OrdersDir string
+	// Drafts stand in for files of FS, which need not exist yet, so that an edit can be checked before it is saved.
+	Drafts map[string][]byte
 }
 
 // Load reads a platform and reports every mistake that shows without evaluating anything.
 // The Platform is never nil. With mistakes it holds what could be read, marked Broken,
 // which is fit for finding further mistakes and never for deploying.
 func Load(src Source) (*Platform, diag.List) {
-	l := loader{platform: &Platform{files: map[string]*file{}}}
+	l := loader{platform: &Platform{files: map[string]*file{}}, drafts: src.Drafts}
 	p := l.platform
 	components, users := l.settings(p, l.platformFile(src.FS))
 
@@ -54,6 +56,7 @@ func Load(src Source) (*Platform, diag.List) {
 type loader struct {
 	reader
 	platform *Platform
+	drafts   map[string][]byte
 }
 
 // define reads definitions in the order of their names, and marks those with mistakes.
@@ -111,10 +114,19 @@ func (l *loader) folder(in folder) []Field {
 		l.unreadable(cmp.Or(in.shown, in.dir), err)
 		l.platform.Broken = true
 	}
-	var fields []Field
+	var names []string
 	for _, entry := range entries {
+		names = append(names, entry.Name())
+	}
+	for draft := range l.drafts {
+		if path.Dir(draft) == in.shown {
+			names = append(names, path.Base(draft))
+		}
+	}
+	slices.Sort(names)
+	var fields []Field
+	for _, name := range slices.Compact(names) {
 		// Editors' backups end in something else, and their locks are hidden.
-		name := entry.Name()
 		if ext := strings.ToLower(path.Ext(name)); (ext == ".yaml" || ext == ".yml") && !strings.HasPrefix(name, ".") && !strings.HasPrefix(name, "~$") {
 			fields = append(fields, l.read(in, name))
 		}
@@ -127,6 +139,9 @@ func (l *loader) read(in folder, name string) Field {
 	shown := path.Join(in.shown, name)
 	out := Field{Name: Name{strings.TrimSuffix(name, path.Ext(name)), diag.Span{File: shown, Line: 1, Col: 1}}}
 	content, err := in.content(name)
+	if draft, ok := l.drafts[shown]; ok {
+		content, err = draft, nil
+	}
 	if err != nil {
 		l.unreadable(shown, err)
 		out.Value = &Node{refused: true, flawed: true}
