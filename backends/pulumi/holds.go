@@ -3,7 +3,6 @@ package pulumi
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
@@ -16,7 +15,6 @@ import (
 	"github.com/platc/platc/backends/pulumi/internal/property"
 	"github.com/platc/platc/compiler"
 	"github.com/platc/platc/compiler/order"
-	"github.com/platc/platc/internal/plan"
 )
 
 // hold updates holders, and nothing else, from their recorded properties: into their `during` state, or back.
@@ -79,10 +77,7 @@ func (x *execution) hold(ctx context.Context, steps []order.Step, last bool) err
 	})
 	if unreviewed, ok := errors.AsType[*backends.UnreviewedError](err); ok {
 		// Another approval would come to the same step, so this is a failure.
-		return &backends.Failure{
-			Address: unreviewed.Address, Action: plan.Update, At: g.at(holders[0].Owner),
-			Message: fmt.Sprintf("`during` would make it %s; `set` may hold only properties that can be updated in place", unreviewed.What),
-		}
+		return notInPlace(unreviewed, "`during`", g.at(holders[0].Owner))
 	}
 	return err
 }

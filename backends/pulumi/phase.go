@@ -2,6 +2,8 @@ package pulumi
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -17,6 +19,7 @@ import (
 	"github.com/platc/platc/compiler"
 	"github.com/platc/platc/compiler/order"
 	"github.com/platc/platc/internal/addr"
+	"github.com/platc/platc/internal/diag"
 	"github.com/platc/platc/internal/plan"
 	"github.com/platc/platc/internal/progress"
 	"github.com/platc/platc/internal/value"
@@ -72,7 +75,29 @@ func (x *execution) change(ctx context.Context, index int, last bool) error {
 		}
 		return nil
 	}}
-	return x.update(ctx, p.guard, run, last, p.settle)
+	return p.blameSpec(x.update(ctx, p.guard, run, last, p.settle))
+}
+
+// blameSpec makes a failure of a late update that the provider can only do by replacing.
+// No preview shows that, so another approval would come to the same step.
+func (p *phase) blameSpec(err error) error {
+	unreviewed, ok := errors.AsType[*backends.UnreviewedError](err)
+	if !ok || unreviewed.Replan {
+		return err
+	}
+	for _, step := range p.x.schedule.Phases[p.index].Changes {
+		if step.Kind == order.Late && step.Address == unreviewed.Address {
+			return notInPlace(unreviewed, "`late`", p.guard.at(step.Owner))
+		}
+	}
+	return err
+}
+
+func notInPlace(unreviewed *backends.UnreviewedError, key string, at diag.Span) error {
+	return &backends.Failure{
+		Address: unreviewed.Address, Action: plan.Update, At: at,
+		Message: fmt.Sprintf("%s would make it %s; it may name only properties that can be updated in place", key, unreviewed.What),
+	}
 }
 
 // prepare tells the guard of the phase's steps, and edits the state for them.
