@@ -66,7 +66,10 @@ func (v *survey) conclude(preview *backends.Preview, origins map[resource.URN]st
 	})
 	preview.Lookups, preview.Reads = v.lookups, v.walk.Reads()
 	preview.OutputsBefore, preview.OutputsAfter = v.state.Outputs(), v.walk.Outputs()
-	preview.Warnings = v.walk.Values.UnmatchedPatches()
+	// A patch may yet match what is deferred.
+	if len(f.deferred) == 0 {
+		preview.Warnings = v.walk.Values.UnmatchedPatches()
+	}
 	preview.Redact, preview.Apply = v.redactor.text, f.apply
 	return nil
 }

@@ -141,7 +141,11 @@ func (q *inquiry) changedSources(c *backends.Change) (found []cause) {
 		if source.Kind == addr.Lookup {
 			found = append(found, q.lookupCauses(source, c.Owner.Component)...)
 		} else if via := q.byOwner[source]; len(via) > 0 && source != c.Owner && via[0].Action != plan.Move {
-			found = append(found, cause{text: "a value from " + source.Node().String() + " changed", via: via})
+			text := "a value from " + source.Node().String() + " changed"
+			if via[0].Action == plan.Deferred {
+				text = source.Node().String() + " is deferred"
+			}
+			found = append(found, cause{text: text, via: via})
 		}
 	}
 	return found
