@@ -10,7 +10,7 @@
 //	capture VAR REGEX [FILE]  sets VAR to the first group, or else the whole match, in stdout or FILE
 //	[!] json FILE PATH VALUE  compares part of a JSON file with VALUE, which is JSON or else text. In PATH, as in
 //	                          stacks.0.components.[name=vm].changes.#, a step is a key, an index, [KEY=TEXT]
-//	                          for the item that has it, * for every item, or # for the length
+//	                          for the item that has it, * for every item, or # for the length (quote such a path)
 //	replace FILE OLD NEW      replaces every OLD, which must be there; \n in either is a newline
 //	await FILE [REGEX]        waits until the file exists, and matches: for commands in the background
 //	absent TEXT PATH…         no file at or under the paths holds the text; there must be a file to search

@@ -9,6 +9,7 @@ import (
 	"github.com/platc/platc/internal/addr"
 	"github.com/platc/platc/internal/diag"
 	"github.com/platc/platc/internal/plan"
+	"github.com/platc/platc/internal/shape"
 )
 
 // Picture is the order in which a stack is created and updated. Its size is linear in that of the Program.
@@ -101,7 +102,7 @@ func (s *stack) node(a addr.Address) plan.Node {
 	case addr.Late:
 		n.Kind = "late"
 	case addr.Lookup:
-		n.Kind, n.Type = "lookup", s.Lookups[a].Token
+		n.Kind, n.Type = "lookup", shape.ShortToken(s.Lookups[a].Token)
 	case addr.Provider:
 		n.Kind, n.Type = "provider", s.Providers[a].Package.Name
 	default:

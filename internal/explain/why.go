@@ -84,11 +84,22 @@ func (q inquiry) origin(a addr.Address) (rows [][]string) {
 	case addr.Param, addr.Local, addr.Output:
 		rows = append(rows, declared(valuePlace(d, a)))
 		if v, err := q.evaluation.Value(a); err == nil {
-			rows = append(rows, fact(diag.Span{}, "it is %s", brief(v)))
+			rows = append(rows, fact(diag.Span{}, "it is %s", brief(v.Marked(value.Marks{Secret: q.concealed(a)}))))
 		}
 	default:
 	}
 	return rows
+}
+
+// concealed reports whether a secret is made from a value, or from one that it is made of.
+func (q inquiry) concealed(a addr.Address) bool {
+	secret := func(i compiler.Influence) bool { return i.Value.IsSecret() }
+	return slices.ContainsFunc(q.Influences(a), secret) || slices.ContainsFunc(q.Graph.Out(a), func(e edge) bool {
+		return slices.ContainsFunc(q.Influences(e.To), func(i compiler.Influence) bool {
+			// An output is no influence itself, so any secret beside it counts.
+			return secret(i) && (a.Kind == addr.Output || i.Component == a.Component && i.Name == a.Name)
+		})
+	})
 }
 
 func valuePlace(d *spec.Component, a addr.Address) diag.Span {
