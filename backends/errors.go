@@ -22,13 +22,17 @@ type Failure struct {
 	Action  plan.Action
 	At      diag.Span
 	Message string
+	// Foreseen marks an operation that failed in a preview, and so never ran.
+	Foreseen bool
 }
 
 func (f *Failure) Error() string {
 	text := f.Message
 	if f.Address != "" {
 		verb := "failed"
-		if f.Action != "" {
+		if f.Foreseen && f.Action != "" {
+			verb = string(f.Action) + " would fail"
+		} else if f.Action != "" {
 			verb = string(f.Action) + " failed"
 		}
 		text = fmt.Sprintf("%s: %s: %s", f.Address, verb, text)

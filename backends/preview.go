@@ -28,6 +28,8 @@ type Preview struct {
 	Unfinished []Unfinished
 	Warnings   diag.List
 	History    History
+	// MatchedPatches are the places of the platform's patches that match here, or may yet.
+	MatchedPatches []diag.Span
 	// State is a digest of the stored state, free of secrets.
 	State string
 	// Redact blanks the stack's secrets out of text.

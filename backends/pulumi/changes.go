@@ -67,8 +67,8 @@ func (v *survey) conclude(preview *backends.Preview, origins map[resource.URN]st
 	preview.Lookups, preview.Reads = v.lookups, v.walk.Reads()
 	preview.OutputsBefore, preview.OutputsAfter = v.state.Outputs(), v.walk.Outputs()
 	// A patch may yet match what is deferred.
-	if len(f.deferred) == 0 {
-		preview.Warnings = v.walk.Values.UnmatchedPatches()
+	if preview.MatchedPatches = v.stack.program.MatchedPatches(); len(f.deferred) == 0 {
+		preview.Warnings, preview.MatchedPatches = v.walk.Values.UnmatchedPatches(), v.walk.Values.MatchedPatches()
 	}
 	preview.Redact, preview.Apply = v.redactor.text, f.apply
 	return nil
@@ -270,10 +270,23 @@ func (f *findings) addDeferred() {
 		if declared := f.stack.program.Resources[node]; declared != nil {
 			f.add(backends.Change{
 				Address: node.String(), Owner: node, Type: shape.ShortToken(declared.Token), Action: plan.Deferred,
-				Step: backends.NoStep, Sources: waitsFor,
+				Step: backends.NoStep, Sources: f.pending(waitsFor),
 			})
 		}
 	}
+}
+
+// pending leaves out the sources that are settled, such as a VPC whose id a waiting lookup is given.
+func (f *findings) pending(sources []addr.Address) []addr.Address {
+	left := slices.DeleteFunc(slices.Clone(sources), func(a addr.Address) bool {
+		_, deferred := f.deferred[a.Node()]
+		_, ran := f.lookups[a]
+		return ran || a.Kind == addr.Resource && !f.changed[a] && !f.changed[a.Node().As(addr.Late)] && !deferred
+	})
+	if len(left) == 0 {
+		return sources
+	}
+	return left
 }
 
 // findCascades tells, of the delete-first replacements, which were taken along by another: those

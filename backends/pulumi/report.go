@@ -128,16 +128,19 @@ func actionOf(step engine.Step) plan.Action {
 }
 
 func (r *report) fail(place ledger.Place, action plan.Action, err error) *backends.Failure {
-	failure := &backends.Failure{Address: place.Address, Action: action, At: r.at(place.Owner), Message: r.redactor.text(strings.TrimSpace(err.Error()))}
+	// A command names the script that failed, which is news only where that is not the action's own.
+	message := strings.TrimPrefix(strings.TrimSpace(err.Error()), "`"+string(action)+"` failed: ")
+	failure := &backends.Failure{Address: place.Address, Action: action, At: r.at(place.Owner), Message: r.redactor.text(message)}
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	r.faults = append(r.faults, fault{failure, err})
 	return failure
 }
 
+// finished is for runs that change nothing.
 func (r *report) finished(step engine.Step, err error) {
 	if err != nil {
-		_ = r.failure(step, err)
+		r.failure(step, err).Foreseen = true
 	}
 }
 

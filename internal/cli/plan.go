@@ -61,6 +61,7 @@ func runPlan(ctx context.Context, a *app, o planOptions) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
+	_ = a.diagnose(a.errOut, run.UnmatchedPatches())
 	a.closingTable(a.errOut, run)
 	var unsaved, unwritten error
 	if o.out != "" {

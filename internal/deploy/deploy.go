@@ -13,6 +13,7 @@ import (
 	"github.com/platc/platc/compiler"
 	"github.com/platc/platc/compiler/order"
 	"github.com/platc/platc/internal/addr"
+	"github.com/platc/platc/internal/diag"
 	"github.com/platc/platc/internal/plan"
 	"github.com/platc/platc/internal/progress"
 	"github.com/platc/platc/internal/value"
@@ -32,6 +33,9 @@ type Options struct {
 	Kill <-chan struct{}
 	// Review may add notices to the plan of each round.
 	Review func(*Proposal)
+
+	// earlier has the causes that the round before found.
+	earlier *inquiry
 }
 
 // Proposal is a plan that can be applied.
@@ -48,6 +52,7 @@ type Proposal struct {
 	preview  *backends.Preview
 	schedule *order.Schedule
 	basis    *basis
+	inquiry  *inquiry
 }
 
 // Plan previews the program and orders its changes. A caller that may apply holds the stack's lock.
@@ -92,6 +97,9 @@ func (p *Proposal) component(name string) *compiler.Component {
 	return nil
 }
 
+// MatchedPatches are the places of the platform's patches that match in this stack, or may yet.
+func (p *Proposal) MatchedPatches() []diag.Span { return p.preview.MatchedPatches }
+
 // NeedsApproval reports whether applying would change an object, or how a later apply treats one.
 func (p *Proposal) NeedsApproval() bool {
 	return p.Plan.HasChanges() || len(p.preview.Rerecorded)+len(p.preview.Drift) > 0 || p.changesUser()
@@ -115,7 +123,7 @@ func (p *Proposal) Apply(ctx context.Context, approveNext func(context.Context, 
 			return p.verify(ctx)
 		}
 		options := p.options
-		options.Refresh = false
+		options.Refresh, options.earlier = false, p.inquiry
 		next, err := Plan(ctx, p.stack, p.program, options)
 		if err != nil {
 			return fmt.Errorf("planning the next round: %w", err)

@@ -58,7 +58,8 @@ type member struct {
 	release  func() error
 	proposal *deploy.Proposal
 
-	plan *plan.Stack
+	plan    *plan.Stack
+	patches []diag.Span
 	// outputs are as planned. They are kept only while they differ from the stored ones.
 	outputs          value.Value
 	pending, changed bool
@@ -221,6 +222,7 @@ func (r *Run) propose(ctx context.Context, m *member) (err error) {
 		return err
 	}
 	m.plan, m.pending, m.result = m.proposal.Plan, m.proposal.NeedsApproval(), m.proposal.Plan.Counts().String()
+	m.patches = m.proposal.MatchedPatches()
 	if m.pending {
 		m.outputs = m.proposal.Outputs
 	}
@@ -244,6 +246,22 @@ func (r *Run) Plans() *plan.Plan {
 		}
 	}
 	return plan.New(stacks...)
+}
+
+// UnmatchedPatches warns of the platform's patches that match nothing, if every stack was planned.
+// A check cannot tell that of a patch that might reach the children of a package's component.
+func (r *Run) UnmatchedPatches() diag.List {
+	if r.options.Destroy || len(r.members) == 0 || len(r.members) != len(r.Workspace.Stacks()) {
+		return nil
+	}
+	var matched []diag.Span
+	for _, m := range r.members {
+		if m.plan == nil {
+			return nil
+		}
+		matched = append(matched, m.patches...)
+	}
+	return r.Workspace.Catalog.UnmatchedPatches(matched)
 }
 
 // NeedsApproval reports whether applying what Plan found would change anything that counts.

@@ -128,7 +128,8 @@ func remark(c plan.Change) string {
 	replaces := c.Action == plan.Replace
 	add(c.MovedFrom != "" && c.Action == plan.Move, "from "+c.MovedFrom)
 	add(c.MovedFrom != "" && c.Action != plan.Move, "moved from "+c.MovedFrom)
-	add(c.AdoptID != "", "takes over "+c.AdoptID)
+	add(c.AdoptID != "" && c.Action != plan.Create, "takes over "+c.AdoptID)
+	add(c.AdoptID != "" && c.Action == plan.Create, "takes over "+c.AdoptID+" instead, if that exists")
 	add(len(c.WaitsFor) > 0, "waits for "+strings.Join(c.WaitsFor, ", "))
 	add(replaces && c.DeleteFirst && !c.Retained, "deletes the old one first")
 	add(replaces && c.Retained, "retained: the old object stays")

@@ -171,7 +171,8 @@ func (w *Walk) exists(goal *Goal, p provider) (exists, known bool, err error) {
 		// A read that fails is not absence: creating the object could then clash with it.
 		return false, false, &backends.Failure{Address: goal.Address.String(), At: goal.Resource.At, Message: status.Convert(err).Message()}
 	}
-	return response.GetExists(), !response.GetUnknown(), nil
+	// The engine calls an empty answer unknown. From a configured provider, such as Terraform's bridge, it means absence.
+	return response.GetExists(), true, nil
 }
 
 // prepareChildren gives the children of a package's component the declared providers and the patches.
