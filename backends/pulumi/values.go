@@ -35,7 +35,8 @@ func pairwise(v, guide value.Value, given bool, pick func(leaf, guide value.Valu
 // conceal marks secret whatever is secret in the program's properties.
 func conceal(v, sent value.Value) value.Value {
 	return pairwise(v, sent, true, func(leaf, guide value.Value, _ bool) value.Value {
-		return leaf.Marked(value.Marks{Secret: guide.AllMarks().Secret})
+		// What is absent has no part to hide. Marked for one secret, it would make all the properties beside it look secret.
+		return leaf.Marked(value.Marks{Secret: guide.IsSecret() || !leaf.IsNull() && guide.AllMarks().Secret})
 	})
 }
 
