@@ -7,6 +7,7 @@ providers:
     version: 4.24.0
     config:
       kubeconfig: ${env('KUBECONFIG')}
+      enableConfigMapMutable: true # a replacement would not keep what is ignored
 
 patches:
   # Whoever is on call may turn up the log level with kubectl. Leave it as they set it.
