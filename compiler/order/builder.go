@@ -36,10 +36,8 @@ type vertex struct {
 type strength uint8
 
 const (
-	// distant orders two deletes that are linked only through something that stays.
-	distant strength = iota
 	// merging lets a holder's own update be its restore.
-	merging
+	merging strength = iota
 	// courteous lets a former dependent go before a delete-first replacement.
 	courteous
 	// yielding is the default order where an explicit rule pulls a delete forward.
@@ -58,6 +56,8 @@ type edge struct {
 	strict bool
 	// extra edges are not in the program's graph, so the run must be told of them.
 	extra bool
+	// splits are the changes that could keep this edge by deleting apart from their create.
+	splits []int
 }
 
 type span struct{ start, done int }
@@ -80,10 +80,10 @@ type builder struct {
 	descendants map[addr.Address]map[addr.Address]bool
 }
 
-func newBuilder(in *Input) *builder {
+func newBuilder(in *Input, split map[int]bool) *builder {
 	b := &builder{
 		Input:       in,
-		recorded:    readState(in),
+		recorded:    readState(in, split),
 		nodes:       map[addr.Address]span{},
 		passes:      map[addr.Address]int{},
 		lates:       map[addr.Address]int{},
@@ -209,7 +209,7 @@ func (b *builder) alterations(i int) []int {
 	switch {
 	case c.Action == plan.Delete:
 		return nil
-	case c.DeleteFirst && !b.split[i]:
+	case c.DeleteFirst:
 		return append(b.deletions(i), b.pass(c.Owner))
 	default:
 		return []int{b.pass(c.Owner)}

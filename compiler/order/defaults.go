@@ -39,7 +39,7 @@ func addLateUpdates(b *builder) {
 }
 
 func deleteDependentsFirst(b *builder) {
-	for i, c := range b.Changes {
+	for i := range b.Changes {
 		own := b.deletions(i)
 		if len(own) == 0 {
 			continue
@@ -51,17 +51,11 @@ func deleteDependentsFirst(b *builder) {
 			}
 			for _, from := range own {
 				for _, to := range b.deletions(j) {
-					b.linkExtra(from, to, graph.Removed, b.at(i), s)
+					if from != to {
+						e := b.link(from, to, graph.Removed, b.at(i), s)
+						e.extra, e.splits = true, []int{i}
+					}
 				}
-			}
-		}
-		if b.removals[i] == none {
-			continue
-		}
-		for _, j := range b.farOf(c.Object) {
-			_, direct := slices.BinarySearch(b.near[i], j)
-			if !direct && b.removals[j] != none && (c.Action == plan.Delete || !b.vertices[b.removals[j]].urgent) {
-				b.linkExtra(b.removals[i], b.removals[j], graph.Removed, b.at(i), distant)
 			}
 		}
 	}
@@ -73,14 +67,14 @@ func (b *builder) teardownStrength(i, j int) (strength, bool) {
 	switch {
 	case c.Action == plan.Delete && !c.Superseded:
 		return binding, true
-	case c.Action == plan.Replace && b.early(j) && !b.split[i]:
+	case c.Action == plan.Replace && b.early(j):
 		return 0, false // deleteEarly goes before its dependents change, replacement included
 	case b.split[i] || c.Superseded:
 		return retiring, true
 	case c.DeleteFirst && slices.Contains(c.With, j):
 		return 0, false // the engine's cascade sees to it
 	case b.deletesFirst(j):
-		return courteous, !b.follows(c.Owner, b.Changes[j].Owner)
+		return courteous, true
 	default:
 		return retiring, true
 	}
@@ -94,9 +88,9 @@ func updateDependentsFirst(b *builder) {
 		for _, j := range b.near[i] {
 			target := b.Changes[j]
 			switch {
-			case b.early(j) || b.split[i] && b.forced[j]:
+			case b.early(j):
 			case b.deletesFirst(j):
-				if len(c.With) == 0 && !b.follows(c.Owner, target.Owner) {
+				if len(c.With) == 0 && !b.split[i] && !b.follows(c.Owner, target.Owner) {
 					for _, to := range b.deletions(j) {
 						b.linkExtra(b.pass(c.Owner), to, graph.Replace, b.at(i), courteous)
 					}
@@ -128,30 +122,25 @@ func deleteEarly(b *builder) {
 			if from, ok := cleared[c.Owner.Component]; ok {
 				b.link(from, to, graph.DeleteEarly, b.at(i), binding)
 			}
-			for _, j := range b.near[i] {
-				if b.early(j) && b.removals[j] != none {
-					b.link(b.removals[j], to, graph.DeleteEarly, b.at(j), binding)
-				}
-			}
+			b.followEarlyDeletes(b.near[i], to)
+		}
+	}
+	for object, o := range b.Objects {
+		if to, ok := b.lates[o.Owner]; ok && !o.Conduit {
+			b.followEarlyDeletes(b.nearOf(object), to)
 		}
 	}
 	for _, instance := range b.Late {
-		to, ok := b.lates[instance]
-		if !ok {
-			continue
+		if from, ok := cleared[instance.Component]; ok && !b.Deferred[instance.Node().As(addr.Late)] {
+			b.link(from, b.lates[instance], graph.DeleteEarly, b.Rules[instance.Node()].At, binding)
 		}
-		if from, ok := cleared[instance.Component]; ok {
-			b.link(from, to, graph.DeleteEarly, b.Rules[instance.Node()].At, binding)
-		}
-		for object, o := range b.Objects {
-			if o.Owner != instance {
-				continue
-			}
-			for _, j := range b.nearOf(object) {
-				if b.early(j) && b.removals[j] != none {
-					b.link(b.removals[j], to, graph.DeleteEarly, b.at(j), binding)
-				}
-			}
+	}
+}
+
+func (b *builder) followEarlyDeletes(dependencies []int, to int) {
+	for _, j := range dependencies {
+		if b.early(j) && b.removals[j] != none {
+			b.link(b.removals[j], to, graph.DeleteEarly, b.at(j), binding)
 		}
 	}
 }
@@ -179,8 +168,9 @@ func lockSerialResources(b *builder) {
 			}
 		}
 	}
-	for instance, v := range b.lates {
-		if node := instance.Node(); b.Rules[node].Serial {
+	// A late update and a restore are updates too.
+	for v, at := range b.vertices {
+		if node := at.owner.Node(); at.registers && b.Rules[node].Serial {
 			b.vertices[v].locks = append(b.vertices[v].locks, node)
 		}
 	}

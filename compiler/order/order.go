@@ -152,15 +152,39 @@ var rules = []rule{
 
 // Cut schedules the changes. Its error is a diag.List where the rules contradict each other.
 func Cut(in *Input) (*Schedule, error) {
-	b := newBuilder(in)
-	for _, r := range rules {
-		r.apply(b)
-	}
-	sorted, err := b.resolve()
+	c, err := arrange(in)
 	if err != nil {
 		return nil, err
 	}
-	return b.schedule(sorted), nil
+	return c.describe(c.search()), nil
+}
+
+// arrange builds the graph of steps. A delete-first replacement is one step, so that its object is gone
+// as briefly as can be, unless that would let it outlive what it depended on.
+func arrange(in *Input) (*cutter, error) {
+	split := map[int]bool{}
+	for {
+		b := newBuilder(in, split)
+		for _, r := range rules {
+			r.apply(b)
+		}
+		dropped, err := b.resolve()
+		if err != nil {
+			return nil, err
+		}
+		known := len(split)
+		for e := range dropped {
+			for _, i := range b.edges[e].splits {
+				if b.canSplit(i) {
+					split[i] = true
+				}
+			}
+		}
+		if len(split) == known {
+			b.closeWindows(dropped)
+			return newCutter(b, dropped), nil
+		}
+	}
 }
 
 // Visits reports whether the program reaches the node in this phase.

@@ -26,13 +26,16 @@ type attempt struct {
 	left   int
 }
 
-func (b *builder) schedule(sorted []int) *Schedule {
+func newCutter(b *builder, dropped map[int]bool) *cutter {
+	sorted, _ := b.graph(dropped).Sort()
 	c := &cutter{
 		builder: b, sorted: sorted, incoming: make([][]edge, len(b.vertices)),
 		urgent: make([]bool, len(b.vertices)), needed: make([]bool, len(b.vertices)),
 	}
-	for _, e := range b.edges {
-		c.incoming[e.To] = append(c.incoming[e.To], e)
+	for i, e := range b.edges {
+		if !dropped[i] {
+			c.incoming[e.To] = append(c.incoming[e.To], e)
+		}
 	}
 	for _, v := range slices.Backward(sorted) {
 		c.urgent[v] = c.urgent[v] || b.vertices[v].urgent
@@ -42,7 +45,7 @@ func (b *builder) schedule(sorted []int) *Schedule {
 			c.needed[e.From] = c.needed[e.From] || c.needed[v]
 		}
 	}
-	return c.describe(c.search())
+	return c
 }
 
 // search is breadth first. A phase takes all that it can, so only its kind is a choice.

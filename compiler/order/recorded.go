@@ -18,14 +18,14 @@ type recorded struct {
 	// split replacements and forced deletes come before a delete-first replacement that they depended on.
 	split, forced, postponed map[int]bool
 
-	nearMemo, farMemo map[int][]int
+	nearMemo map[int][]int
 }
 
-func readState(in *Input) recorded {
+func readState(in *Input, split map[int]bool) recorded {
 	r := recorded{
 		in: in, changeOf: map[int]int{}, near: make([][]int, len(in.Changes)), awaited: map[addr.Address]bool{},
-		split: map[int]bool{}, forced: map[int]bool{}, postponed: map[int]bool{},
-		nearMemo: map[int][]int{}, farMemo: map[int][]int{},
+		split: split, forced: map[int]bool{}, postponed: map[int]bool{},
+		nearMemo: map[int][]int{},
 	}
 	for i, c := range in.Changes {
 		if c.Object != NoObject {
@@ -48,39 +48,22 @@ func readState(in *Input) recorded {
 }
 
 func (r *recorded) nearOf(object int) []int {
-	return r.collect(object, r.nearMemo, func(dep int) (take, through bool) {
-		_, changed := r.changeOf[dep]
-		return changed, r.in.Objects[dep].Conduit
-	})
-}
-
-// farOf lists the first deleted objects on every path from the object, through all that stays.
-func (r *recorded) farOf(object int) []int {
-	return r.collect(object, r.farMemo, func(dep int) (take, through bool) {
-		i, changed := r.changeOf[dep]
-		goes := changed && r.deletesApart(i)
-		return goes, !goes
-	})
-}
-
-func (r *recorded) collect(object int, memo map[int][]int, judge func(dep int) (take, through bool)) []int {
-	if found, ok := memo[object]; ok {
+	if found, ok := r.nearMemo[object]; ok {
 		return found
 	}
-	memo[object] = nil // ends the walk should the state hold a cycle
+	r.nearMemo[object] = nil // ends the walk should the state hold a cycle
 	var found []int
 	for _, dep := range r.in.Objects[object].DependsOn {
-		take, through := judge(dep)
-		if take {
-			found = append(found, r.changeOf[dep])
+		if i, changed := r.changeOf[dep]; changed {
+			found = append(found, i)
 		}
-		if through {
-			found = append(found, r.collect(dep, memo, judge)...)
+		if r.in.Objects[dep].Conduit {
+			found = append(found, r.nearOf(dep)...)
 		}
 	}
 	slices.Sort(found)
-	memo[object] = slices.Compact(found)
-	return memo[object]
+	r.nearMemo[object] = slices.Compact(found)
+	return r.nearMemo[object]
 }
 
 // deletesApart reports whether the change deletes an object in a step of its own.
@@ -123,42 +106,40 @@ func (r *recorded) roots(i int) []int {
 // pullForward finds what must go before a delete-first replacement. The engine takes along only the
 // dependents that the replacement itself forces out; the others would outlive what they depend on.
 func (r *recorded) pullForward() {
-	for grown := true; grown; {
-		grown = false
-		for i, c := range r.in.Changes {
-			if !r.forced[i] && r.mustPrecede(i) {
-				grown, r.forced[i] = true, true
-				if c.Action == plan.Replace {
-					r.split[i] = true
-				}
+	dependents := make([][]int, len(r.near))
+	var queue []int
+	for i, near := range r.near {
+		for _, j := range near {
+			dependents[j] = append(dependents[j], i)
+		}
+		if r.deletesFirst(i) {
+			queue = append(queue, i)
+		}
+	}
+	for ; len(queue) > 0; queue = queue[1:] {
+		j := queue[0]
+		for _, i := range dependents[j] {
+			switch c := r.in.Changes[i]; {
+			case c.Action == plan.Delete && !r.forced[i]:
+				r.forced[i], queue = true, append(queue, i)
+			case r.split[j] && !r.split[i] && (r.canSplit(i) || slices.Contains(c.With, j)):
+				r.split[i], queue = true, append(queue, i)
 			}
 		}
 	}
+	for i := range r.split {
+		r.forced[i] = true
+	}
 }
 
-func (r *recorded) mustPrecede(i int) bool {
+// canSplit reports whether a replacement may delete in a step of its own. An object is never
+// deleted on the chance that its replacement proves necessary.
+func (r *recorded) canSplit(i int) bool {
 	c := r.in.Changes[i]
-	if c.Action == plan.Delete {
-		return slices.ContainsFunc(r.near[i], func(j int) bool { return r.deletesFirst(j) || r.forced[j] })
-	}
 	if !r.deletesFirst(i) || c.Object == NoObject || r.in.Objects[c.Object].Conduit {
 		return false
 	}
-	if slices.ContainsFunc(c.With, func(j int) bool { return r.split[j] }) {
-		return true
-	}
-	// An object is never deleted on the chance that its replacement proves necessary.
-	roots := r.roots(i)
-	if !slices.ContainsFunc(roots, func(j int) bool { return !r.in.Changes[j].Uncertain }) {
-		return false
-	}
-	return slices.ContainsFunc(r.near[i], func(j int) bool {
-		if r.in.Changes[j].Owner == c.Owner {
-			return false
-		}
-		sameCascade := !r.split[j] && slices.Equal(r.roots(j), roots)
-		return r.forced[j] || r.deletesFirst(j) && !sameCascade
-	})
+	return !c.Uncertain || slices.ContainsFunc(r.roots(i), func(j int) bool { return !r.in.Changes[j].Uncertain })
 }
 
 // postpone keeps what a deferred resource still depends on, until a later round has updated that resource.

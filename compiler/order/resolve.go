@@ -11,14 +11,13 @@ import (
 
 const codeContradiction diag.Code = "order-conflict"
 
-// resolve breaks cycles at their weakest edges, removes those edges, and sorts the vertices.
-func (b *builder) resolve() ([]int, error) {
+// resolve breaks cycles at their weakest edges, and gives the indexes of those.
+func (b *builder) resolve() (map[int]bool, error) {
 	dropped := map[int]bool{}
 	g := b.graph(dropped)
-	sorted, acyclic := g.Sort()
-	for ; !acyclic; sorted, acyclic = g.Sort() {
+	for cycles := g.Cycles(); len(cycles) > 0; cycles = g.Cycles() {
 		parallel := b.parallelEdges(dropped)
-		for _, cycle := range g.Cycles() {
+		for _, cycle := range cycles {
 			weakest, least := [2]int{}, binding
 			for _, e := range cycle {
 				pair := [2]int{e.From, e.To}
@@ -35,9 +34,6 @@ func (b *builder) resolve() ([]int, error) {
 		}
 		g = b.graph(dropped)
 	}
-	if len(dropped) == 0 && len(b.holds) == 0 {
-		return sorted, nil
-	}
 	// An edge may have given way in a cycle that a later drop would have broken too.
 	for _, i := range slices.SortedFunc(maps.Keys(dropped), func(i, j int) int {
 		return cmp.Or(cmp.Compare(b.edges[j].strength, b.edges[i].strength), cmp.Compare(i, j))
@@ -47,16 +43,7 @@ func (b *builder) resolve() ([]int, error) {
 			delete(dropped, i)
 		}
 	}
-	b.closeWindows(dropped)
-	kept := b.edges[:0]
-	for i, e := range b.edges {
-		if !dropped[i] {
-			kept = append(kept, e)
-		}
-	}
-	b.edges = kept
-	sorted, _ = b.graph(nil).Sort()
-	return sorted, nil
+	return dropped, nil
 }
 
 func (b *builder) graph(dropped map[int]bool) *graph.Graph[int] {

@@ -1,0 +1,207 @@
+package oracle
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Script is what every command, probe and lookup runs. It appends to the file log, fails once where
+// the file fail names its step, and takes a varying time so that a missing order shows.
+const Script = `note() { echo "$1|$OP|$ADDRESS|$OBJECT|$GENERATION|$VERSION|$STATE|$READS|$TRIGGERS|$LATE" >>log; }
+read -r ROUND <round
+case $OP in
+update | delete) OBJECT=${PLATC_STDOUT%/*} ;;
+*) OBJECT=$ROUND-$$ ;;
+esac
+note start
+sleep 0.0$(($$ % 4))
+if read -r FAIL <fail && [ "$FAIL" = "$OP $ADDRESS" ]; then
+	note fail
+	: >fail
+	echo "injected failure" >&2
+	exit 1
+fi
+note end
+case $OP in create | update) echo "$OBJECT/$VERSION" ;; esac
+`
+
+func run(op Op) string { return fmt.Sprintf("'OP=%s; . ./step.sh'", op) }
+
+// Files renders the platform, whose one stack is u/dev. Its commands run step.sh, which is to hold Script.
+func (p Platform) Files() map[string]string {
+	files := map[string]string{"platform.yaml": "stages: [dev]\n"}
+	components := slices.DeleteFunc(p.Names(), isResource)
+	files["users/u.yaml"] = "components: [" + strings.Join(components, ", ") + "]\n"
+	for _, component := range components {
+		r := &renderer{Platform: p, component: component}
+		r.ordering("", component, component)
+		r.section("resources", r.resource)
+		r.section("lookups", r.lookup)
+		r.section("outputs", r.outputs)
+		files["components/"+component+".yaml"] = r.text.String()
+	}
+	return files
+}
+
+type renderer struct {
+	Platform
+	component string
+	text      strings.Builder
+}
+
+func (r *renderer) line(format string, args ...any) { fmt.Fprintf(&r.text, format+"\n", args...) }
+
+func local(resource string) string { return resource[strings.Index(resource, ".")+1:] }
+
+func (r *renderer) section(name string, entry func(resource string)) {
+	start := r.text.Len()
+	r.line("%s:", name)
+	for _, resource := range r.Resources(r.component) {
+		entry(resource)
+	}
+	if r.text.Len() == start+len(name)+2 {
+		r.line("  {}")
+	}
+}
+
+func (r *renderer) ordering(indent, name, address string) {
+	var targets []string
+	for _, target := range r.Arguments(name, DependsOn) {
+		if !isResource(target) {
+			targets = append(targets, "components."+target)
+		} else if ComponentOf(target) == r.component {
+			targets = append(targets, local(target))
+		}
+	}
+	if len(targets) > 0 {
+		r.line("%sdependsOn: [%s]", indent, strings.Join(targets, ", "))
+	}
+	if len(r.Arguments(name, waitKinds...)) > 0 {
+		r.line("%swait:", indent)
+	}
+	for _, moment := range waitKinds {
+		if r.Has(name, moment) {
+			r.line("%s  %s: {until: %s, environment: {ADDRESS: %q}}", indent, moment, run(Op(moment)), address)
+		}
+	}
+}
+
+// value is an expression for a field of all the instances of a resource.
+func (r *renderer) value(resource, field string) string {
+	self := "resources." + local(resource)
+	switch {
+	case ComponentOf(resource) != r.component:
+		return fmt.Sprintf("components.%s_%s", resource, field)
+	case r.Has(resource, Off):
+		return fmt.Sprintf("(%s == null ? '' : 'on')", self)
+	case r.Has(resource, Each):
+		return fmt.Sprintf("%s.map(k, %[1]s[k].%s + ',').join('')", self, field)
+	default:
+		return fmt.Sprintf("%s.%s + ','", self, field)
+	}
+}
+
+func (r *renderer) values(resource string, output, id Kind) (text string) {
+	for _, trait := range r.Platform[resource] {
+		switch trait.Kind {
+		case output:
+			text += "${" + r.value(trait.Argument, "stdout") + "}"
+		case id:
+			text += "${" + r.value(trait.Argument, "id") + "}"
+		default:
+		}
+	}
+	return text
+}
+
+func (r *renderer) resource(name string) {
+	address := name
+	r.line("  %s:\n    type: platc:Command", local(name))
+	if r.Has(name, Each) {
+		address += "[${each.k}]"
+		var keys []string
+		for _, key := range r.Arguments(name, Key) {
+			keys = append(keys, "'"+key+"'")
+		}
+		r.line("    forEach: {k: [%s]}", strings.Join(keys, ", "))
+	}
+	r.condition(name)
+	r.ordering("    ", name, address)
+	for _, key := range []struct {
+		kind Kind
+		text string
+	}{{Serial, "serial: true"}, {DeleteEarly, "deleteEarly: true"}, {CreateFirst, "deleteBeforeReplace: false"}, {Late, "late: [environment.LATE]"}} {
+		if r.Has(name, key.kind) {
+			r.line("    %s", key.text)
+		}
+	}
+	r.during(name)
+	r.properties(name, address)
+}
+
+func (r *renderer) condition(name string) {
+	var sizes []string
+	for _, target := range r.Arguments(name, When) {
+		sizes = append(sizes, "size("+r.value(target, "id")+")")
+	}
+	comparison := ">="
+	if r.Has(name, Off) {
+		comparison = "<"
+	}
+	if len(sizes) > 0 || r.Has(name, Off) {
+		r.line(`    when: "${%s %s 0}"`, strings.Join(append(sizes, "0"), " + "), comparison)
+	}
+}
+
+func (r *renderer) during(name string) {
+	if len(r.Arguments(name, duringKinds...)) > 0 {
+		r.line("    during:")
+	}
+	for _, trait := range r.Platform[name] {
+		if step, ok := strings.CutPrefix(string(trait.Kind), "during"); ok {
+			r.line("      - {%s: [%s], set: {environment.STATE: %s}}", strings.ToLower(step), local(trait.Argument), Held)
+		}
+	}
+}
+
+func (r *renderer) properties(name, address string) {
+	reads, triggers := r.values(name, Reads, ReadsID), r.values(name, BoundTo, BoundToID)
+	for _, trait := range r.Platform[name] {
+		if trait.Kind == LooksUp {
+			reads += "${lookups.saw_" + local(trait.Argument) + ".stdout}"
+		} else if trait.Kind == DependsOn && isResource(trait.Argument) && ComponentOf(trait.Argument) != r.component {
+			reads += "${components." + trait.Argument + "_done}"
+		}
+	}
+	own := r.Inputs(name, func(string, Kind) string { return "" })
+	r.line("    properties:\n      create: %s\n      update: %s\n      delete: %s", run(Create), run(Update), run(Delete))
+	r.line("      triggers: [%q, %q]", own.Generation, triggers)
+	r.line("      environment:\n        ADDRESS: %q\n        GENERATION: %q\n        VERSION: %q", address, own.Generation, own.Version)
+	r.line("        STATE: %s\n        READS: %q\n        TRIGGERS: %q", Running, reads, triggers)
+	if r.Has(name, Late) {
+		r.line("        LATE: %q", r.values(name, Late, ""))
+	}
+}
+
+func (r *renderer) named(resource string, kinds ...Kind) bool {
+	return slices.ContainsFunc(r.Names(), func(name string) bool { return slices.Contains(r.Arguments(name, kinds...), resource) })
+}
+
+func (r *renderer) lookup(resource string) {
+	if r.named(resource, LooksUp) {
+		r.line("  saw_%s: {function: 'platc:command', dependsOn: [%[1]s], arguments: {run: 'ADDRESS=%s; OP=%s; . ./step.sh'}}", local(resource), resource, Lookup)
+	}
+}
+
+func (r *renderer) outputs(resource string) {
+	if r.named(resource, Reads, BoundTo, Late) {
+		r.line(`  %s_stdout: "${%s}"`, local(resource), r.value(resource, "stdout"))
+	}
+	if r.named(resource, ReadsID, BoundToID, When) {
+		r.line(`  %s_id: "${%s}"`, local(resource), r.value(resource, "id"))
+	}
+	if r.named(resource, DependsOn) {
+		r.line(`  %s_done: {value: "", dependsOn: [%[1]s]}`, local(resource))
+	}
+}
