@@ -79,6 +79,8 @@ func onlyForeseeable(outputs, sent, recorded value.Value) value.Value {
 		switch {
 		case v.Equal(recorded) || v.Equal(sent):
 			return v
+		case v.Kind() == value.KindResource && v.Ref() == recorded.Ref() && v.Get("id").Equal(recorded.Get("id")):
+			return recorded.Opened().Marked(v.Marks())
 		case v.Kind() == value.KindMap:
 			fields := map[string]value.Value{}
 			for key, field := range bare.Unordered() {

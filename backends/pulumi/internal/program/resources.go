@@ -137,6 +137,9 @@ func (w *Walk) register(ctx context.Context, goal *Goal, up *upstream) (*instanc
 
 func (w *Walk) result(ctx context.Context, goal *Goal, response *pulumirpc.RegisterResourceResponse) (*instance, error) {
 	outputs, err := decode(response.GetObject())
+	if err == nil && goal.Resource.Packaged {
+		outputs, err = follower{w.monitor, map[string]value.Value{}}.follow(outputs)
+	}
 	if err != nil {
 		return nil, err
 	}
