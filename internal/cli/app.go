@@ -24,6 +24,8 @@ type app struct {
 	dir string
 	// kill is closed by the second interrupt.
 	kill chan struct{}
+	// writing is set once a command may write state. Until then, an interrupt has nothing to wait for.
+	writing atomic.Bool
 	// display is the progress display, while there is one.
 	display atomic.Pointer[view.Progress]
 

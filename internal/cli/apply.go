@@ -87,6 +87,7 @@ func applyUnreviewed(ctx context.Context, a *app, run *fleet.Run, single bool) e
 	if !single {
 		planned = func(*plan.Stack) {}
 	}
+	a.writing.Store(true)
 	a.showProgress(func() {
 		run.Roll(ctx, planned, func(_ context.Context, next *deploy.Proposal) error {
 			show(next.Plan)
@@ -119,6 +120,7 @@ func applyReviewed(ctx context.Context, a *app, run *fleet.Run, by approval) (er
 	if err := by.first(ctx, p, run.NeedsApproval()); err != nil {
 		return errors.Join(run.Err(), err)
 	}
+	a.writing.Store(true)
 	a.showProgress(func() { run.Apply(ctx, by.next) })
 	return a.conclude(run)
 }

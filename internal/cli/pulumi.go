@@ -37,6 +37,7 @@ func runPulumi(ctx context.Context, a *app, o pulumiOptions) error {
 	if err != nil {
 		return err
 	}
+	a.writing.Store(true)
 	code, err := stack.Command(ctx, o.args, a.in, a.out, a.errOut)
 	if err != nil {
 		return inStack(name, err)

@@ -62,6 +62,7 @@ func runRecover(ctx context.Context, a *app, o recoverOptions) (err error) {
 	if err != nil {
 		return err
 	}
+	a.writing.Store(true)
 	if o.unlock {
 		if err := stack.Unlock(ctx); err != nil {
 			return err

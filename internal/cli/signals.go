@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"os/signal"
 	"syscall"
@@ -33,15 +34,23 @@ func (a *app) watchSignals() (context.Context, func()) {
 		case <-hangups:
 		}
 		cancel()
-		go a.announce("Interrupted. Running steps will finish, and the state will be saved. Interrupt again to stop at once.")
-		<-interrupts
+		if a.writing.Load() {
+			go a.announce("Interrupted. Running steps will finish, and the state will be saved. Interrupt again to stop at once.")
+			<-interrupts
+			go a.announce("Stopping at once. `platc status` will show what was left unfinished.")
+		}
 		close(a.kill)
-		go a.announce("Stopping at once. `platc status` will show what was left unfinished.")
 		time.Sleep(grace)
 		os.Exit(exitInterrupted)
 	}()
 	return ctx, cancel
 }
 
-// announce may block for as long as stderr does. Commands without a display stop at once, and say nothing.
-func (a *app) announce(text string) { a.progress(progress.Event{Kind: progress.Message, Text: text}) }
+// announce may block for as long as stderr does.
+func (a *app) announce(text string) {
+	if display := a.display.Load(); display != nil {
+		display.Event(progress.Event{Kind: progress.Message, Text: text})
+	} else {
+		fmt.Fprintln(a.errOut, text)
+	}
+}

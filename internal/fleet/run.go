@@ -63,9 +63,11 @@ type member struct {
 	// outputs are as planned. They are kept only while they differ from the stored ones.
 	outputs          value.Value
 	pending, changed bool
-	result           string
-	took             time.Duration
-	err              error
+	// surprised means that a further round changed outputs, which the first could not show.
+	surprised bool
+	result    string
+	took      time.Duration
+	err       error
 }
 
 // lazy is a value that is worked out by the first job that needs it.
@@ -271,7 +273,15 @@ func (r *Run) NeedsApproval() bool {
 
 // Apply runs exactly what Plan found under Lock.
 func (r *Run) Apply(ctx context.Context, next ApproveNext) {
-	r.turns(ctx, r.rollout(ctx), false, func(m *member) error { return r.apply(ctx, m, next) })
+	r.turns(ctx, r.rollout(ctx), false, func(m *member) error {
+		for _, s := range m.program.Reads {
+			if upstream := r.byStack[s]; upstream != nil && upstream.surprised {
+				reason := fmt.Sprintf("%s: a further round has changed the outputs of %s since this stack was planned; plan again", m.Stack, s)
+				return &deploy.RefusedError{Reasons: []string{reason}}
+			}
+		}
+		return r.apply(ctx, m, next)
+	})
 }
 
 func (r *Run) apply(ctx context.Context, m *member, next ApproveNext) error {
@@ -283,6 +293,7 @@ func (r *Run) apply(ctx context.Context, m *member, next ApproveNext) error {
 	counts := m.plan.Counts()
 	err := m.proposal.Apply(ctx, func(ctx context.Context, round *deploy.Proposal) error {
 		counts.Add(round.Plan.Counts())
+		m.surprised = m.surprised || len(round.Plan.Outputs) > 0
 		return next(ctx, round)
 	})
 	if err == nil {

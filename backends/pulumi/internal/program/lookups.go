@@ -92,6 +92,7 @@ func (w *Walk) readStack(ctx context.Context, name string) (value.Value, error) 
 		w.reads[name] = map[string]bool{}
 	}
 	w.mutex.Unlock()
+	outputs = outputs.Detached()
 	for _, component := range outputs.Keys() {
 		source := addr.Address{Component: component, Kind: addr.Output, Name: name}
 		outputs = outputs.With(value.Path{}.Child(component), outputs.Get(component).Marked(value.Marks{Sources: []addr.Address{source}}))

@@ -1,0 +1,2 @@
+name: shared-cluster
+stages: [dev, prod]
