@@ -121,7 +121,7 @@ func (b *binder) checkLookup(s *scope) {
 func (b *binder) checkResource(s *scope) {
 	n, r := s.node, s.node.resource
 	c := s.e.cell(n)
-	n.absent = len(c.members.items) == 0
+	n.absent, n.deciding = len(c.members.items) == 0, len(n.reads)
 	b.sign(s, r.target, r.Type)
 	s.dependOn(r.dependsOn)
 	described := &Resource{

@@ -53,6 +53,10 @@ type node struct {
 	value value.Value
 	// reads are the values and inputs that its expressions read.
 	reads []*node
+	// deciding counts the first of reads: those of a resource's when, forEach and key.
+	deciding int
+	// feedsSecret is concealed for a lookup, whose arguments stay public.
+	feedsSecret bool
 	// concealed means that a secret is made from it.
 	concealed bool
 	absent    bool

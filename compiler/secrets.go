@@ -14,6 +14,7 @@ import (
 func concealSources(b *binder) {
 	var conceal func(*node)
 	conceal = func(n *node) {
+		n.feedsSecret = n.lookup != nil
 		if n.isValue() && n.role != roleOrdered && !n.concealed {
 			n.concealed = true
 			for _, read := range n.reads {

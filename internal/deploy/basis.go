@@ -9,12 +9,12 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/platc/platc/backends"
 	"github.com/platc/platc/compiler"
 	"github.com/platc/platc/internal/addr"
+	"github.com/platc/platc/internal/plan"
 	"github.com/platc/platc/internal/value"
 )
 
@@ -43,7 +43,7 @@ func (h *hasher) value(v value.Value) string {
 		h.err = err
 	}
 	if !v.AllMarks().Secret {
-		return hash(string(text))
+		return plan.Hash(string(text))
 	}
 	key, err := h.key()
 	if err != nil {
@@ -54,34 +54,42 @@ func (h *hasher) value(v value.Value) string {
 	return hex.EncodeToString(mac.Sum(nil)[:16])
 }
 
-func hash(parts ...string) string {
-	sum := sha256.New()
-	for _, part := range parts {
-		_, _ = fmt.Fprintf(sum, "%d:%s", len(part), part)
-	}
-	return hex.EncodeToString(sum.Sum(nil)[:16])
-}
-
 // basis has a digest of each thing that a stack is made from.
 type basis struct {
 	*hasher
 	spec string
 	// inputs are by names such as "param airflow.workers" and "lookup peering.lookups.tables".
-	inputs  map[string]string
-	secrets map[string]bool
+	inputs map[string]string
+	parts  map[string]plan.Part
 }
 
 func influenceName(i compiler.Influence) string {
-	if i.Component != "" && (i.Kind == "param" || i.Kind == "local") {
+	if i.Component != "" && (i.Kind == "param" || i.Kind == "expression" || isWritten(i)) {
 		return i.Kind + " " + i.Component + "." + i.Name
 	}
 	return i.Kind + " " + i.Name
 }
 
+// isWritten tells the inputs that are part of a component's definition.
+func isWritten(i compiler.Influence) bool {
+	return i.Kind == "local" || i.Kind == "output" || i.Kind == "secrets"
+}
+
+func partOf(i compiler.Influence) plan.Part {
+	switch {
+	case i.Value.AllMarks().Secret:
+		return plan.PartSecrets
+	case isWritten(i):
+		return plan.PartDefinitions
+	default:
+		return plan.PartInputs
+	}
+}
+
 func lookupName(a addr.Address) string { return "lookup " + a.String() }
 
 func newBasis(ctx context.Context, stack backends.Stack, program *compiler.Program, preview *backends.Preview) (*basis, error) {
-	b := &basis{hasher: newHasher(ctx, stack), inputs: map[string]string{}, secrets: map[string]bool{}}
+	b := &basis{hasher: newHasher(ctx, stack), inputs: map[string]string{}, parts: map[string]plan.Part{}}
 	var err error
 	if b.spec, err = b.program(program); err != nil {
 		return nil, err
@@ -90,74 +98,65 @@ func newBasis(ctx context.Context, stack backends.Stack, program *compiler.Progr
 		if node.Kind != addr.Resource && node.Kind != addr.Provider && node.Kind != addr.Lookup {
 			continue
 		}
-		for _, influence := range program.Influences(node) {
+		for _, influence := range program.Provenance(node).Inputs {
 			if name := influenceName(influence); b.inputs[name] == "" && influence.Kind != "ordered" {
-				b.inputs[name], b.secrets[name] = b.value(influence.Value), influence.Value.AllMarks().Secret
+				b.inputs[name], b.parts[name] = b.value(influence.Value), partOf(influence)
 			}
 		}
 	}
 	for lookup, result := range preview.Lookups {
-		b.inputs[lookupName(lookup)] = b.value(result)
+		name := lookupName(lookup)
+		b.inputs[name], b.parts[name] = b.value(result.Marked(value.Marks{Secret: program.FeedsSecret(lookup)})), plan.PartLookups
 	}
 	return b, b.err
 }
 
-// A stack's digest is a hash of its whole basis, then a short hint for each of these parts,
-// so that a plan that is approved by digest alone can still say what has changed.
+// The keys of a plan's basis that name no input.
 const (
-	digestCore = 18
-	hintWidth  = 2
+	keySpec    = "spec"
+	keyState   = "state"
+	keyChanges = "changes"
+	keyWaits   = "waits"
+	keyDrift   = "drift"
 )
-
-type hintedPart struct{ key, words string }
-
-var hintedParts = []hintedPart{
-	{"state", "the stack's state"},
-	{"spec", "the spec"},
-	{"definitions", "a component's definition"},
-	{"inputs", "a param, var, file or environment variable"},
-	{"secrets", "a secret"},
-	{"lookups", "the result of a lookup"},
-	{"waits", "a wait"},
-}
 
 // seal gives the plan its basis and its digest.
 func (p *Proposal) seal() error {
-	b := p.basis
-	parts := map[string][]string{}
-	basis := maps.Clone(b.inputs)
-	for _, name := range slices.Sorted(maps.Keys(b.inputs)) {
-		part := "inputs"
-		if strings.HasPrefix(name, "lookup ") {
-			part = "lookups"
-		} else if b.secrets[name] {
-			part = "secrets"
-		}
-		parts[part] = append(parts[part], name, b.inputs[name])
+	basis, partOf := maps.Clone(p.basis.inputs), maps.Clone(p.basis.parts)
+	// A component's own digest leaves out all that might be secret where a resource is conditional.
+	definitions := map[string][]string{}
+	for node := range p.program.Resources {
+		definitions[node.Component] = append(definitions[node.Component], node.Name+" "+p.definitionOf(node))
 	}
-	for _, c := range slices.SortedFunc(slices.Values(p.program.Components), func(a, b *compiler.Component) int { return strings.Compare(a.Name, b.Name) }) {
-		basis["component "+c.Name] = hash(c.Kind, c.Definition)
-		parts["definitions"] = append(parts["definitions"], c.Name, c.Kind, c.Definition)
+	for _, c := range p.program.Components {
+		name := "component " + c.Name
+		basis[name], partOf[name] = plan.Hash(append(distinct(definitions[c.Name]), c.Kind, c.Definition)...), plan.PartDefinitions
 	}
-	basis["spec"], basis["state"] = hash(b.spec), hash(p.preview.State)
-	basis["changes"], basis["waits"] = p.changesDigest(), p.waitsDigest()
+	basis[keySpec], basis[keyChanges] = plan.Hash(p.basis.spec), p.changesDigest()
+	basis[keyState], partOf[keyState] = plan.Hash(p.preview.State), plan.PartState
+	basis[keyDrift], partOf[keyDrift] = p.driftDigest(), plan.PartState
+	basis[keyWaits], partOf[keyWaits] = p.waitsDigest(), plan.PartWaits
+
 	all := []string{p.Plan.Stack, fmt.Sprint(p.options.Destroy)}
+	parts := map[plan.Part][]string{plan.PartStacks: slices.Clone(all)}
+	for _, c := range p.program.Components {
+		parts[plan.PartInputs] = distinct(parts[plan.PartInputs], []string{c.Name})
+	}
 	for _, name := range slices.Sorted(maps.Keys(basis)) {
 		all = append(all, name, basis[name])
+		parts[partOf[name]] = append(parts[partOf[name]], name, basis[name])
 	}
-	digest := hash(all...)[:digestCore]
-	for _, part := range hintedParts {
-		digest += hash(append(parts[part.key], basis[part.key])...)[:hintWidth]
-	}
-	p.Plan.Basis, p.Plan.Digest = basis, digest
-	return b.err
+	p.Plan.Basis, p.Plan.Digest = basis, plan.Seal(plan.Hash(all...), parts)
+	return p.basis.err
 }
 
 // changesDigest covers what the program gives, not what a provider makes of it: a made-up name differs in every preview.
 func (p *Proposal) changesDigest() string {
 	var parts []string
 	for _, c := range p.preview.Changes {
-		parts = append(parts, c.Address, c.Type, string(c.Action), c.MovedFrom, c.AdoptID, fmt.Sprint(c.Replaces, c.Options), p.basis.value(c.Inputs))
+		// After is also marked where it merely holds the text of a secret.
+		inputs := c.Inputs.Marked(value.Marks{Secret: c.After.AllMarks().Secret})
+		parts = append(parts, c.Address, c.Type, string(c.Action), c.MovedFrom, c.AdoptID, fmt.Sprint(c.Replaces, c.Options), p.basis.value(inputs))
 		if c.AdoptID != "" {
 			parts = append(parts, p.basis.value(c.Before))
 		}
@@ -166,10 +165,17 @@ func (p *Proposal) changesDigest() string {
 			parts = append(parts, fmt.Sprint(step.DeleteFirst, step.Retained, p.schedule.Postponed[c.Step]))
 		}
 	}
+	return plan.Hash(parts...)
+}
+
+func (p *Proposal) driftDigest() string {
+	var parts []string
 	for _, c := range p.preview.Drift {
-		parts = append(parts, "drift", c.Address, string(c.Action), p.basis.value(c.After))
+		// What is found in the place of a secret is likely to be one.
+		found := c.After.Marked(value.Marks{Secret: c.Before.AllMarks().Secret})
+		parts = append(parts, plan.Hash(c.Address, string(c.Action), p.basis.value(found)))
 	}
-	return hash(parts...)
+	return plan.Hash(distinct(parts)...)
 }
 
 func (p *Proposal) waitsDigest() string {
@@ -182,5 +188,5 @@ func (p *Proposal) waitsDigest() string {
 		}
 	}
 	slices.Sort(parts)
-	return hash(parts...)
+	return plan.Hash(parts...)
 }

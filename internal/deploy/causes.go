@@ -25,13 +25,23 @@ type inquiry struct {
 	byOwner map[addr.Address][]*backends.Change // by instance, and by resource
 	drifted map[string]bool
 	known   map[*backends.Change][]cause
-	inputs  map[addr.Address][]cause
+	inputs  map[reading][]cause
+}
+
+// reading is a node as a component reads it: all of it, or only what decides on its instances.
+type reading struct {
+	node      addr.Address
+	reader    string
+	existence bool
 }
 
 func newInquiry(p *Proposal) *inquiry {
 	q := &inquiry{
 		Proposal: p, byOwner: map[addr.Address][]*backends.Change{}, drifted: map[string]bool{},
-		known: map[*backends.Change][]cause{}, inputs: map[addr.Address][]cause{},
+		known: map[*backends.Change][]cause{}, inputs: map[reading][]cause{},
+	}
+	if p.options.earlier != nil {
+		maps.Copy(q.known, p.options.earlier.known)
 	}
 	for i := range p.preview.Changes {
 		c := &p.preview.Changes[i]
@@ -65,11 +75,18 @@ func (q *inquiry) find(c *backends.Change) []cause {
 	case component != "" && q.recorded(component).Definition == "" && c.MovedFrom == "":
 		return []cause{{text: "ordered", by: component}}
 	}
-	found := slices.Clone(q.changedInputs(node, component))
-	if q.definitionChanged(node, len(found) > 0) && (c.MovedFrom == "" || len(found) == 0) {
-		found = append(found, cause{text: "the component's definition changed", by: component})
+	// An instance comes or goes because of its when and forEach, whatever its properties read.
+	existence := (c.Action == plan.Create || c.Action == plan.Delete) && c.Address == c.Owner.String() && !c.Unfinished
+	sources := c.Sources
+	if existence {
+		sources = c.Deciders
 	}
-	found = append(found, q.changedSources(c)...)
+	found, followed := slices.Clone(q.changedInputs(reading{node, component, existence})), q.changedSources(c, sources)
+	explained := len(found)+len(followed) > 0
+	if q.definitionChanged(node, explained && existence) && (c.MovedFrom == "" || !explained) {
+		found = append(found, definitionCause(component, component))
+	}
+	found = append(found, followed...)
 	if q.drifted[c.Address] {
 		found = append(found, cause{text: "drift"})
 	}
@@ -79,12 +96,17 @@ func (q *inquiry) find(c *backends.Change) []cause {
 	return q.fallback(c)
 }
 
-func (q *inquiry) changedInputs(node addr.Address, reader string) []cause {
-	if found, ok := q.inputs[node]; ok {
+func (q *inquiry) changedInputs(r reading) []cause {
+	if found, ok := q.inputs[r]; ok {
 		return found
 	}
+	provenance := q.program.Provenance(r.node)
+	influences := provenance.Inputs
+	if r.existence {
+		influences = provenance.Deciders
+	}
 	var found []cause
-	for _, influence := range q.program.Influences(node) {
+	for _, influence := range influences {
 		name := influenceName(influence)
 		was, recorded := q.preview.History.Inputs[name]
 		switch {
@@ -95,40 +117,45 @@ func (q *inquiry) changedInputs(node addr.Address, reader string) []cause {
 				found = append(found, cause{text: influence.Name + " was removed", by: influence.Name})
 			}
 		case !recorded || was == q.basis.inputs[name]:
-		case influence.Kind == "local":
-			found = append(found, definitionCause(influence.Component, reader))
-		case influence.Kind == "param" && influence.Component == reader:
-			found = append(found, cause{text: "param " + influence.Name + " changed", by: reader})
-		case influence.Kind == "param":
-			found = append(found, cause{text: name + " changed", by: influence.Component})
-		default:
+		case isWritten(influence):
+			found = append(found, definitionCause(influence.Component, r.reader))
+		case influence.Kind != "param" && influence.Kind != "expression":
 			found = append(found, cause{text: name + " changed"})
+		case influence.Component == r.reader:
+			found = append(found, cause{text: "param " + influence.Name + " changed", by: r.reader})
+		default:
+			found = append(found, cause{text: "param " + influence.Component + "." + influence.Name + " changed", by: influence.Component})
 		}
 	}
-	q.inputs[node] = found
+	q.inputs[r] = found
 	return found
 }
 
 func definitionCause(component, reader string) cause {
-	if component == reader {
+	switch component {
+	case "":
+		return cause{text: "the platform's definition changed"}
+	case reader:
 		return cause{text: "the component's definition changed", by: component}
+	default:
+		return cause{text: "the definition of " + component + " changed", by: component}
 	}
-	return cause{text: "the definition of " + component + " changed", by: component}
 }
 
-// definitionChanged can tell only so much of a resource that was absent or now is: explained says that something else accounts for that.
-func (q *inquiry) definitionChanged(node addr.Address, explained bool) bool {
+// definitionChanged has nothing to compare for a resource that had no instance, or now has none. decided says that
+// its when or forEach accounts for that. It may then have been written long ago, since no apply was needed for it.
+func (q *inquiry) definitionChanged(node addr.Address, decided bool) bool {
 	if node.Kind != addr.Resource {
 		return false
 	}
-	was, recorded := q.preview.History.Definitions[node.String()]
-	if q.program.Resources[node] == nil || !recorded {
+	if q.program.Resources[node] == nil {
 		return true
 	}
+	was, recorded := q.preview.History.Definitions[node.String()]
 	if now := q.definitionOf(node); was != "" && now != "" {
 		return was != now
 	}
-	return !explained && q.redefined(node.Component)
+	return !decided && (!recorded || q.redefined(node.Component))
 }
 
 func (q *inquiry) redefined(name string) bool {
@@ -136,8 +163,8 @@ func (q *inquiry) redefined(name string) bool {
 	return c != nil && c.Definition != q.recorded(name).Definition
 }
 
-func (q *inquiry) changedSources(c *backends.Change) (found []cause) {
-	for _, source := range slices.Compact(slices.SortedFunc(slices.Values(c.Sources), addr.Compare)) {
+func (q *inquiry) changedSources(c *backends.Change, sources []addr.Address) (found []cause) {
+	for _, source := range slices.Compact(slices.SortedFunc(slices.Values(sources), addr.Compare)) {
 		if source.Kind == addr.Lookup {
 			found = append(found, q.lookupCauses(source, c.Owner.Component)...)
 		} else if via := q.byOwner[source]; len(via) > 0 && source != c.Owner && via[0].Action != plan.Move {
@@ -153,7 +180,7 @@ func (q *inquiry) changedSources(c *backends.Change) (found []cause) {
 
 func (q *inquiry) lookupCauses(lookup addr.Address, reader string) []cause {
 	name := lookupName(lookup)
-	inputs := q.changedInputs(lookup, reader)
+	inputs := q.changedInputs(reading{node: lookup, reader: reader})
 	if now, ran := q.basis.inputs[name]; ran {
 		if was, recorded := q.preview.History.Inputs[name]; len(inputs) == 0 && recorded && was != now {
 			return []cause{{text: "the result of " + lookup.String() + " changed"}}
@@ -176,6 +203,9 @@ func (q *inquiry) fallback(c *backends.Change) (found []cause) {
 	if c.Unfinished {
 		return []cause{{text: "an earlier apply left it unfinished", by: component}}
 	}
+	if earlier := q.options.earlier; earlier != nil && len(earlier.byOwner[c.Owner.Node()]) > 0 {
+		return earlier.causes(earlier.byOwner[c.Owner.Node()][0]) // the round that deferred it still saw why
+	}
 	feeding := map[string]bool{component: true}
 	if q.program.Graph.Has(c.Owner.Node()) {
 		for ancestor := range q.program.Graph.Ancestors(c.Owner.Node()) {
@@ -196,7 +226,7 @@ func (q *inquiry) fallback(c *backends.Change) (found []cause) {
 	case history.Program == "":
 		return []cause{{text: "an earlier apply left it unfinished", by: component}}
 	case history.Program != q.basis.spec:
-		return []cause{{text: "the platform's definition changed"}}
+		return []cause{definitionCause("", component)}
 	default:
 		return []cause{{text: "drift"}}
 	}

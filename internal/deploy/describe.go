@@ -29,6 +29,7 @@ func (p *Proposal) describe() error {
 		p.Plan.Reads = append(p.Plan.Reads, stack.String())
 	}
 	q := newInquiry(p)
+	p.inquiry = q
 	p.Plan.Components = p.describeComponents(q)
 	if err := p.guard(q); err != nil {
 		return err

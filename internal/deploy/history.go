@@ -57,7 +57,7 @@ func (p *Proposal) histories() (intent, success backends.History) {
 // definitionOf is empty for a resource that is sure to have no instance.
 func (p *Proposal) definitionOf(node addr.Address) string {
 	if r := p.program.Resources[node]; !r.Absent {
-		return hash(r.Definition)[:12]
+		return plan.Hash(r.Definition)[:12]
 	}
 	return ""
 }

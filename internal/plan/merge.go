@@ -22,6 +22,9 @@ func New(stacks ...*Stack) *Plan {
 	slices.Sort(lines)
 	sum := sha256.Sum256([]byte(strings.Join(lines, "")))
 	p.Digest = hex.EncodeToString(sum[:12])
+	if parts := jointHints(stacks); parts != nil {
+		p.Digest = Seal(p.Digest, parts)
+	}
 	return p
 }
 

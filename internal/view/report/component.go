@@ -103,7 +103,16 @@ func newComponent(scope Scope, c plan.Component, drift bool) Component {
 		}
 		out.Changes = append(out.Changes, shown)
 	}
+	// What destroys comes first, as in the totals.
+	slices.SortStableFunc(out.Changes, func(a, b Change) int { return harmlessness(a.Action) - harmlessness(b.Action) })
 	return out
+}
+
+func harmlessness(action plan.Action) int {
+	if Destroys(action) {
+		return slices.Index(plan.ChangeActions, action)
+	}
+	return len(plan.ChangeActions)
 }
 
 func resourceOf(address string) string {

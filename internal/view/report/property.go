@@ -140,6 +140,10 @@ func inline(data any, d plan.Diff) string {
 		if d.Secret && data == value.SecretText || d.Unknown && data == value.UnknownText {
 			return data
 		}
+		// Scripts are full of double quotes, and hard to read with a backslash before each.
+		if strings.Contains(data, `"`) && !strings.ContainsAny(data, "`\\\t") && strconv.CanBackquote(data) && visible.Text(data) == data {
+			return "`" + data + "`"
+		}
 		return visible.Text(strconv.QuoteToGraphic(data))
 	case []any:
 		return "[" + strings.Join(mapped(data, func(item any) string { return inline(item, d) }), ", ") + "]"

@@ -26,6 +26,8 @@ type Report struct {
 	// Changed, Failed and Refused count stacks.
 	Changed, Failed, Refused int
 	outputs                  int
+	// records means that an apply would change what a stack has recorded, even if it changes no object.
+	records bool
 }
 
 // Notices lists those of all sections, the gravest first.
@@ -139,6 +141,8 @@ func build(p *plan.Plan, ofDrift bool) *Report {
 func (r *Report) add(stack *plan.Stack, own *Section) {
 	r.Destroy = r.Destroy || stack.Destroy
 	r.outputs += len(stack.Outputs)
+	r.records = r.records || len(stack.Drift) > 0 ||
+		slices.ContainsFunc(stack.Notices, func(n plan.Notice) bool { return n.Level == plan.Review || n.Kind == "record" })
 	if slices.ContainsFunc(stack.Notices, func(n plan.Notice) bool { return n.Level == plan.Refusal }) {
 		r.Refused++
 	}
@@ -258,6 +262,8 @@ func (r *Report) Outcome(paint func(Total) string) string {
 		return r.failed()
 	case r.Changed == 0 && r.OfDrift:
 		return "No drift."
+	case r.Changed == 0 && r.records:
+		return "No changes but to the stack's record."
 	case r.Changed == 0:
 		return "No changes."
 	case r.OfDrift:
@@ -285,7 +291,7 @@ func (r *Report) failed() string {
 
 // Approval is the command that applies the plan. It is empty where that command would do nothing or be refused.
 func (r *Report) Approval(command string) string {
-	if command == "" || r.OfDrift || r.Changed == 0 || r.Failed > 0 || r.Refused > 0 {
+	if command == "" || r.OfDrift || r.Changed == 0 && !r.records || r.Failed > 0 || r.Refused > 0 {
 		return ""
 	}
 	return visible.Text(command) + " --approve " + r.Digest

@@ -25,7 +25,7 @@ func TestProperty(t *testing.T) {
 		"line ends":             {plan.Diff{Before: "a\nb\n", After: "a\r\nb\n"}, `-a|+a\r| b`},
 		"from nothing":          {plan.Diff{Before: "", After: "a\nb\n"}, "+a|+b"},
 		"JSON":                  {plan.Diff{Before: `{"a":1.0,"b":2}`, After: `{"a":1.0,"b":3}`}, ` {|   "a": 1.0,|-  "b": 2|+  "b": 3| }`},
-		"JSON spacing":          {plan.Diff{Before: `{"a":1}`, After: `{"a": 1}`}, `"{\"a\":1}" → "{\"a\": 1}"`},
+		"JSON spacing":          {plan.Diff{Before: `{"a":1}`, After: `{"a": 1}`}, "`{\"a\":1}` → `{\"a\": 1}`"},
 		"JSON text becomes map": {plan.Diff{Before: `{"a":1}`, After: map[string]any{"a": 1}}, `-{|-  "a": 1|-}|+a: 1`},
 		"text becomes unknown":  {plan.Diff{Before: "a\nb", After: "(known after apply)", Unknown: true}, "-a|-b|+(known after apply)"},
 	} {
