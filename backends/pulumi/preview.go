@@ -244,7 +244,7 @@ func (v *survey) Registered(ctx context.Context, goal *program.Goal, outputs val
 	}
 	recorded := v.state.Existing(goal.URN)
 	v.seen.Lock()
-	changes := v.changed[goal.Address] || recorded == nil || !outputs.Get("id").Known()
+	changes := v.changed[goal.Address] || recorded == nil || !outputs.Get("id").Known() || len(goal.Unknown) > 0
 	v.seen.Unlock()
 	if goal.Resource.Provider != (addr.Address{}) && goal.Import == "" && (changes || !goal.Resource.Packaged && !v.stack.engine.Guards()) {
 		was := value.Null()
