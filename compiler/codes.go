@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/platc/platc/compiler/expr"
 	"github.com/platc/platc/internal/diag"
 )
 
@@ -21,6 +22,7 @@ const (
 	codeBadKey            diag.Code = "bad-key"
 	codeBadMove           diag.Code = "bad-move"
 	codeBadProvider       diag.Code = "bad-provider"
+	codePackagedOption    diag.Code = "packaged-option"
 	codeDuplicate         diag.Code = "duplicate"
 	codeNotOrdered        diag.Code = "not-ordered"
 	codeNotAllowed        diag.Code = "not-allowed"
@@ -36,9 +38,6 @@ const (
 // suggest is the help for a name that is not among the candidates.
 func suggest(word string, candidates []string, otherwise string) string {
 	const mostListed = 12
-	if i := strings.LastIndexByte(word, '-'); i > 0 && slices.Contains(candidates, word[:i]) && subtracts(word[i+1:]) {
-		return "did you mean `" + word[:i] + "`? A name may hold hyphens, so subtraction needs spaces: " + word[:i] + " - " + word[i+1:]
-	}
 	if closest, ok := diag.Closest(word, candidates); ok {
 		return "did you mean `" + closest + "`?"
 	}
@@ -48,13 +47,17 @@ func suggest(word string, candidates []string, otherwise string) string {
 	return "use one of " + strings.Join(slices.Sorted(slices.Values(candidates)), ", ") + "; or " + otherwise
 }
 
+// suggestInExpression is suggest for a name that may be a subtraction without its spaces.
+func suggestInExpression(word string, candidates []string, otherwise string) string {
+	if help, ok := expr.Subtraction(word, candidates); ok {
+		return help
+	}
+	return suggest(word, candidates, otherwise)
+}
+
 func warning(d diag.Diagnostic) diag.Diagnostic {
 	d.Warning = true
 	return d
 }
 
 func quoted(names []string) string { return "`" + strings.Join(names, "`, `") + "`" }
-
-func subtracts(rest string) bool {
-	return strings.Trim(rest, "0123456789") == "" || pathLength(rest) > 1
-}

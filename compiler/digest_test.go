@@ -149,7 +149,7 @@ func drawComponents(t *rapid.T) object {
 		if i > 0 {
 			properties["first"], properties["second"] = read(i), read(i)
 		}
-		if chance("late") {
+		if r["type"] == "kube:Map" && chance("late") {
 			r["late"], properties["p"], properties["q"] = bag{"p", "q"}, read(len(owners)), read(len(owners))
 		}
 		for _, option := range []struct {

@@ -65,8 +65,6 @@ func (s *scope) instance(it item) (instance Instance, pending value.Value) {
 		case id.IsSecret():
 			s.report(diag.Errorf(r.adopt.node.At, codeBadValue, "the id to adopt cannot be secret, since it is shown in plans and stored as it is").
 				Helpf("make it from values that are not"))
-		case n.signature.packaged:
-			s.report(diag.Errorf(r.adopt.node.At, codeBadValue, "a package's component has no id, and cannot be adopted").Helpf("remove `adopt`"))
 		case id.Kind() == value.KindUnknown:
 			pending = id.Marked(pending.Marks())
 		}

@@ -150,7 +150,7 @@ func privateOutput(at diag.Span, path []string) diag.Diagnostic {
 }
 
 func (d *definition) unknownOutput(at diag.Span, path []string, untrusted bool) diag.Diagnostic {
-	help := suggest(path[2], d.visibleOutputs(untrusted), "add it under `outputs` there")
+	help := suggestInExpression(path[2], d.visibleOutputs(untrusted), "add it under `outputs` there")
 	if d.declares(addr.Resource, path[2]) || path[2] == "resources" {
 		help = "a component's resources are private: give it an output, and read that"
 	}
@@ -161,7 +161,7 @@ func (k *unit) checkMember(ref expr.Ref, where site) {
 	root, name := ref.Path[0], ref.Path[1]
 	among := func(names ...string) {
 		if !slices.Contains(names, name) {
-			k.problems.Add(diag.Errorf(ref.At, codeUnknownName, "`%s` has no `%s`", root, name).Helpf("%s", suggest(name, names, "remove it")))
+			k.problems.Add(diag.Errorf(ref.At, codeUnknownName, "`%s` has no `%s`", root, name).Helpf("%s", suggestInExpression(name, names, "remove it")))
 		}
 	}
 	switch kind, isGroup := groups[root]; {
@@ -174,7 +174,7 @@ func (k *unit) checkMember(ref expr.Ref, where site) {
 	case root == "vars":
 		if c := k.catalog; !c.varNames[name] && ref.Optional != 1 && !c.spec.Broken {
 			k.problems.Add(diag.Errorf(ref.At, codeUnknownName, "there is no var `%s`", name).
-				Helpf("%s", suggest(name, sortedKeys(c.varNames), "add it under `vars` in platform.yaml")))
+				Helpf("%s", suggestInExpression(name, sortedKeys(c.varNames), "add it under `vars` in platform.yaml")))
 		}
 	case !isGroup:
 	case kind == addr.Resource && name == where.waiting:
@@ -195,7 +195,7 @@ func (k *unit) checkOwn(group, name string, at diag.Span) bool {
 	if d.mayLack(kind) {
 		return false
 	}
-	help := suggest(name, d.names[kind], "add it under `"+group+"`")
+	help := suggestInExpression(name, d.names[kind], "add it under `"+group+"`")
 	for _, other := range sortedKeys(groups) {
 		if d.declares(groups[other], name) {
 			help = "did you mean `" + other + "." + name + "`?"

@@ -155,6 +155,7 @@ func (r *resource) checkPaths(s *signature) {
 		}
 	}
 	if s.packaged {
+		r.checkPackaged(s)
 		return // its options are about its children
 	}
 	check := func(t *shape.Type, noun string, names ...spec.Name) {
@@ -166,6 +167,23 @@ func (r *resource) checkPaths(s *signature) {
 	}
 	check(s.inputs, "property", slices.Concat(r.IgnoreChanges, r.ReplaceOnChanges)...)
 	check(s.outputs, "output", r.SecretOutputs...)
+}
+
+// checkPackaged refuses the keys that need one object which can be read and updated.
+func (r *resource) checkPackaged(s *signature) {
+	refuse := func(key string, at diag.Span) {
+		s.problems.Add(diag.Errorf(at, codePackagedOption, "%s is a package's component, so it cannot have `%s`", r.Type.Text, key).
+			Helpf("it stands for several objects; put `%s` on a plain resource", key))
+	}
+	if r.Adopt != nil {
+		refuse("adopt", r.Adopt.At)
+	}
+	if len(r.Late) > 0 {
+		refuse("late", r.Late[0].At)
+	}
+	if len(r.During) > 0 {
+		refuse("during", r.During[0].At)
+	}
 }
 
 func (r *resource) fingerprint(rule secrecy) *fingerprint {

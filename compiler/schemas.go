@@ -140,7 +140,7 @@ func (s *signature) checkSelection(t *shape.Type, names []string, at diag.Span, 
 		field, ok := t.Field(name)
 		if known := t.FieldNames(); !ok && len(known) > 0 {
 			s.problems.Add(diag.Errorf(at, codeUnknownProperty, "%s has no %s `%s`", shape.ShortToken(s.token), noun, strings.Join(names[:i+1], ".")).
-				Helpf("%s", suggest(name, known, "see the type's documentation")))
+				Helpf("%s", suggestInExpression(name, known, "see the type's documentation")))
 			return
 		}
 		t = field

@@ -53,10 +53,27 @@ func size(ofText operation) operation {
 		case v.IsOpen() && !v.isOptional():
 			return unknown().marked(v.Marks())
 		case v.is(value.KindList) || v.isMap():
-			return plain(value.Int(int64(v.Len()))).marked(v.Marks())
+			return e.count(v)
 		}
 		return e.compute(ofText, name, args)
 	}
+}
+
+// count is unknown while a part is, since a part that turns out to be null may be left out.
+func (e *evaluator) count(v val) val {
+	if !e.spend(v.Len()) {
+		return tooCostly()
+	}
+	var waiting gathered
+	unsure := false
+	for part := range v.UnknownParts() {
+		unsure = true
+		waiting.add(value.Marks{Sources: part.Marks().Sources})
+	}
+	if unsure {
+		return unknown().marked(v.Marks()).marked(waiting.marks())
+	}
+	return plain(value.Int(int64(v.Len()))).marked(v.Marks())
 }
 
 // concatenate is the operator +.

@@ -109,7 +109,8 @@ const unknownTable = `
 	${[has(resources.new.name), has(resources.new.id), 'id' in resources.new, size(resources.new), resources.new.?id.orValue(1)]} => [true@new ?@new ?@new ?@new ?@new]
 	${[resources.new != null, resources.new == resources.new, resources.new == {'name': 'n'}, resources.new.map(k, k)]} => [true@new true@new ?@new ?@new]
 	${[toJson(resources.new), toJson(locals.mixed), locals.list.join(), locals.list.sort(), locals.list.distinct()]} => [?@new ?!@later ?!@later ?!@later ?!@later]
-	${['p' in locals.list, 'q' in locals.list, size(locals.list), has(locals.mixed.later)]} => [true ?!@later 3 ?@later]
+	${['p' in locals.list, 'q' in locals.list, size(locals.list), has(locals.mixed.later)]} => [true ?!@later ?@later ?@later]
+	${[size([[resources.later]]), size({'a': resources.later})]} => [1 ?@later]
 	${[[1, resources.later] == [2, 2], [1, resources.later] == [1, 2], [resources.later] == []]} => [false ?@later ?@later]
 	${[resources.later || true, resources.later && false, resources.later && true, resources.later || params.nope]} => [true@later false@later ?@later ?@later]
 	${resources.later ? 1 : params.nope} => ?@later
