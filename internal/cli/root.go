@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/platc/platc/backends/pulumi"
+	_ "github.com/platc/platc/internal/heapfloor" // for a quicker start
 )
 
 // version is set by the linker in a release.

@@ -58,6 +58,8 @@ func S3(t T) (url string, env []string) {
 		"-volume.port="+freePort(t), "-volume.max=0", "-volume.preStopSeconds=0",
 		"-filer.port="+freePort(t), "-filer.localSocket=filer.sock",
 		"-s3", "-s3.port="+port, "-s3.port.iceberg=0", "-s3.config=s3.json", "-s3.localSocket=s3.sock")
+	// By default it adds seven volumes at once. It waits out its first 15 s before the second, and writes wait with it.
+	cmd.Env = append(cmd.Env, "WEED_MASTER_VOLUME_GROWTH_COPY_1=1")
 	serve(t, cmd, os.Kill, writable(endpoint, bucket))
 	return "s3://" + bucket + "?endpoint=" + endpoint + "&use_path_style=true&region=" + region, awsEnv()
 }
