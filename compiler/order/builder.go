@@ -36,8 +36,12 @@ type vertex struct {
 type strength uint8
 
 const (
+	// sharing lets several deletes have one wait.
+	sharing strength = iota
+	// resuming lets a holder's dependents find it restored.
+	resuming
 	// merging lets a holder's own update be its restore.
-	merging strength = iota
+	merging
 	// courteous lets a former dependent go before a delete-first replacement.
 	courteous
 	// yielding is the default order where an explicit rule pulls a delete forward.
@@ -56,18 +60,36 @@ type edge struct {
 	strict bool
 	// extra edges are not in the program's graph, so the run must be told of them.
 	extra bool
-	// splits are the changes that could keep this edge by deleting apart from their create.
-	splits []int
+	// remedy is called if the edge gives way. It makes a choice that may keep it, and reports whether that is new.
+	remedy func() bool
 }
 
 type span struct{ start, done int }
 
 const none = -1
 
+// choices are the steps that are taken apart, because as one they cannot keep every edge.
+type choices struct {
+	// split replacements delete in one step and create in another.
+	split map[int]bool
+	// apart are the holders whose restore is not their own update.
+	apart map[addr.Address]bool
+	// alone are the changes whose delete shares no wait.
+	alone map[int]bool
+}
+
+func choose[K comparable](set map[K]bool, key K) (fresh bool) {
+	fresh, set[key] = !set[key], true
+	return fresh
+}
+
 // builder holds the graph of steps while the rules add to it.
 type builder struct {
 	*Input
 	recorded
+	apart map[addr.Address]bool
+	alone map[int]bool
+
 	vertices []vertex
 	edges    []edge
 
@@ -75,15 +97,20 @@ type builder struct {
 	passes map[addr.Address]int // where an instance is registered in its new form
 	lates  map[addr.Address]int
 	// removals is, for each change, the vertex of its own that deletes the old object.
-	removals    []int
-	holds       []hold
-	descendants map[addr.Address]map[addr.Address]bool
+	removals []int
+	// byNode has the changes of each resource, and lateOf the vertices of its late updates.
+	byNode, lateOf map[addr.Address][]int
+	descendants    map[addr.Address]map[addr.Address]bool
 }
 
-func newBuilder(in *Input, split map[int]bool) *builder {
+func newBuilder(in *Input, chosen choices) *builder {
 	b := &builder{
 		Input:       in,
-		recorded:    readState(in, split),
+		recorded:    readState(in, chosen.split),
+		apart:       chosen.apart,
+		alone:       chosen.alone,
+		byNode:      map[addr.Address][]int{},
+		lateOf:      map[addr.Address][]int{},
 		nodes:       map[addr.Address]span{},
 		passes:      map[addr.Address]int{},
 		lates:       map[addr.Address]int{},
@@ -100,6 +127,7 @@ func newBuilder(in *Input, split map[int]bool) *builder {
 	}
 	for i, c := range in.Changes {
 		b.removals[i] = none
+		b.byNode[c.Owner.Node()] = append(b.byNode[c.Owner.Node()], i)
 		if c.Action != plan.Delete {
 			pass := &b.vertices[b.pass(c.Owner)]
 			pass.label = string(c.Action) + " " + c.Owner.String()
@@ -121,7 +149,7 @@ func newBuilder(in *Input, split map[int]bool) *builder {
 		if c.Action == plan.Replace && c.DeleteFirst && !b.split[i] {
 			for _, root := range b.deletions(i) {
 				if root != b.pass(c.Owner) {
-					b.linkExtra(root, b.pass(c.Owner), graph.Replace, b.at(i), retiring)
+					b.linkExtra(root, b.pass(c.Owner), graph.Replace, b.at(i), retiring, nil)
 				}
 			}
 		}
@@ -166,9 +194,10 @@ func (b *builder) link(from, to int, reason graph.Reason, at diag.Span, s streng
 }
 
 // linkExtra links two vertices unless they are the same one.
-func (b *builder) linkExtra(from, to int, reason graph.Reason, at diag.Span, s strength) {
+func (b *builder) linkExtra(from, to int, reason graph.Reason, at diag.Span, s strength, remedy func() bool) {
 	if from != to {
-		b.link(from, to, reason, at, s).extra = true
+		e := b.link(from, to, reason, at, s)
+		e.extra, e.remedy = true, remedy
 	}
 }
 

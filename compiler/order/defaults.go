@@ -31,7 +31,7 @@ func addLateUpdates(b *builder) {
 		}
 		step := Step{Kind: Late, Address: instance.String(), Owner: instance, Action: plan.Update, Reason: "late: its values exist now"}
 		v := b.add(vertex{label: "update " + instance.String() + " (late)", owner: instance, steps: []Step{step}, registers: true})
-		b.lates[instance] = v
+		b.lates[instance], b.lateOf[instance.Node()] = v, append(b.lateOf[instance.Node()], v)
 		at := b.Rules[instance.Node()].At
 		b.link(node.start, v, graph.Late, at, binding).strict = true
 		b.link(v, node.done, "", diag.Span{}, binding)
@@ -51,10 +51,7 @@ func deleteDependentsFirst(b *builder) {
 			}
 			for _, from := range own {
 				for _, to := range b.deletions(j) {
-					if from != to {
-						e := b.link(from, to, graph.Removed, b.at(i), s)
-						e.extra, e.splits = true, []int{i}
-					}
+					b.linkExtra(from, to, graph.Removed, b.at(i), s, func() bool { return b.canSplit(i) && choose(b.split, i) })
 				}
 			}
 		}
@@ -92,7 +89,7 @@ func updateDependentsFirst(b *builder) {
 			case b.deletesFirst(j):
 				if len(c.With) == 0 && !b.split[i] && !b.follows(c.Owner, target.Owner) {
 					for _, to := range b.deletions(j) {
-						b.linkExtra(b.pass(c.Owner), to, graph.Replace, b.at(i), courteous)
+						b.linkExtra(b.pass(c.Owner), to, graph.Replace, b.at(i), courteous, nil)
 					}
 				}
 			case b.removals[j] == none:
@@ -113,7 +110,7 @@ func deleteEarly(b *builder) {
 		}
 		component := c.Owner.Component
 		if _, ok := cleared[component]; !ok {
-			cleared[component] = b.add(vertex{stage: deleting, label: "the early deletes of " + component})
+			cleared[component] = b.add(vertex{stage: deleting, label: "the end of the early deletes of " + component})
 		}
 		b.link(b.removals[i], cleared[component], graph.DeleteEarly, b.at(i), binding)
 	}
@@ -131,8 +128,9 @@ func deleteEarly(b *builder) {
 		}
 	}
 	for _, instance := range b.Late {
-		if from, ok := cleared[instance.Component]; ok && !b.Deferred[instance.Node().As(addr.Late)] {
-			b.link(from, b.lates[instance], graph.DeleteEarly, b.Rules[instance.Node()].At, binding)
+		to, late := b.lates[instance]
+		if from, ok := cleared[instance.Component]; ok && late {
+			b.link(from, to, graph.DeleteEarly, b.Rules[instance.Node()].At, binding)
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package order
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -9,16 +10,6 @@ import (
 	"github.com/platc/platc/internal/diag"
 	"github.com/platc/platc/internal/plan"
 )
-
-// hold is a holder's window: it opens before the first trigger and closes after the last.
-type hold struct {
-	holder addr.Address
-	at     diag.Span
-	// triggers are the vertices inside the window. The edges from them to the holder's own
-	// registration are b.edges[first:last].
-	triggers    []int
-	first, last int
-}
 
 func holdDuring(b *builder) {
 	byHolder := map[addr.Address][]int{}
@@ -30,112 +21,111 @@ func holdDuring(b *builder) {
 	slices.SortFunc(holders, addr.Compare)
 	for _, holder := range slices.Compact(holders) {
 		step := Step{Kind: Hold, Address: holder.String(), Owner: holder, Action: plan.Update}
-		h := hold{holder: holder, at: b.Rules[holder.Node()].At}
+		at := b.Rules[holder.Node()].At
+		var triggers []int
 		var reasons []string
 		for _, i := range byHolder[holder] {
-			if triggers, why := b.triggers(b.Durings[i]); len(triggers) > 0 {
+			if found, why := b.triggers(b.Durings[i]); len(found) > 0 {
 				step.Durings = append(step.Durings, i)
-				h.triggers, reasons = append(h.triggers, triggers...), append(reasons, why...)
-				if at := b.Durings[i].At; at.File != "" {
-					h.at = at
-				}
+				triggers, reasons = append(triggers, found...), append(reasons, why...)
+				at = cmp.Or(b.Durings[i].At, at)
 			}
 		}
-		if len(h.triggers) == 0 && !slices.Contains(b.Held, holder) {
-			continue
-		}
-		if len(h.triggers) > 0 {
+		if len(triggers) > 0 {
 			slices.Sort(reasons)
 			step.Reason = "while " + strings.Join(slices.Compact(reasons), " and ")
-			b.openWindow(&h, step)
+			b.openWindow(step, triggers, at)
+			b.closeWindow(holder, "restored", triggers, at)
+		} else if slices.Contains(b.Held, holder) {
+			b.closeWindow(holder, "restored: an earlier apply left it held", nil, at)
 		}
-		b.holds = append(b.holds, h)
 	}
 }
 
-func (b *builder) openWindow(h *hold, step Step) {
-	open := b.add(vertex{stage: holding, label: "hold " + step.Address, owner: h.holder, steps: []Step{step}})
-	for _, v := range h.triggers {
-		b.link(open, v, graph.During, h.at, binding)
+// openWindow holds a holder before its triggers, and puts its own change after them where it can.
+func (b *builder) openWindow(step Step, triggers []int, at diag.Span) {
+	holder := step.Owner
+	open := b.add(vertex{stage: holding, label: "hold " + step.Address, owner: holder, steps: []Step{step}})
+	for _, v := range triggers {
+		b.link(open, v, graph.During, at, binding)
 	}
-	if _, runs := b.nodes[h.holder.Node()]; !runs {
+	if b.Deferred[holder.Node()] {
 		return
 	}
-	pass := b.pass(h.holder)
-	b.link(open, pass, graph.During, h.at, binding)
-	for i, c := range b.Changes {
-		if c.Owner == h.holder && c.Action == plan.Replace {
+	pass := b.pass(holder)
+	b.link(open, pass, graph.During, at, binding)
+	for _, i := range b.byNode[holder.Node()] {
+		if c := b.Changes[i]; c.Owner == holder && c.Action == plan.Replace {
 			for _, v := range b.deletions(i) {
-				b.link(open, v, graph.During, h.at, binding)
+				b.link(open, v, graph.During, at, binding)
 			}
 		}
 	}
-	h.first = len(b.edges)
-	for _, v := range h.triggers {
-		b.linkExtra(v, pass, graph.During, h.at, merging)
+	for _, v := range triggers {
+		b.linkExtra(v, pass, graph.During, at, merging, func() bool { return choose(b.apart, holder) })
 	}
-	h.last = len(b.edges)
+}
+
+// closeWindow adds the restore. Where the holder is registered after all its triggers, that registration
+// restores it. Otherwise it stays held, and is restored apart, before those of its dependents that can wait.
+func (b *builder) closeWindow(holder addr.Address, reason string, triggers []int, at diag.Span) {
+	step := Step{Kind: Restore, Address: holder.String(), Owner: holder, Action: plan.Update, Reason: reason}
+	runs := !b.Deferred[holder.Node()]
+	if runs && !b.apart[holder] {
+		pass := &b.vertices[b.pass(holder)]
+		if own := slices.IndexFunc(pass.steps, func(s Step) bool { return s.Kind == Apply && s.Address == step.Address }); own >= 0 {
+			pass.steps[own].Kind, pass.steps[own].Reason = Restore, reason
+		} else {
+			pass.steps = append(pass.steps, step)
+		}
+		return
+	}
+	restore := b.add(vertex{stage: holding, label: "restore " + step.Address, owner: holder, steps: []Step{step}})
+	for _, v := range triggers {
+		b.link(v, restore, graph.During, at, binding)
+	}
+	if !runs {
+		return
+	}
+	b.link(b.pass(holder), restore, graph.During, at, binding)
+	for _, c := range b.Changes {
+		if c.Action != plan.Delete && b.follows(c.Owner, holder) {
+			b.link(restore, b.pass(c.Owner), graph.During, at, resuming)
+		}
+	}
 }
 
 // triggers finds the vertices of the steps that the rule names.
 func (b *builder) triggers(d During) (vertices []int, reasons []string) {
-	note := func(nodes []addr.Address, owner addr.Address, verb string, found ...int) {
-		if len(found) > 0 && owner.Node() != d.Holder.Node() && slices.Contains(nodes, owner.Node()) {
-			vertices = append(vertices, found...)
-			reasons = append(reasons, owner.Node().String()+" is "+verb)
-		}
-	}
-	for i, c := range b.Changes {
-		switch c.Action {
-		case plan.Create, plan.Adopt:
-			note(d.Create, c.Owner, "created", b.pass(c.Owner))
-		case plan.Update:
-			note(d.Update, c.Owner, "updated", b.pass(c.Owner))
-		case plan.Replace:
-			note(d.Create, c.Owner, "created", b.pass(c.Owner))
-			if c.Uncertain { // it may turn out to be an update
-				note(d.Update, c.Owner, "updated", b.pass(c.Owner))
+	note := func(nodes []addr.Address, verb string, find func(i int, c Change) []int, late bool) {
+		for _, node := range nodes {
+			if node == d.Holder.Node() {
+				continue
+			}
+			known := len(vertices)
+			for _, i := range b.byNode[node] {
+				vertices = append(vertices, find(i, b.Changes[i])...)
+			}
+			if late {
+				vertices = append(vertices, b.lateOf[node]...)
+			}
+			if len(vertices) > known {
+				reasons = append(reasons, node.String()+" is "+verb)
 			}
 		}
-		note(d.Delete, c.Owner, "deleted", b.deletions(i)...)
 	}
-	for _, instance := range b.Late {
-		if v, ok := b.lates[instance]; ok {
-			note(d.Update, instance, "updated", v)
+	passIf := func(test func(Change) bool) func(int, Change) []int {
+		return func(_ int, c Change) []int {
+			if test(c) {
+				return []int{b.pass(c.Owner)}
+			}
+			return nil
 		}
 	}
+	note(d.Create, "created", passIf(func(c Change) bool { return c.Action != plan.Update && c.Action != plan.Delete }), false)
+	// An uncertain replacement may turn out to be an update.
+	note(d.Update, "updated", passIf(func(c Change) bool { return c.Action == plan.Update || c.Uncertain }), true)
+	note(d.Delete, "deleted", func(i int, _ Change) []int { return b.deletions(i) }, false)
 	slices.Sort(vertices)
 	return slices.Compact(vertices), reasons
-}
-
-// closeWindows adds each restore, once it is known which edges gave way. Where the holder is registered
-// after all its triggers, that registration restores it. Otherwise it stays held, and is restored apart.
-func (b *builder) closeWindows(dropped map[int]bool) {
-	for _, h := range b.holds {
-		step := Step{Kind: Restore, Address: h.holder.String(), Owner: h.holder, Action: plan.Update, Reason: "restored"}
-		if len(h.triggers) == 0 {
-			step.Reason = "restored: an earlier apply left it held"
-		}
-		_, runs := b.nodes[h.holder.Node()]
-		merged := runs
-		for e := h.first; e < h.last; e++ {
-			merged = merged && !dropped[e]
-		}
-		if merged {
-			pass := &b.vertices[b.pass(h.holder)]
-			if own := slices.IndexFunc(pass.steps, func(s Step) bool { return s.Kind == Apply }); own >= 0 {
-				pass.steps[own].Kind, pass.steps[own].Reason = Restore, step.Reason
-			} else {
-				pass.steps = append(pass.steps, step)
-			}
-			continue
-		}
-		restore := b.add(vertex{stage: holding, label: "restore " + step.Address, owner: h.holder, steps: []Step{step}})
-		for _, v := range h.triggers {
-			b.link(v, restore, graph.During, h.at, binding)
-		}
-		if runs {
-			b.link(b.pass(h.holder), restore, graph.During, h.at, binding)
-		}
-	}
 }

@@ -159,12 +159,12 @@ func Cut(in *Input) (*Schedule, error) {
 	return c.describe(c.search()), nil
 }
 
-// arrange builds the graph of steps. A delete-first replacement is one step, so that its object is gone
-// as briefly as can be, unless that would let it outlive what it depended on.
+// arrange builds the graph of steps, and builds it again for as long as an edge that gave way has a remedy.
+// So a delete-first replacement stays one step, and its object is gone only briefly, wherever that keeps the order.
 func arrange(in *Input) (*cutter, error) {
-	split := map[int]bool{}
+	chosen := choices{split: map[int]bool{}, apart: map[addr.Address]bool{}, alone: map[int]bool{}}
 	for {
-		b := newBuilder(in, split)
+		b := newBuilder(in, chosen)
 		for _, r := range rules {
 			r.apply(b)
 		}
@@ -172,16 +172,13 @@ func arrange(in *Input) (*cutter, error) {
 		if err != nil {
 			return nil, err
 		}
-		known := len(split)
-		for e := range dropped {
-			for _, i := range b.edges[e].splits {
-				if b.canSplit(i) {
-					split[i] = true
-				}
+		again := false
+		for i := range dropped {
+			if remedy := b.edges[i].remedy; remedy != nil && remedy() {
+				again = true
 			}
 		}
-		if len(split) == known {
-			b.closeWindows(dropped)
+		if !again {
 			return newCutter(b, dropped), nil
 		}
 	}

@@ -92,7 +92,7 @@ func inspectSchedule(in *Input, s *Schedule) error {
 	if again, _ := Cut(in); !reflect.DeepEqual(s, again) {
 		return errors.New("determinism: a second cut differs")
 	}
-	return errors.Join(checkEachChangeOnce(in, s), checkFewestRuns(in, s))
+	return errors.Join(checkEachChangeOnce(in, s), checkFewestPhases(in, s))
 }
 
 func checkEachChangeOnce(in *Input, s *Schedule) error {
@@ -115,7 +115,63 @@ func checkEachChangeOnce(in *Input, s *Schedule) error {
 	return nil
 }
 
-func checkFewestRuns(*Input, *Schedule) error { return nil }
+// checkFewestPhases tries, on a small case, every way to fill fewer phases with any subset of what may run in each.
+func checkFewestPhases(in *Input, s *Schedule) error {
+	c, err := arrange(in)
+	bit := map[int]int{}
+	for v := 0; err == nil && v < len(c.vertices); v++ {
+		if len(c.vertices[v].steps) > 0 {
+			bit[v] = 1 << len(bit)
+		}
+	}
+	if err != nil || len(bit) > 6 {
+		return err
+	}
+	frontier := map[string][]int{"": make([]int, len(c.vertices))}
+	for phase := 1; phase < len(s.Phases); phase++ {
+		next := map[string][]int{}
+		for _, from := range frontier {
+			for choice := range 3 << len(bit) {
+				to := fill(c, from, phase, stage(choice%3), func(v int) bool { return choice/3&bit[v] == bit[v] })
+				if !slices.Contains(to, 0) {
+					return fmt.Errorf("fewest: %d phases would do", phase)
+				}
+				key := make([]byte, len(to))
+				for v := range to {
+					key[v] = byte(min(to[v], 1))
+				}
+				next[string(key)] = to
+			}
+		}
+		frontier = next
+	}
+	return nil
+}
+
+// fill adds a phase of the chosen vertices. Deletes come last, unless something that is no delete is stuck without them.
+func fill(c *cutter, from []int, phase int, kind stage, chosen func(v int) bool) []int {
+	pass := func(at []int, kind stage, allowed func(v int) bool) (steps int) {
+		for _, v := range c.sorted {
+			if at[v] == 0 && c.vertices[v].stage == kind && allowed(v) &&
+				!slices.ContainsFunc(c.incoming[v], func(e edge) bool { return at[e.From] == 0 || e.strict && at[e.From] == phase }) {
+				at[v], steps = phase, steps+len(c.vertices[v].steps)
+			}
+		}
+		return steps
+	}
+	to := slices.Clone(from)
+	if kind != deleting {
+		pass(to, kind, chosen)
+	}
+	last := !slices.ContainsFunc(c.sorted, func(v int) bool { return to[v] == 0 && c.vertices[v].stage == changing })
+	if kind == deleting || kind == changing && last {
+		stuck := pass(slices.Clone(to), changing, func(int) bool { return true }) == 0
+		pass(to, deleting, func(v int) bool {
+			return chosen(v) && (last || c.urgent[v] || c.needed[v] && (stuck || len(c.vertices[v].steps) == 0))
+		})
+	}
+	return to
+}
 
 func numberFromEnv(name string, otherwise uint64) uint64 {
 	if n, err := strconv.ParseUint(os.Getenv(name), 10, 64); err == nil {
@@ -132,10 +188,10 @@ func ruleOf(err error) string {
 	return rule
 }
 
-// TestRandomScenarios has four applies in each case. PLATC_PROPERTY_CASES sets the number of
+// TestRandomScenarios has five applies in each case. PLATC_PROPERTY_CASES sets the number of
 // seeds, and PLATC_PROPERTY_SEED the first.
 func TestRandomScenarios(t *testing.T) {
-	first, cases := numberFromEnv("PLATC_PROPERTY_SEED", 1), numberFromEnv("PLATC_PROPERTY_CASES", 2000)
+	first, cases := numberFromEnv("PLATC_PROPERTY_SEED", 1), numberFromEnv("PLATC_PROPERTY_CASES", 800)
 	const shards = 4
 	for shard := range uint64(shards) {
 		t.Run(fmt.Sprint(shard), func(t *testing.T) {

@@ -278,6 +278,9 @@ func (r *run) register(yield func(bool) bool, a addr.Address) bool {
 	if !r.await(yield, r.schedule.Phases[r.index].After[a]) {
 		return false
 	}
+	if len(r.steps[a]) == 0 {
+		return true // the backend would refuse any step
+	}
 	if creates && r.has(a, BeforeCreate) {
 		r.pause(yield, oracle.BeforeCreate, address)
 	}

@@ -65,6 +65,7 @@ type guarded struct {
 	owner  addr.Address
 	root   int // the registration whose cascade deletes them, or none
 	urgent bool
+	alone  int // the change that has the wait to itself, or none
 }
 
 func waitBeforeDeletes(b *builder) {
@@ -85,9 +86,12 @@ func (b *builder) addBarriers(gates []int, ownerOf func(Change) addr.Address) {
 			continue
 		}
 		for _, v := range b.deletions(i) {
-			key := guarded{owner: owner, root: v}
+			key := guarded{owner: owner, root: v, alone: none}
 			if b.removals[i] != none {
 				key.root, key.urgent = none, b.vertices[v].urgent
+				if b.alone[i] {
+					key.alone = i
+				}
 			}
 			if groups[key] == nil {
 				keys = append(keys, key)
@@ -113,11 +117,14 @@ func (b *builder) addBarriers(gates []int, ownerOf func(Change) addr.Address) {
 		barrier := b.add(vertex{stage: deleting, label: "wait for " + step.Address, owner: key.owner, steps: []Step{step}})
 		for _, i := range groups[key] {
 			// The wait starts after whatever the delete follows, bar the owner's own deletes.
-			// Should that make a cycle, the delete still keeps its own edges.
+			// Should that make a cycle, the delete gets a wait of its own.
 			for _, e := range incoming[gates[i]] {
 				from := b.vertices[e.From]
 				if from.stage != deleting || ownerOf(Change{Owner: from.owner}) != key.owner {
-					b.link(e.From, barrier, graph.Wait, e.At, min(e.strength, retiring))
+					copied := b.link(e.From, barrier, graph.Wait, e.At, min(e.strength, retiring))
+					if len(groups[key]) > 1 {
+						copied.strength, copied.remedy = sharing, func() bool { return choose(b.alone, i) }
+					}
 				}
 			}
 			b.link(barrier, gates[i], graph.Wait, b.at(i), binding)

@@ -179,6 +179,21 @@ func (t *trial) boundTo(o, root *Object) bool {
 	})
 }
 
+// takers lists the object, if it is replaced by deleting first, and all whose replacement takes it along.
+func (t *trial) takers(o *Object) (roots []*Object) {
+	if t.deletedFirst(o) {
+		roots = []*Object{o}
+	}
+	for i := 0; i < len(roots); i++ {
+		for _, root := range t.old {
+			if t.boundTo(roots[i], root) && !slices.Contains(roots, root) {
+				roots = append(roots, root)
+			}
+		}
+	}
+	return roots
+}
+
 func (t *trial) surelyReplaced(o *Object) bool {
 	return o.Generation != t.world.wanted(t.Platform, o.Address).Generation
 }
@@ -218,7 +233,12 @@ func (t *trial) outlive(o, dependent *Object) {
 		}
 		sure = false
 	}
-	if t.goes(dependent) {
+	unbound := func(p Platform) bool {
+		return !slices.Contains(p.Arguments(ResourceOf(dependent.Address), BoundTo, BoundToID), ResourceOf(o.Address))
+	}
+	if sure && t.deletedFirst(o) && t.deletedFirst(dependent) && !unbound(t.Platform) && !slices.ContainsFunc(dependent.Specs, unbound) {
+		t.order(deletion(dependent), deletion(o), "teardown", must, true)
+	} else if t.goes(dependent) {
 		t.order(deletion(dependent), deletion(o), "teardown", should, sure)
 	}
 	change := point{role: applying, address: dependent.Address}
@@ -261,6 +281,10 @@ func (t *trial) holds(changes []point, going []*Object) (restores []point) {
 		for _, o := range going {
 			if surely, maybe := t.says(holder, func(p Platform) bool { return names(p, DuringDelete, o.Address) }); maybe {
 				inside(deletion(o), surely)
+				// The window may last to the end of the replacement that the delete is part of.
+				for _, root := range t.takers(o) {
+					t.order(point{role: applying, address: root.Address}, restore, "during", should, false)
+				}
 			}
 		}
 		if held {

@@ -16,25 +16,25 @@ type generator struct {
 // Generate makes the scenario of a seed: a platform, some edits of it, and a destroy.
 func Generate(seed uint64) Scenario {
 	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0)), kinds: []Kind{DependsOn}} //nolint:gosec // it must repeat
-	for _, kind := range slices.Concat(targetKinds, waitKinds, []Kind{Off, Each, Each, CreateFirst, CreateFirst, Serial, DeleteEarly, DeleteEarly}) {
-		if g.IntN(5) < 3 {
+	for _, kind := range slices.Concat(targetKinds, waitKinds, []Kind{BoundTo, BoundToID, Off, Each, CreateFirst, Serial, DeleteEarly, BeforeDelete}) {
+		if g.IntN(2) == 0 {
 			g.kinds = append(g.kinds, kind)
 		}
 	}
 	p := Platform{}
-	for range 3 + g.IntN(5) {
+	for range 4 + g.IntN(4) {
 		g.addResource(p)
 	}
-	for range len(p.Resources("")) * (2 + g.IntN(2)) {
+	for range len(p.Resources("")) * (2 + g.IntN(5)) {
 		p = g.try(p, g.addTrait)
 	}
 	s := Scenario{g.stage(p)}
 	edits := []func(Platform){
-		g.addResource, g.addTrait, g.addTrait, g.dropTrait, g.reverseEdge, g.removeResource, g.removeResource,
-		g.bump(Version), g.bump(Version), g.bump(Generation), g.bump(Generation), g.changeKeys, g.changeKeys, g.cancel,
+		g.addResource, g.addTrait, g.addTrait, g.dropTrait, g.reverseEdge, g.removeResource, g.addTrait,
+		g.bump(Version), g.bump(Version), g.bump(Generation), g.bump(Generation), g.bump(Generation), g.changeKeys, g.changeKeys, g.cancel,
 	}
-	for range 2 {
-		for range 2 + g.IntN(7) {
+	for range 3 {
+		for range 2 + g.IntN(11) {
 			p = g.try(p, pick(g, edits))
 		}
 		s = append(s, g.stage(p))
@@ -75,11 +75,11 @@ func (g *generator) next() string {
 }
 
 func (g *generator) addResource(p Platform) {
-	component := pick(g, []string{"a", "a", "b", "b", "c"})
+	component := pick(g, []string{"a", "a", "a", "a", "b", "b", "c"})
 	name, others := component+".r"+g.next(), p.Resources("")
 	p[component], p[name] = slices.Clone(p[component]), nil
-	if len(others) > 0 && g.IntN(2) == 0 {
-		p[name] = []Trait{{pick(g, []Kind{DependsOn, ReadsID, BoundToID}), pick(g, others)}}
+	if len(others) > 0 && g.IntN(4) > 0 {
+		p[name] = []Trait{{pick(g, []Kind{DependsOn, Reads, ReadsID, BoundTo, BoundToID}), pick(g, others)}}
 	}
 }
 
@@ -97,7 +97,7 @@ func (g *generator) addTrait(p Platform) {
 	case slices.Contains(waitKinds, trait.Kind) && g.IntN(3) == 0:
 		name = ComponentOf(name)
 	}
-	if trait.Argument == name || slices.Contains(p[name], trait) {
+	if trait.Argument == name || trait.Kind == Off && g.IntN(3) > 0 || slices.Contains(p[name], trait) {
 		return
 	}
 	p[name] = append(p[name], trait)
@@ -128,7 +128,7 @@ func (g *generator) reverseEdge(p Platform) {
 func (g *generator) removeResource(p Platform) { p.remove(pick(g, p.Resources(""))) }
 
 func (g *generator) cancel(p Platform) {
-	if g.IntN(2) == 0 {
+	if g.IntN(4) == 0 {
 		p.remove(ComponentOf(pick(g, p.Names())))
 	}
 }

@@ -33,7 +33,7 @@ func (w *Walk) visitResource(ctx context.Context, a addr.Address, n *node) error
 		return nil
 	}
 	declared := w.Program.Resources[a]
-	n.keyed, n.deciders = expansion.Keyed, expansion.Sources
+	n.keyed, n.deciders = expansion.Keyed && !expansion.Disabled, expansion.Sources
 	n.goals = make([]*Goal, len(expansion.Instances))
 	results, errs := make([]*instance, len(n.goals)), make([]error, len(n.goals))
 	var instances sync.WaitGroup
@@ -108,6 +108,9 @@ func (w *Walk) register(ctx context.Context, goal *Goal, up *upstream) (*instanc
 	goal.Dependencies = request.GetDependencies()
 	if goal.Resource.Provider != (addr.Address{}) {
 		goal.Upstream = append(goal.Upstream, goal.Resource.Provider)
+	}
+	if !p.configured {
+		goal.Unknown = []addr.Address{goal.Resource.Provider}
 	}
 	goal.Exists = func() (exists, known bool, err error) { return w.exists(goal, p) }
 	if admitted, err := w.Director.Admit(ctx, goal); !admitted || err != nil {
