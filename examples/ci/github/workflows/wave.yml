@@ -1,0 +1,94 @@
+# One wave of a rollout: plan in shards, review the plans as one, and apply each shard's own.
+# A wave is planned only once the one before it is applied, since it may read that one's outputs.
+name: Wave
+on:
+  workflow_call:
+    inputs:
+      name: {type: string, required: true}
+      stacks: {type: string, required: true}
+      shards:
+        description: The numbers from 1 to N, as a JSON list.
+        type: string
+        required: true
+    secrets:
+      PLATC_PASSPHRASE: {required: true}
+permissions: {}
+jobs:
+  plan:
+    runs-on: ubuntu-latest
+    permissions: {contents: read, id-token: write}
+    strategy:
+      fail-fast: false # one shard's failure must not cut another off
+      matrix:
+        shard: ${{ fromJSON(inputs.shards) }}
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - uses: ./.github/actions/platc
+        with:
+          version: ${{ vars.PLATC_VERSION }}
+          role: ${{ vars.PLAN_ROLE }}
+          region: ${{ vars.AWS_REGION }}
+      - id: plan
+        env:
+          PULUMI_CONFIG_PASSPHRASE: ${{ secrets.PLATC_PASSPHRASE }}
+          STACKS: ${{ inputs.stacks }}
+          SHARD: ${{ matrix.shard }}
+          SHARDS: ${{ strategy.job-total }}
+        run: platc plan "$STACKS" --shard "$SHARD/$SHARDS" --out "shard-$SHARD.json"
+      - uses: actions/upload-artifact@v4
+        with:
+          name: ${{ inputs.name }}-shard-${{ matrix.shard }}
+          path: shard-${{ matrix.shard }}.json
+
+  review:
+    needs: plan
+    runs-on: ubuntu-latest
+    permissions: {contents: read}
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - uses: ./.github/actions/platc
+        with:
+          version: ${{ vars.PLATC_VERSION }}
+      - uses: actions/download-artifact@v4
+        with:
+          pattern: ${{ inputs.name }}-shard-*
+          merge-multiple: true
+      - id: review
+        run: |
+          platc show shard-*.json --format markdown >> "$GITHUB_STEP_SUMMARY"
+          platc show shard-*.json --format html > review.html
+      - uses: actions/upload-artifact@v4
+        with:
+          name: ${{ inputs.name }}-review
+          path: review.html
+
+  apply:
+    needs: review
+    environment: rollout # its required reviewers approve the wave
+    runs-on: ubuntu-latest
+    permissions: {contents: read, id-token: write}
+    strategy:
+      fail-fast: false # one shard's failure must not cut another off
+      matrix:
+        shard: ${{ fromJSON(inputs.shards) }}
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - uses: ./.github/actions/platc
+        with:
+          version: ${{ vars.PLATC_VERSION }}
+          role: ${{ vars.APPLY_ROLE }}
+          region: ${{ vars.AWS_REGION }}
+      - uses: actions/download-artifact@v4
+        with:
+          name: ${{ inputs.name }}-shard-${{ matrix.shard }}
+      - id: apply
+        env:
+          PULUMI_CONFIG_PASSPHRASE: ${{ secrets.PLATC_PASSPHRASE }}
+          SHARD: ${{ matrix.shard }}
+        run: platc apply --plan "shard-$SHARD.json" --lock-timeout 30m
