@@ -32,6 +32,8 @@ type execution struct {
 	current *ledger.Ledger
 	stored  string
 	touched bool
+	// stale says that the last run's result could not be read, so a run from current would write over it.
+	stale bool
 	// created are the URNs that got a new object.
 	created map[resource.URN]bool
 	// lateValues are those that an earlier phase has learnt, and lateDue the instances that are to get them.
@@ -51,7 +53,7 @@ func (f *findings) apply(ctx context.Context, schedule *order.Schedule, options 
 	}
 	x.recordIntent()
 	err := x.runPhases(ctx)
-	if err != nil && x.touched && !errors.Is(err, engine.ErrKilled) && !errors.Is(err, backends.ErrStateChanged) {
+	if err != nil && x.touched && !x.stale && !errors.Is(err, engine.ErrKilled) && !errors.Is(err, backends.ErrStateChanged) {
 		if failed := x.restoreAll(context.WithoutCancel(ctx)); failed != nil {
 			err = errors.Join(err, fmt.Errorf("putting back what `during` holds: %w", failed))
 		}
@@ -226,7 +228,7 @@ func (x *execution) update(ctx context.Context, g *guard, run engine.Run, last b
 		}
 	}
 	left, err := x.stack.engine.Update(ctx, run)
-	if left != nil && !x.stack.engine.Guards() {
+	if x.stale = left == nil; !x.stale && !x.stack.engine.Guards() {
 		x.stored = ledger.Digest(left)
 	}
 	if errors.Is(err, engine.ErrKilled) {

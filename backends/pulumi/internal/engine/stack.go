@@ -76,8 +76,12 @@ type blinded struct{ secrets.Manager }
 
 func (s *stack) Load(ctx context.Context) (*deploy.Snapshot, error) {
 	stored, err := s.read(ctx)
-	if err != nil || stored == nil {
-		return emptyUnless(err)
+	if err != nil {
+		return nil, err
+	}
+	if stored == nil {
+		// A plan for a stack that could never be stored is not worth a review.
+		return emptyUnless(s.need(nil).Check())
 	}
 	return s.decrypt(ctx, *stored)
 }

@@ -22,6 +22,12 @@ const (
 	fromService
 )
 
+// Check refuses a provider that does not go with the state. It needs no key.
+func (n Need) Check() error {
+	_, err := n.source()
+	return err
+}
+
 // source reads the provider, and refuses one that does not go with the state.
 func (n Need) source() (source, error) {
 	var stored string

@@ -165,7 +165,7 @@ func (l *Lock) Release(ctx context.Context) error {
 	}
 	l.store.mu.Unlock()
 	if err := l.withdraw(ctx); err != nil {
-		return fmt.Errorf("releasing the lock of %s: %w. Clear it with `platc recover --unlock`", l.ref, err)
+		return fmt.Errorf("%w. Clear the lock with `platc recover STACK --unlock`", err)
 	}
 	return nil
 }
