@@ -184,7 +184,11 @@ func take(running *[]*activity, e progress.Event) *activity {
 func (p *Progress) endStack(e progress.Event) {
 	p.steps = slices.DeleteFunc(p.steps, func(a *activity) bool { return a.Stack == e.Stack })
 	p.ended++
-	p.say(e.Stack, "", e.Text, p.took(take(&p.stacks, e)))
+	stack := take(&p.stacks, e)
+	// On a terminal, the plan of a lone stack comes next and says the same.
+	if lonePlan := p.live && len(p.seen) == 1 && stack != nil && stack.Text == "planning"; !lonePlan {
+		p.say(e.Stack, "", e.Text, p.took(stack))
+	}
 }
 
 func (p *Progress) endStep(e progress.Event) {

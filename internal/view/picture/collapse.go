@@ -18,6 +18,9 @@ const (
 // simplified is the most detailed picture that is quick to lay out, and a note on what it leaves out.
 func (p *Picture) simplified() (*Picture, string) {
 	if p.small() {
+		if lean := p.withoutImplied(); len(lean.Edges) < len(p.Edges) {
+			return lean, "An edge that a longer path implies is left out."
+		}
 		return p, ""
 	}
 	if part := p.collapse(func(b *Box) bool { return b.action() == plan.Same }); part.small() {
@@ -30,6 +33,33 @@ func (p *Picture) simplified() (*Picture, string) {
 	note := fmt.Sprintf("Each component is drawn as one box, without the %s between them.", report.Count(len(whole.Edges), "edge"))
 	whole.Edges = nil
 	return whole, note
+}
+
+// withoutImplied drops the ordinary edges that add nothing to the order. It drops them one by one,
+// so that two edges of a cycle cannot each be dropped for the other.
+func (p *Picture) withoutImplied() *Picture {
+	out, dropped := make([][]*Edge, len(p.Nodes)), map[*Edge]bool{}
+	for _, e := range p.Edges {
+		if e.label() == "" {
+			out[e.From.index] = append(out[e.From.index], e)
+		}
+	}
+	var reaches func(from, to *Node, seen []bool) bool
+	reaches = func(from, to *Node, seen []bool) bool {
+		seen[from.index] = true
+		return from == to || slices.ContainsFunc(out[from.index], func(e *Edge) bool {
+			return !dropped[e] && !seen[e.To.index] && reaches(e.To, to, seen)
+		})
+	}
+	lean := *p
+	lean.Edges = slices.DeleteFunc(slices.Clone(p.Edges), func(e *Edge) bool {
+		if e.label() == "" && !e.waits() && e.From != e.To {
+			dropped[e] = true
+			dropped[e] = reaches(e.From, e.To, make([]bool, len(p.Nodes)))
+		}
+		return dropped[e]
+	})
+	return &lean
 }
 
 func (p *Picture) small() bool {
