@@ -139,11 +139,9 @@ func (a *app) closingTable(to io.Writer, run *fleet.Run) {
 
 // shellWords joins words so that they can be pasted into a shell.
 func shellWords(words ...string) string {
-	quoted := slices.Clone(words)
+	quoted := make([]string, len(words))
 	for i, word := range words {
-		if word == "" || strings.Trim(word, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-=/,:@") != "" {
-			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
+		quoted[i] = shellWord(word)
 	}
 	return strings.Join(quoted, " ")
 }

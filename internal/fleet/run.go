@@ -63,7 +63,7 @@ type member struct {
 	// outputs are as planned. They are kept only while they differ from the stored ones.
 	outputs          value.Value
 	pending, changed bool
-	// surprised means that a further round changed outputs, which the first could not show.
+	// surprised means that a further round changed an output that readers were planned with.
 	surprised bool
 	result    string
 	took      time.Duration
@@ -293,7 +293,7 @@ func (r *Run) apply(ctx context.Context, m *member, next ApproveNext) error {
 	counts := m.plan.Counts()
 	err := m.proposal.Apply(ctx, func(ctx context.Context, round *deploy.Proposal) error {
 		counts.Add(round.Plan.Counts())
-		m.surprised = m.surprised || len(round.Plan.Outputs) > 0
+		m.surprised = m.surprised || contradicts(m.outputs, round.Outputs)
 		return next(ctx, round)
 	})
 	if err == nil {

@@ -49,6 +49,19 @@ func (r *Run) readStack(ctx context.Context, s addr.Stack) (value.Value, error) 
 	return orEmpty(u.outputs), nil
 }
 
+// contradicts reports whether an output that was known as first planned is no longer so in a later round.
+// An output that rests on a deferred resource is planned with its stored value.
+func contradicts(first, later value.Value) bool {
+	for component, outputs := range first.Unordered() {
+		for name, output := range outputs.Unordered() {
+			if output.Known() && !output.Equal(later.Get(component).Get(name)) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 func orEmpty(outputs value.Value) value.Value {
 	if outputs.IsNull() {
 		return value.Map(nil)
