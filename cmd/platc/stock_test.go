@@ -1,0 +1,87 @@
+//go:build unix
+
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/platc/platc/internal/testbed"
+)
+
+func TestStockPulumiExportsAndDestroys(t *testing.T) {
+	t.Parallel()
+	pulumi := testbed.Program(t, "pulumi")
+	for _, kind := range []string{"files", "s3", "postgres"} {
+		t.Run(kind, func(t *testing.T) {
+			t.Parallel()
+			m := newMachine(t, startStore(t, kind), "u")
+			m.apply(firstOrder)
+			m.apply(secondOrder)
+			s, plugins := m.checkout(secondOrder), t.TempDir()
+			text, _ := s.exits(0, "output", m.stack, "--format", "json", "--show-secrets")
+			var outputs struct{ VM struct{ Password string } }
+			m.must(json.Unmarshal([]byte(text), &outputs))
+
+			// These are the steps that docs/state.md gives.
+			platc, err := exec.LookPath("platc")
+			m.must(err)
+			m.must(os.Symlink(platc, filepath.Join(plugins, "pulumi-resource-platc")))
+			stock := func(args ...string) string {
+				t.Helper()
+				var stderr bytes.Buffer
+				cmd := exec.CommandContext(t.Context(), pulumi, append(args, "--stack", "organization/"+m.stack, "--non-interactive")...)
+				cmd.Dir, cmd.Stderr = s.dir, &stderr
+				cmd.Env = append(slices.Clone(s.env), "PULUMI_BACKEND_URL="+m.store.url, "PATH="+plugins+string(os.PathListSeparator)+os.Getenv("PATH"))
+				stdout, err := cmd.Output()
+				if err != nil {
+					t.Fatalf("pulumi %q: %v\n%s%s", args, err, stdout, &stderr)
+				}
+				return string(stdout)
+			}
+			export := stock("stack", "export")
+			if m.expectText(export, m.objects()...); strings.Contains(export, outputs.VM.Password) {
+				t.Errorf("the password %q is not encrypted", outputs.VM.Password)
+			}
+			m.expectText(stock("stack", "export", "--show-secrets"), outputs.VM.Password)
+			m.expectText(stock("stack", "history", "--json"), `"succeeded"`)
+
+			m.clearLog()
+			stock("destroy", "--yes", "--skip-preview")
+			m.expectNothingLeft()
+			m.expectLogged("end stopped power", "begin delete port", "end delete port", "begin delete network")
+			m.converge(s, secondOrder)
+		})
+	}
+}
+
+func TestInstalledPulumiRunsPhases(t *testing.T) {
+	t.Parallel()
+	installed := "PLATC_PULUMI=" + testbed.Program(t, "pulumi")
+	m := newMachine(t, startStore(t, "files"), "u")
+	checkout := func(order machineOrder) *sandbox {
+		s := m.checkout(order)
+		s.env = append(s.env, installed)
+		m.clearLog()
+		return s
+	}
+	checkout(firstOrder).exits(0, "apply", m.stack, "--yes")
+	checkout(secondOrder).exits(0, "apply", m.stack, "--yes")
+	m.expectLogged("end stopped power", "begin detach disks[data]", "end detach disks[data]", "begin create disks[logs]", "begin boot boot-order", "begin running power")
+	m.expectLogged("end delete port", "begin delete network", "end create network", "begin create port")
+	m.expectLogged("end create image", "begin delete image")
+
+	// The engine inside platc finds nothing left to do in what the CLI wrote.
+	m.clearLog()
+	if m.converge(m.checkout(secondOrder), secondOrder); len(m.log()) > 0 {
+		t.Errorf("the CLI left these undone: %q", m.log())
+	}
+	checkout(secondOrder).exits(0, "destroy", m.stack, "--yes")
+	m.expectNothingLeft()
+}
