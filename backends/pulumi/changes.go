@@ -130,7 +130,8 @@ func (f *findings) registered(urn resource.URN, o *outcome) {
 	case change.MovedFrom != "" && o.place.Role == ledger.Object:
 		change.Action = plan.Move
 	default:
-		if goal != nil && recorded != nil && rerecorded(goal, recorded, o) {
+		// Under another provider, the same object is deleted with other settings.
+		if recorded != nil && (o.last.New.Provider != recorded.Provider || goal != nil && rerecorded(goal, recorded, o)) {
 			f.Rerecorded = append(f.Rerecorded, change.Address)
 		}
 		return
@@ -180,6 +181,9 @@ func (f *findings) describe(change *backends.Change, o *outcome, goal *program.G
 		change.Deciders = goal.Sources
 		change.After, change.Sources = goal.Sent, slices.Concat(goal.Sources, goal.Properties.AllMarks().Sources)
 		return
+	}
+	if len(goal.Unknown) > 0 {
+		change.After = withUnknownDefaults(change.Before, change.After)
 	}
 	if change.Action == plan.Replace {
 		change.After = withoutMadeUp(change.Before, change.After, goal.Sent)

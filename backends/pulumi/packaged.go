@@ -32,7 +32,7 @@ func (v *survey) postponeBlind(postponed map[addr.Address][]addr.Address) (found
 		}
 	}
 	for _, goal := range v.goals {
-		if node := goal.Address.Node(); len(goal.Unknown) > 0 && (!named[goal.Address] || omitted[goal.Address]) {
+		if node := goal.Address.Node(); goal.Resource.Packaged && len(goal.Unknown) > 0 && (!named[goal.Address] || omitted[goal.Address]) {
 			postponed[node] = value.Marks{Sources: postponed[node]}.Union(value.Marks{Sources: goal.Unknown}).Sources
 			found = true
 		}

@@ -70,6 +70,22 @@ func withoutMadeUp(before, after, sent value.Value) value.Value {
 	return after
 }
 
+// withUnknownDefaults shows as unknown what an object had and is not given now. A provider whose
+// config is unknown has not filled in its defaults, so nobody can tell yet whether those go.
+func withUnknownDefaults(before, after value.Value) value.Value {
+	if before.Kind() != value.KindMap || after.Kind() != value.KindMap {
+		return after
+	}
+	for _, key := range before.Keys() {
+		now, given := after.Field(key)
+		if !given {
+			now = value.Unknown()
+		}
+		after = after.With(value.Path{}.Child(key), withUnknownDefaults(before.Get(key), now))
+	}
+	return after
+}
+
 // onlyForeseeable makes unknown each output that is neither given nor recorded. A provider's preview
 // may hold a name with a random suffix, or a version number, that the apply will not repeat.
 func onlyForeseeable(outputs, sent, recorded value.Value) value.Value {

@@ -49,7 +49,7 @@ type Goal struct {
 	Upstream []addr.Address
 	// Dependencies are the URNs that the state will record for it.
 	Dependencies []string
-	// Unknown are, for a package's component, the sources of the properties and the providers that a preview does not know.
+	// Unknown are its providers whose config a preview does not know and, for a package's component, the sources of unknown properties.
 	Unknown []addr.Address
 }
 

@@ -39,7 +39,12 @@ func (w *Walk) visitResource(ctx context.Context, a addr.Address, n *node) error
 	var instances sync.WaitGroup
 	for i, inst := range expansion.Instances {
 		n.goals[i] = &Goal{Instance: inst, Resource: declared, URN: w.State.URN(inst.Address, declared.Token), Sent: inst.Properties}
-		instances.Go(func() { results[i], errs[i] = w.register(ctx, n.goals[i], n.upstream) })
+		register := func() { results[i], errs[i] = w.register(ctx, n.goals[i], n.upstream) }
+		if i < len(n.goals)-1 {
+			instances.Go(register)
+		} else {
+			register() // A new goroutine would grow a stack as deep as this one has already.
+		}
 	}
 	instances.Wait()
 	if slices.Contains(results, nil) {
