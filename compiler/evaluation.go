@@ -132,6 +132,10 @@ func (e *Evaluation) cell(n *node) *cell {
 	switch {
 	case n.param != nil:
 		v = s.param()
+	case n.output != nil:
+		// It is stored as a property is, so it cannot hold an integer that the engine would round.
+		v = s.eval(n.binding.source)
+		s.conform(nil, v, origin{written: n.binding.source.written(), at: n.at})
 	case n.binding != nil:
 		v = s.eval(n.binding.source)
 	case n.lookup != nil:

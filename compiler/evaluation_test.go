@@ -196,7 +196,7 @@ func TestProvidersAndLookups(t *testing.T) {
 	}.program(t)
 	e := p.Evaluate()
 	equal(t, "package", p.Providers[p.Resources[at("a.db")].Provider].Package, compiler.Package{Name: "cloud", Version: "1.10"})
-	equal(t, "unchecked", fmt.Sprint(p.Resources[at("a.db")].Unchecked, p.Resources[at("a.thing")].Unchecked, p.Providers[at("providers.gone")].Unchecked), "false true true")
+	equal(t, "unchecked", fmt.Sprint(p.Providers[at("providers.cloud")].Unchecked, p.Providers[at("providers.gone")].Unchecked), "false true")
 	equal(t, "config", must(e.Config(at("providers.cloud"))).String(), `{"key":"(secret)","region":"1"}`)
 	equal(t, "reads", fmt.Sprint(p.Reads), "[u/prod]")
 	equal(t, "arguments", fmt.Sprint(e.Arguments(at("a.lookups.shared"))), `{"stack":"u/prod"} true <nil>`)
@@ -220,7 +220,6 @@ func TestPolicies(t *testing.T) {
 		}
 		return text
 	}
-	equal(t, "names", fmt.Sprint(p.Policies()), "[loss big]")
 	equal(t, "deny", judge("delete", "key", value.String("canary").Secret()), "false loss true a.r had (secret)")
 	equal(t, "pass", judge("create", "size", value.Int(5)), "false")
 	equal(t, "unknown", judge("create", "size", value.Unknown()), "false big false ")

@@ -176,6 +176,12 @@ func (s *scope) refuseParam(v value.Value, from *source, invalid *jsonschema.Val
 			if closest, ok := diag.Closest(given.Text(), choices); ok && !secret {
 				d = d.Helpf("did you mean `%s`?", closest)
 			}
+		case *kind.Type:
+			if given.IsNull() {
+				d = d.Helpf("write a value after the colon, or leave the key out")
+			} else if unquoted := respell(given.Spelled(given.Text()), problem.Want); given.Kind() == value.KindString && unquoted.Kind() != value.KindString && !secret {
+				d = d.Helpf("remove the quotes; in an expression, convert it with int(), double() or bool()")
+			}
 		case *kind.AdditionalProperties:
 			slices.Sort(problem.Properties)
 			d.Message = "the param `" + name + "` has no field " + quoted(problem.Properties)

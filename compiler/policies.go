@@ -3,7 +3,6 @@ package compiler
 import (
 	"cmp"
 
-	"github.com/platc/platc/internal/diag"
 	"github.com/platc/platc/internal/value"
 	"github.com/platc/platc/spec"
 )
@@ -21,7 +20,6 @@ type Verdict struct {
 	Policy, Message string
 	// Deny is false for a warning.
 	Deny bool
-	At   diag.Span
 }
 
 type policy struct {
@@ -31,15 +29,6 @@ type policy struct {
 
 func (k *unit) policy(written *spec.Policy) *policy {
 	return &policy{Policy: written, condition: k.compile(cmp.Or(written.Deny, written.Warn), inPolicy), message: k.compile(written.Message, inPolicy)}
-}
-
-// Policies are the names of the platform's policies, in the order written.
-func (p *Program) Policies() []string {
-	var names []string
-	for _, policy := range p.catalog.policies {
-		names = append(names, policy.Name.Text)
-	}
-	return names
 }
 
 // policyScope is apart from the stack's nodes: what a policy reads changes nothing that is deployed.
@@ -72,7 +61,7 @@ func (p *Program) Judge(c PolicyInput) ([]Verdict, error) {
 			return nil, p.catalog.Conceal(s.problems)
 		}
 		if !isFalse(holds) {
-			verdicts = append(verdicts, Verdict{Policy: policy.Name.Text, Message: p.explain(policy, c), Deny: policy.Deny != nil, At: policy.Name.At})
+			verdicts = append(verdicts, Verdict{Policy: policy.Name.Text, Message: p.explain(policy, c), Deny: policy.Deny != nil})
 		}
 	}
 	return verdicts, nil

@@ -62,8 +62,6 @@ type Resource struct {
 	// Absent means that it is sure to have no instance. Its package is then not used: Provider may be missing from
 	// Program.Providers, Token is a guess, and Definition differs from the one that it has where it exists.
 	Absent bool
-	// Unchecked means that the schema of its package could not be had.
-	Unchecked bool
 	// Definition is a digest of the declaration and of the patches that reach it, less their secrets.
 	Definition  string
 	Serial      bool
@@ -87,8 +85,8 @@ type Lookup struct {
 	At       diag.Span
 	Token    string
 	Provider addr.Address
-	// Absent and Unchecked are as for a Resource.
-	Absent, Unchecked bool
+	// Absent is as for a Resource.
+	Absent bool
 }
 
 // Provider is a configured provider. A package that is used but not declared gets one without config.

@@ -26,7 +26,12 @@ func parseYAML(f *file) (*yaml.Node, diag.List) {
 				Helpf("keep one side of each conflict, and delete the lines with <<<<<<<, ======= and >>>>>>>")}
 		}
 	}
-	input := newMeter(versionDirective.ReplaceAllString(string(f.text), "${1}1"))
+	text := versionDirective.ReplaceAllString(string(f.text), "${1}1")
+	// A block scalar at the end of the file would otherwise change with the editor that saved it.
+	if !strings.HasSuffix(text, "\n") {
+		text += "\n"
+	}
+	input := newMeter(text)
 	decoder := input.decoder
 	var root *yaml.Node
 	for first := true; ; first = false {

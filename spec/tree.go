@@ -181,6 +181,10 @@ func (t *tree) scalar(n *yaml.Node) *Node {
 	} else if isPlain(n) {
 		out.Value = plainValue(n.Value)
 		if d, found := t.misread(n, origin.start, end); found {
+			// What is left of a cut expression would be reported again, as never closed.
+			if endsInsideExpression(n.Value) {
+				out.Value = value.Unknown()
+			}
 			return t.refuse(out, d)
 		}
 	}

@@ -27,7 +27,7 @@ func (l *leaf) span(h hole, at extent) diag.Span {
 }
 
 func compileScalar(n *spec.Node, mistakes *diag.List) *Template {
-	t := &Template{at: n.At, fixed: n.Value}
+	t := &Template{at: n.At, fixed: n.Value, dynamic: n.Value.Kind() == value.KindUnknown}
 	text := n.Value.Text()
 	if n.Value.Kind() != value.KindString || !strings.Contains(text, "${") {
 		return t
