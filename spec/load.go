@@ -49,7 +49,7 @@ func Load(src Source) (*Platform, diag.List) {
 		return u, &u.Broken
 	})
 	l.checkUsers(p)
-	p.maskSecrets()
+	p.maskSecrets(l.problems)
 	return p, l.problems.Distinct()
 }
 

@@ -1,18 +1,25 @@
 package spec
 
 import (
+	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
+
+	"github.com/platc/platc/internal/diag"
 )
 
 // maskSecrets hides from Line what the files give for secret params.
-func (p *Platform) maskSecrets() {
+// Where it cannot tell which component a param belongs to, any that is named like a secret one counts.
+func (p *Platform) maskSecrets(problems diag.List) {
 	type param struct{ component, name string }
-	secret := map[param]bool{}
+	secret, defined, names := map[param]bool{}, map[string]bool{}, []string{}
 	for _, c := range p.Components {
+		defined[c.Name.Text] = true
 		for _, declared := range c.Params {
 			if declared.Secret {
 				secret[param{c.Name.Text, declared.Name.Text}] = true
+				names = append(names, declared.Name.Text)
 				mask(declared.Schema.Get("default"))
 			}
 		}
@@ -24,12 +31,30 @@ func (p *Platform) maskSecrets() {
 		}
 		for _, order := range orders {
 			for _, given := range order.Params {
-				if secret[param{order.Component.Text, given.Text}] {
+				if secret[param{order.Component.Text, given.Text}] || !defined[order.Component.Text] && slices.Contains(names, given.Text) {
 					mask(given.Value)
 				}
 			}
 		}
 	}
+	for _, problem := range problems {
+		if f := p.files[problem.At.File]; f != nil && f.masked == nil && problem.Code == codeSyntax {
+			f.maskUnread(names)
+		}
+	}
+}
+
+// maskUnread hides the rest of each line after a secret param's name or a call of secret(), in a file that is not YAML.
+func (f *file) maskUnread(names []string) {
+	starts := []string{`\bsecret\(`}
+	for _, name := range names {
+		starts = append(starts, `\b`+regexp.QuoteMeta(name)+`["']?: *`)
+	}
+	pattern := regexp.MustCompile("(?:" + strings.Join(starts, "|") + ")(.*)")
+	f.masked = []rune(pattern.ReplaceAllStringFunc(string(f.text), func(match string) string {
+		rest := pattern.FindStringSubmatch(match)[1]
+		return strings.TrimSuffix(match, rest) + strings.Repeat("*", utf8.RuneCountInString(rest))
+	}))
 }
 
 // mask leaves a value that is one expression, which says where a secret is kept and not what it is.
