@@ -100,22 +100,20 @@ type builder struct {
 	removals []int
 	// byNode has the changes of each resource, and lateOf the vertices of its late updates.
 	byNode, lateOf map[addr.Address][]int
-	descendants    map[addr.Address]map[addr.Address]bool
 }
 
 func newBuilder(in *Input, chosen choices) *builder {
 	b := &builder{
-		Input:       in,
-		recorded:    readState(in, chosen.split),
-		apart:       chosen.apart,
-		alone:       chosen.alone,
-		byNode:      map[addr.Address][]int{},
-		lateOf:      map[addr.Address][]int{},
-		nodes:       map[addr.Address]span{},
-		passes:      map[addr.Address]int{},
-		lates:       map[addr.Address]int{},
-		removals:    make([]int, len(in.Changes)),
-		descendants: map[addr.Address]map[addr.Address]bool{},
+		Input:    in,
+		recorded: readState(in, chosen.split),
+		apart:    chosen.apart,
+		alone:    chosen.alone,
+		byNode:   map[addr.Address][]int{},
+		lateOf:   map[addr.Address][]int{},
+		nodes:    map[addr.Address]span{},
+		passes:   map[addr.Address]int{},
+		lates:    map[addr.Address]int{},
+		removals: make([]int, len(in.Changes)),
 	}
 	for _, node := range in.Graph.Nodes() {
 		if !in.Deferred[node] {
@@ -246,12 +244,3 @@ func (b *builder) alterations(i int) []int {
 }
 
 func (b *builder) at(i int) diag.Span { return b.Rules[b.Changes[i].Owner.Node()].At }
-
-// follows reports whether the program itself puts one instance after another.
-func (b *builder) follows(later, earlier addr.Address) bool {
-	node := earlier.Node()
-	if _, ok := b.descendants[node]; !ok && b.Graph.Has(node) {
-		b.descendants[node] = b.Graph.Descendants(node)
-	}
-	return b.descendants[node][later.Node()]
-}

@@ -39,6 +39,20 @@ func addLateUpdates(b *builder) {
 }
 
 func deleteDependentsFirst(b *builder) {
+	// One vertex stands between a group and its removed dependents, in place of an edge for each pair.
+	for _, g := range b.groups {
+		junction := b.add(vertex{stage: deleting, label: "the end of the deletes that depend on a whole component"})
+		for _, i := range g.users {
+			for _, from := range b.deletions(i) {
+				b.link(from, junction, graph.Removed, b.at(i), binding)
+			}
+		}
+		for _, j := range g.members {
+			for _, to := range b.deletions(j) {
+				b.link(junction, to, graph.Removed, b.at(j), binding)
+			}
+		}
+	}
 	for i := range b.Changes {
 		own := b.deletions(i)
 		if len(own) == 0 {
@@ -71,7 +85,7 @@ func (b *builder) teardownStrength(i, j int) (strength, bool) {
 	case c.DeleteFirst && slices.Contains(c.With, j):
 		return 0, false // the engine's cascade sees to it
 	case b.deletesFirst(j):
-		return courteous, true
+		return courteous, !b.replacedAfter(i, j)
 	default:
 		return retiring, true
 	}

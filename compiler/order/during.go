@@ -2,6 +2,7 @@ package order
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -62,8 +63,22 @@ func (b *builder) openWindow(step Step, triggers []int, at diag.Span) {
 		}
 	}
 	for _, v := range triggers {
-		b.linkExtra(v, pass, graph.During, at, merging, func() bool { return choose(b.apart, holder) })
+		b.linkExtra(v, pass, graph.During, at, merging, func() bool { return b.splitTrigger(step, v) || choose(b.apart, holder) })
 	}
+}
+
+// splitTrigger splits the replacements whose delete at v sets off the hold, so that their create can follow the holder.
+func (b *builder) splitTrigger(hold Step, v int) (can bool) {
+	for _, rule := range hold.Durings {
+		for _, node := range b.Durings[rule].Delete {
+			for _, i := range b.byNode[node] {
+				if b.removals[i] == none && b.canSplit(i) && slices.Contains(b.deletions(i), v) {
+					b.split[i], can = true, true
+				}
+			}
+		}
+	}
+	return can
 }
 
 // closeWindow adds the restore. Where the holder is registered after all its triggers, that registration
@@ -88,9 +103,11 @@ func (b *builder) closeWindow(holder addr.Address, reason string, triggers []int
 		return
 	}
 	b.link(b.pass(holder), restore, graph.During, at, binding)
-	for _, c := range b.Changes {
-		if c.Action != plan.Delete && b.follows(c.Owner, holder) {
-			b.link(restore, b.pass(c.Owner), graph.During, at, resuming)
+	for _, node := range slices.SortedFunc(maps.Keys(b.Graph.Descendants(holder.Node())), addr.Compare) {
+		for _, i := range b.byNode[node] {
+			if c := b.Changes[i]; c.Action != plan.Delete {
+				b.link(restore, b.pass(c.Owner), graph.During, at, resuming)
+			}
 		}
 	}
 }

@@ -92,7 +92,9 @@ func (c *cutter) advance(from attempt, s stage) attempt {
 	switch {
 	case s == holding:
 	case !c.anyLeft(to, changing):
-		c.take(&to, func(v int) bool { return c.vertices[v].stage == deleting })
+		// No holder stays held for the sake of a delete that it does not name.
+		last := !c.anyLeft(to, holding)
+		c.take(&to, func(v int) bool { return c.vertices[v].stage == deleting && (last || c.urgent[v] || c.needed[v]) })
 	case s == deleting:
 		// Deletes come last, so one that no rule pulls forward waits for every change that can run.
 		stuck := !c.canChange(from)

@@ -163,8 +163,10 @@ func fill(c *cutter, from []int, phase int, kind stage, chosen func(v int) bool)
 	if kind != deleting {
 		pass(to, kind, chosen)
 	}
-	last := !slices.ContainsFunc(c.sorted, func(v int) bool { return to[v] == 0 && c.vertices[v].stage == changing })
-	if kind == deleting || kind == changing && last {
+	left := func(kind stage) bool {
+		return slices.ContainsFunc(c.sorted, func(v int) bool { return to[v] == 0 && c.vertices[v].stage == kind })
+	}
+	if last := !left(changing) && !left(holding); kind == deleting || kind == changing && !left(changing) {
 		stuck := pass(slices.Clone(to), changing, func(int) bool { return true }) == 0
 		pass(to, deleting, func(v int) bool {
 			return chosen(v) && (last || c.urgent[v] || c.needed[v] && (stuck || len(c.vertices[v].steps) == 0))

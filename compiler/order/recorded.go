@@ -13,27 +13,38 @@ type recorded struct {
 	changeOf map[int]int // by object
 	// near are the changed objects that each change's object depended on, directly or through conduits.
 	near [][]int
+	// groups stand for the rest of near where a removed object depended on a conduit with several changes.
+	groups []*group
 	// awaited are the resources that a waiting lookup depends on.
 	awaited map[addr.Address]bool
 	// split replacements and forced deletes come before a delete-first replacement that they depended on.
 	split, forced, postponed map[int]bool
 
-	nearMemo map[int][]int
+	nearMemo, rootsMemo map[int][]int
+	// needs and rank describe the program's graph: each node's predecessors, and its place in an order.
+	needs map[addr.Address][]addr.Address
+	rank  map[addr.Address]int
 }
+
+// group is a conduit, with the changes behind it and the removals that depended on it.
+type group struct{ members, users []int }
 
 func readState(in *Input, split map[int]bool) recorded {
 	r := recorded{
 		in: in, changeOf: map[int]int{}, near: make([][]int, len(in.Changes)), awaited: map[addr.Address]bool{},
 		split: split, forced: map[int]bool{}, postponed: map[int]bool{},
-		nearMemo: map[int][]int{},
+		nearMemo: map[int][]int{}, rootsMemo: map[int][]int{},
 	}
 	for i, c := range in.Changes {
 		if c.Object != NoObject {
 			r.changeOf[c.Object] = i
 		}
 	}
+	groups := map[int]*group{}
 	for i, c := range in.Changes {
-		if c.Object != NoObject {
+		if c.Action == plan.Delete && !c.Superseded {
+			r.readRemoval(i, groups)
+		} else if c.Object != NoObject {
 			r.near[i] = r.nearOf(c.Object)
 		}
 	}
@@ -45,6 +56,27 @@ func readState(in *Input, split map[int]bool) recorded {
 	r.pullForward()
 	r.postpone()
 	return r
+}
+
+func (r *recorded) readRemoval(i int, groups map[int]*group) {
+	for _, dep := range r.in.Objects[r.in.Changes[i].Object].DependsOn {
+		if j, changed := r.changeOf[dep]; changed {
+			r.near[i] = append(r.near[i], j)
+		}
+		if !r.in.Objects[dep].Conduit {
+			continue
+		}
+		members := r.nearOf(dep)
+		if len(members) < 2 {
+			r.near[i] = append(r.near[i], members...)
+			continue
+		}
+		if groups[dep] == nil {
+			groups[dep] = &group{members: members}
+			r.groups = append(r.groups, groups[dep])
+		}
+		groups[dep].users = append(groups[dep].users, i)
+	}
 }
 
 func (r *recorded) nearOf(object int) []int {
@@ -86,21 +118,49 @@ func (r *recorded) early(i int) bool {
 
 // roots are the replacements whose registration deletes this one's old object.
 func (r *recorded) roots(i int) []int {
+	if roots, ok := r.rootsMemo[i]; ok {
+		return roots
+	}
+	r.rootsMemo[i] = []int{i}
 	var roots []int
-	seen := map[int]bool{i: true}
-	for queue := []int{i}; len(queue) > 0; queue = queue[1:] {
-		with := r.in.Changes[queue[0]].With
-		if len(with) == 0 {
-			roots = append(roots, queue[0])
-		}
-		for _, next := range with {
-			if !seen[next] {
-				seen[next] = true
-				queue = append(queue, next)
+	for _, j := range r.in.Changes[i].With {
+		roots = append(roots, r.roots(j)...)
+	}
+	if slices.Sort(roots); len(roots) > 0 {
+		r.rootsMemo[i] = slices.Compact(roots)
+	}
+	return r.rootsMemo[i]
+}
+
+// follows reports whether the program itself puts one instance after another.
+func (r *recorded) follows(later, earlier addr.Address) bool {
+	if r.rank == nil {
+		nodes, _ := r.in.Graph.Sort()
+		r.needs, r.rank = map[addr.Address][]addr.Address{}, map[addr.Address]int{}
+		for at, node := range nodes {
+			r.rank[node] = at
+			for _, e := range r.in.Graph.In(node) {
+				r.needs[node] = append(r.needs[node], e.From)
 			}
 		}
 	}
-	return roots
+	goal, seen := earlier.Node(), map[addr.Address]bool{}
+	for queue := []addr.Address{later.Node()}; len(queue) > 0; queue = queue[1:] {
+		for _, need := range r.needs[queue[0]] {
+			if need == goal {
+				return true
+			}
+			if !seen[need] && r.rank[need] > r.rank[goal] {
+				seen[need], queue = true, append(queue, need)
+			}
+		}
+	}
+	return false
+}
+
+// replacedAfter reports whether i's replacement, taken as one step, can start only once j has its new object.
+func (r *recorded) replacedAfter(i, j int) bool {
+	return len(r.in.Changes[i].With) == 0 && r.follows(r.in.Changes[i].Owner, r.in.Changes[j].Owner)
 }
 
 // pullForward finds what must go before a delete-first replacement. The engine takes along only the
@@ -116,13 +176,25 @@ func (r *recorded) pullForward() {
 			queue = append(queue, i)
 		}
 	}
+	groupsOf, pulled := map[int][]*group{}, map[*group]bool{}
+	for _, g := range r.groups {
+		for _, j := range g.members {
+			groupsOf[j] = append(groupsOf[j], g)
+		}
+	}
 	for ; len(queue) > 0; queue = queue[1:] {
 		j := queue[0]
+		for _, g := range groupsOf[j] {
+			if choose(pulled, g) {
+				dependents[j] = append(dependents[j], g.users...)
+			}
+		}
 		for _, i := range dependents[j] {
 			switch c := r.in.Changes[i]; {
 			case c.Action == plan.Delete && !r.forced[i]:
 				r.forced[i], queue = true, append(queue, i)
-			case r.split[j] && !r.split[i] && (r.canSplit(i) || slices.Contains(c.With, j)):
+			case r.split[i]:
+			case r.split[j] && (r.canSplit(i) || slices.Contains(c.With, j)), r.deletesFirst(j) && r.canSplit(i) && r.replacedAfter(i, j):
 				r.split[i], queue = true, append(queue, i)
 			}
 		}

@@ -2,7 +2,6 @@ package order
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 
 	"github.com/platc/platc/graph"
@@ -11,36 +10,30 @@ import (
 
 const codeContradiction diag.Code = "order-conflict"
 
-// resolve breaks cycles at their weakest edges, and gives the indexes of those.
-func (b *builder) resolve() (map[int]bool, error) {
-	dropped := map[int]bool{}
-	g := b.graph(dropped)
-	for cycles := g.Cycles(); len(cycles) > 0; cycles = g.Cycles() {
-		parallel := b.parallelEdges(dropped)
-		for _, cycle := range cycles {
-			weakest, least := [2]int{}, binding
-			for _, e := range cycle {
-				pair := [2]int{e.From, e.To}
-				if s := b.strongest(parallel[pair]); s < least {
-					weakest, least = pair, s
-				}
-			}
-			if least == binding {
-				return nil, diag.List{b.contradiction(cycle)}
-			}
-			for _, i := range parallel[weakest] {
-				dropped[i] = true
-			}
+// resolve gives the indexes of the edges that give way. It keeps edges from the strongest down, each unless
+// it would close a cycle, so none gives way without need.
+func (b *builder) resolve() (dropped map[int]bool, err error) {
+	tangles := b.graph(nil).Tangles()
+	var contested []int
+	for i, e := range b.edges {
+		if tangles[e.From] != 0 && tangles[e.From] == tangles[e.To] {
+			contested = append(contested, i)
 		}
-		g = b.graph(dropped)
 	}
-	// An edge may have given way in a cycle that a later drop would have broken too.
-	for _, i := range slices.SortedFunc(maps.Keys(dropped), func(i, j int) int {
-		return cmp.Or(cmp.Compare(b.edges[j].strength, b.edges[i].strength), cmp.Compare(i, j))
-	}) {
-		if e := b.edges[i]; g.Path(e.To, e.From) == nil {
-			g.AddEdge(e.Edge)
-			delete(dropped, i)
+	slices.SortStableFunc(contested, func(i, j int) int { return cmp.Compare(b.edges[j].strength, b.edges[i].strength) })
+	kept := graph.New(cmp.Compare[int])
+	for ; len(contested) > 0 && b.edges[contested[0]].strength == binding; contested = contested[1:] {
+		kept.AddEdge(b.edges[contested[0]].Edge)
+	}
+	if cycles := kept.Cycles(); len(cycles) > 0 {
+		return nil, diag.List{b.contradiction(cycles[0])}
+	}
+	dropped = map[int]bool{}
+	for _, i := range contested {
+		if e := b.edges[i].Edge; kept.Path(e.To, e.From) == nil {
+			kept.AddEdge(e)
+		} else {
+			dropped[i] = true
 		}
 	}
 	return dropped, nil
@@ -57,25 +50,6 @@ func (b *builder) graph(dropped map[int]bool) *graph.Graph[int] {
 		}
 	}
 	return g
-}
-
-func (b *builder) parallelEdges(dropped map[int]bool) map[[2]int][]int {
-	parallel := map[[2]int][]int{}
-	for i, e := range b.edges {
-		if !dropped[i] {
-			pair := [2]int{e.From, e.To}
-			parallel[pair] = append(parallel[pair], i)
-		}
-	}
-	return parallel
-}
-
-func (b *builder) strongest(edges []int) strength {
-	var s strength
-	for _, i := range edges {
-		s = max(s, b.edges[i].strength)
-	}
-	return s
 }
 
 var because = map[graph.Reason]string{

@@ -106,12 +106,11 @@ func (b *builder) addBarriers(gates []int, ownerOf func(Change) addr.Address) {
 	for _, e := range b.edges {
 		incoming[e.To] = append(incoming[e.To], e)
 	}
+	inCascade := map[int][]Step{}
 	for _, key := range keys {
 		step := waitStep(BeforeDelete, key.owner, groups[key])
 		if key.root != none {
-			root := &b.vertices[key.root]
-			at := slices.IndexFunc(root.steps, func(s Step) bool { return s.Kind != BeforeCreate })
-			root.steps = slices.Insert(root.steps, at, step)
+			inCascade[key.root] = append(inCascade[key.root], step)
 			continue
 		}
 		barrier := b.add(vertex{stage: deleting, label: "wait for " + step.Address, owner: key.owner, steps: []Step{step}})
@@ -130,5 +129,9 @@ func (b *builder) addBarriers(gates []int, ownerOf func(Change) addr.Address) {
 			b.link(barrier, gates[i], graph.Wait, b.at(i), binding)
 			gates[i] = barrier
 		}
+	}
+	for v, waits := range inCascade {
+		root := &b.vertices[v]
+		root.steps = slices.Insert(root.steps, slices.IndexFunc(root.steps, func(s Step) bool { return s.Kind != BeforeCreate }), waits...)
 	}
 }
