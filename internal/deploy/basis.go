@@ -105,8 +105,10 @@ func newBasis(ctx context.Context, stack backends.Stack, program *compiler.Progr
 		}
 	}
 	for lookup, result := range preview.Lookups {
-		name := lookupName(lookup)
-		b.inputs[name], b.parts[name] = b.value(result.Marked(value.Marks{Secret: program.FeedsSecret(lookup)})), plan.PartLookups
+		// A command can come by a secret without being given it, as through the environment.
+		name, text := lookupName(lookup), result.String()
+		secret := program.FeedsSecret(lookup) || preview.Redact(text) != text
+		b.inputs[name], b.parts[name] = b.value(result.Marked(value.Marks{Secret: secret})), plan.PartLookups
 	}
 	return b, b.err
 }

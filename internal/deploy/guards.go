@@ -43,7 +43,9 @@ func (p *Proposal) guard(q *inquiry) error {
 }
 
 func (p *Proposal) notice(level plan.Level, kind, address, help, format string, args ...any) {
-	p.Plan.Notices = append(p.Plan.Notices, plan.Notice{Level: level, Kind: kind, Address: address, Message: fmt.Sprintf(format, args...), Help: help})
+	// A message may have several lines, and the key of an instance must not add to them.
+	message := strings.ReplaceAll(fmt.Sprintf(format, args...), address, strings.ReplaceAll(address, "\n", `\n`))
+	p.Plan.Notices = append(p.Plan.Notices, plan.Notice{Level: level, Kind: kind, Address: address, Message: message, Help: help})
 }
 
 func few(list []string) string {

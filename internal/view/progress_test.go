@@ -132,3 +132,13 @@ func TestProgressLosesNoEvent(t *testing.T) {
 		t.Errorf("%d steps are shown", n)
 	}
 }
+
+func TestALonePlanLeavesNoLineOnATerminal(t *testing.T) {
+	r := newRig(true)
+	r.after(0, progress.Event{Kind: progress.StackStarted, Text: "planning"})
+	r.after(0, progress.Event{Kind: progress.StackEnded, Text: "2 to create"})
+	r.after(0, progress.Event{Kind: progress.StackStarted, Text: "applying"})
+	r.after(0, progress.Event{Kind: progress.StackEnded, Text: "2 created"})
+	contains(t, r.screen(), "2 created")
+	lacks(t, r.screen(), "2 to create")
+}

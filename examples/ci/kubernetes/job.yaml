@@ -25,9 +25,9 @@ spec:
         - name: platc
           image: registry.example.com/platform # rollout.sh sets this, and the first four variables
           env:
-            - {name: ACTION, value: plan}
-            - {name: STACKS, value: "*/*"}
-            - {name: SHARDS, value: "4"}
+            - {name: ACTION, value: ""}
+            - {name: STACKS, value: ""}
+            - {name: SHARDS, value: ""}
             - {name: DIGESTS, value: ""}
             - name: PULUMI_CONFIG_PASSPHRASE
               valueFrom:

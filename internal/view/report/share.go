@@ -64,9 +64,9 @@ func newFleet(stacks []*plan.Stack) *fleet {
 // A member is one thing of one stack, and a class is the members that read the same under one disguise.
 type (
 	member[T any] struct {
-		stack int
-		value T
-		taken bool
+		stack, index int
+		value        T
+		taken        bool
 	}
 	class[T any] struct {
 		disguise disguise
@@ -79,7 +79,7 @@ func share[T any](f *fleet, pick func(*plan.Stack) []T, rename func(T, renamer) 
 	var members []*member[T]
 	for i, stack := range f.stacks {
 		for _, value := range pick(stack) {
-			members = append(members, &member[T]{stack: i, value: value})
+			members = append(members, &member[T]{stack: i, index: len(members), value: value})
 		}
 	}
 	var classes []*class[T]
@@ -88,6 +88,7 @@ func share[T any](f *fleet, pick func(*plan.Stack) []T, rename func(T, renamer) 
 	}
 	// The largest class goes first. Among equals that is the one with the least disguise, then the earliest.
 	slices.SortStableFunc(classes, func(a, b *class[T]) int { return cmp.Compare(a.disguise, b.disguise) })
+	var shared []class[T]
 	for {
 		for _, c := range classes {
 			c.members = slices.DeleteFunc(c.members, func(m *member[T]) bool { return m.taken })
@@ -96,9 +97,18 @@ func share[T any](f *fleet, pick func(*plan.Stack) []T, rename func(T, renamer) 
 			break
 		}
 		best := slices.MaxFunc(classes, func(a, b *class[T]) int { return len(a.members) - len(b.members) })
-		scope := Scope{Legend: legends[best.disguise], all: f.names}
 		for _, m := range best.members {
 			m.taken = true
+		}
+		shared = append(shared, class[T]{best.disguise, slices.Clone(best.members)})
+	}
+	// What equally many stacks share is shown in the order of their plans.
+	slices.SortStableFunc(shared, func(a, b class[T]) int {
+		return cmp.Or(len(b.members)-len(a.members), a.members[0].index-b.members[0].index)
+	})
+	for _, best := range shared {
+		scope := Scope{Legend: legends[best.disguise], all: f.names}
+		for _, m := range best.members {
 			scope.Stacks = append(scope.Stacks, f.names[m.stack])
 		}
 		first := best.members[0]
