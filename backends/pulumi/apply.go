@@ -124,17 +124,41 @@ func (x *execution) recordIntent() {
 			recordWait(record, owner, waits.BeforeDelete)
 		}
 	}
-	owed, births := owedWaits(state), map[addr.Address]string(nil)
-	for _, phase := range x.schedule.Phases {
-		for _, step := range phase.Changes {
-			if step.Kind == order.AfterCreate && !owed[step.Owner] {
-				if births == nil {
-					births = state.Births()
-				}
-				record.Owed[step.Address] = births[step.Owner]
+	if owners := x.afterCreates(); len(owners) > 0 {
+		owed, births := owedWaits(state), state.Births()
+		for _, owner := range owners {
+			if !owed[owner] {
+				record.Owed[owner.String()] = births[owner]
 			}
 		}
 	}
+}
+
+// afterCreates lists the owners that may come to owe that wait, in this round or in one that is deferred.
+func (x *execution) afterCreates() (owners []addr.Address) {
+	for _, phase := range x.schedule.Phases {
+		for _, step := range phase.Changes {
+			if step.Kind == order.AfterCreate {
+				owners = append(owners, step.Owner)
+			}
+		}
+	}
+	waiting := map[string]bool{}
+	for _, c := range x.stack.program.Components {
+		waiting[c.Name] = c.HasWait
+	}
+	for _, c := range x.Order.Changes {
+		if c.Action != plan.Create && c.Action != plan.Replace {
+			continue
+		}
+		if x.Order.Waits[c.Owner].AfterCreate && x.Order.Deferred[barrierOf(c.Owner)] {
+			owners = append(owners, c.Owner)
+		}
+		if whole := (addr.Address{Component: c.Owner.Component, Kind: addr.Whole}); waiting[whole.Component] && x.Order.Deferred[whole] {
+			owners = append(owners, whole)
+		}
+	}
+	return owners
 }
 
 // recordSuccess turns the state into that of a finished apply.
@@ -164,7 +188,9 @@ func (x *execution) recordSuccess(state *ledger.Ledger) {
 		if !lingering[owner] {
 			recordWait(record, owner, waits.BeforeDelete)
 		}
-		delete(record.Owed, owner.String())
+		if !x.Order.Deferred[barrierOf(owner)] {
+			delete(record.Owed, owner.String())
+		}
 	}
 	state.Forget()
 	state.SetOutputs(x.outputs)

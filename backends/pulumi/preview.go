@@ -65,10 +65,13 @@ func (s *stack) Preview(ctx context.Context, options backends.PreviewOptions) (*
 		}
 	}
 	// What an interrupted apply left held is planned from as it was, and restored by a step of its own.
+	held := map[string]value.Value{}
 	for _, holder := range base.Holders() {
 		hold, _ := base.Record.Hold(holder.Address)
 		holder.Lay(hold.Original)
+		held[holder.Address] = base.Record.Held[holder.Address]
 	}
+	base.Record.Held = held // a hold ends with its object
 	moves, err := s.declaredMoves(base)
 	if err != nil {
 		return nil, err

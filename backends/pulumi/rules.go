@@ -41,6 +41,12 @@ func storedPause(p *compiler.Pause) pause.Pause {
 
 func (f *findings) gatherWaits() error {
 	f.Pauses = maps.Clone(f.waits)
+	for _, goal := range f.goals {
+		// The preview has not come to a barrier that lies behind a deferred late update.
+		if f.Order.Deferred[barrierOf(goal.Address)] {
+			f.Pauses[goal.Address] = goal.Waits
+		}
+	}
 	for address, stored := range f.state.Record.Waits {
 		owner, err := addr.Parse(address)
 		if err != nil {
@@ -67,6 +73,14 @@ func (f *findings) gatherWaits() error {
 		}
 	}
 	return nil
+}
+
+// barrierOf is the node at which the afterCreate of an instance or a component is waited.
+func barrierOf(owner addr.Address) addr.Address {
+	if owner.Kind == addr.Whole {
+		return owner
+	}
+	return owner.Node().As(addr.Barrier)
 }
 
 // pauseForOldObject takes its durations and script from the spec where that still has the wait, so that a wait that

@@ -49,10 +49,11 @@ func TestOrderingOnTheEngine(t *testing.T) {
 			if err != nil && os.Getenv("PLATC_PROPERTY_SHRINK") != "" {
 				scenario = oracle.Shrink(scenario, func(smaller oracle.Scenario) bool {
 					_, failed := playOnEngine(t, smaller)
-					if failed != nil {
-						err = failed
+					if failed == nil || complaint(failed) != complaint(err) {
+						return false
 					}
-					return failed != nil
+					err = failed
+					return true
 				})
 			}
 			if err != nil {
@@ -85,6 +86,13 @@ func TestOrderingRegressions(t *testing.T) {
 			}
 		})
 	}
+}
+
+// complaint is the first word of an error after its stage.
+func complaint(err error) string {
+	_, text, _ := strings.Cut(err.Error(), ": ")
+	word, _, _ := strings.Cut(text, " ")
+	return word
 }
 
 func isolateEngine(t *testing.T) {
