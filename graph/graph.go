@@ -19,7 +19,6 @@ const (
 	Wait        Reason = "wait"
 	DeleteEarly Reason = "deleteEarly"
 	During      Reason = "during"
-	Serial      Reason = "serial"
 	Late        Reason = "late"
 	Replace     Reason = "replace"
 	Removed     Reason = "removed"

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
@@ -48,7 +49,7 @@ func runCheck(ctx context.Context, a *app, o checkOptions) error {
 	case "json":
 		err = diag.RenderJSON(a.out, problems)
 	case "github":
-		err = diag.RenderGitHub(a.out, problems, a.folderInRepository())
+		err = diag.RenderGitHub(a.out, problems, a.repositoryPaths(o.orders))
 	default:
 		if problems.HasErrors() {
 			return problems
@@ -75,18 +76,30 @@ func findProblems(ctx context.Context, a *app, o checkOptions) (problems diag.Li
 	return problems, len(stacks), err
 }
 
-// folderInRepository is the platform's folder as seen from the root of its git repository.
-func (a *app) folderInRepository() string {
-	if a.workspace == nil {
-		return ""
+// repositoryPaths names each file from the root of its own repository, since the orders may be in another checkout.
+func (a *app) repositoryPaths(orders string) func(string) string {
+	platformDir, ordersDir := "", inRepository(orders, orders)
+	if a.workspace != nil {
+		platformDir = inRepository(a.workspace.Root, a.dir)
 	}
-	for at := a.workspace.Root; at != filepath.Dir(at); at = filepath.Dir(at) {
+	return func(file string) string {
+		if orders != "" && path.Dir(file) == path.Clean(filepath.ToSlash(orders)) {
+			return path.Join(ordersDir, path.Base(file))
+		}
+		return path.Join(platformDir, file)
+	}
+}
+
+// inRepository is a folder as seen from the root of its git repository, or as typed if it is in none.
+func inRepository(dir, typed string) string {
+	dir, _ = filepath.Abs(dir)
+	for at := dir; at != filepath.Dir(at); at = filepath.Dir(at) {
 		if _, err := os.Stat(filepath.Join(at, ".git")); err == nil {
-			dir, _ := filepath.Rel(at, a.workspace.Root)
-			return filepath.ToSlash(dir)
+			typed, _ = filepath.Rel(at, dir)
+			break
 		}
 	}
-	return filepath.ToSlash(a.dir)
+	return filepath.ToSlash(typed)
 }
 
 func plural(n int, noun string) string {

@@ -3,8 +3,6 @@ package diag
 import (
 	"fmt"
 	"io"
-	"path"
-	"path/filepath"
 	"strings"
 )
 
@@ -14,11 +12,11 @@ var (
 )
 
 // RenderGitHub writes diagnostics as the workflow commands that annotate a pull request.
-// dir is the platform's folder as seen from the repository's root.
-func RenderGitHub(w io.Writer, list List, dir string) error {
+// fromRoot gives the path of a file from the repository's root.
+func RenderGitHub(w io.Writer, list List, fromRoot func(file string) string) error {
 	inRepository := func(at Span) Span {
-		if at.File != "" && !filepath.IsAbs(filepath.FromSlash(at.File)) {
-			at.File = path.Join(filepath.ToSlash(dir), at.File)
+		if at.File != "" {
+			at.File = fromRoot(at.File)
 		}
 		return at
 	}

@@ -96,7 +96,7 @@ func TestRenderJSON(t *testing.T) {
 func TestRenderGitHub(t *testing.T) {
 	hostile := Diagnostic{At: Span{File: "a,b:c%.yaml"}, Code: "odd", Message: "100%\r\n::error::x", Warning: true}
 	var out strings.Builder
-	if err := RenderGitHub(&out, List{sample, hostile}, "infra"); err != nil {
+	if err := RenderGitHub(&out, List{sample, hostile}, func(file string) string { return "infra/" + file }); err != nil {
 		t.Fatal(err)
 	}
 	want := `::error file=infra/a.yaml,line=14,col=9,endColumn=12,title=platc not-ordered::logs is not ordered%0Ainfra/b.yaml:2:3: note: it is read here%0Ahelp: order it:%0A- logs
