@@ -219,12 +219,12 @@ func (q *inquiry) fallback(c *backends.Change) (found []cause) {
 	}
 	lookups := q.lookupsBehind(*c)
 	switch history := q.preview.History; {
+	case history.Program == "" && len(lookups) == 0:
+		return []cause{{text: "an earlier apply left it unfinished", by: component}}
 	case len(found) > 0:
 		return found
 	case len(lookups) > 0:
 		return []cause{{text: "the result of " + strings.Join(lookups, ", ") + " changed"}}
-	case history.Program == "":
-		return []cause{{text: "an earlier apply left it unfinished", by: component}}
 	case history.Program != q.basis.spec:
 		return []cause{definitionCause("", component)}
 	default:
