@@ -124,6 +124,10 @@ func (m *Monitor) Replay(e *ledger.Entry, inputs resource.PropertyMap) error {
 		},
 		AdditionalSecretOutputs: texts(e.AdditionalSecretOutputs),
 	}
+	// Unless it is told, the engine gives a bridged provider the version of the bridge.
+	if version := inputs["version"]; e.Role == ledger.Provider && version.IsString() {
+		request.Version = version.StringValue()
+	}
 	for key := range inputs {
 		request.PropertyDependencies[string(key)] = &pulumirpc.RegisterResourceRequest_PropertyDependencies{Urns: texts(e.PropertyDependencies[key])}
 	}
