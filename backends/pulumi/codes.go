@@ -7,6 +7,4 @@ const (
 	codeNotPending diag.Code = "not-pending"
 	// Two addresses would manage one object, or a move cannot keep its object.
 	codeMove diag.Code = "bad-move"
-	// A package's component has a key that only a plain resource can have.
-	codePackaged diag.Code = "packaged-option"
 )

@@ -2,20 +2,9 @@ package pulumi
 
 import (
 	"github.com/platc/platc/backends/pulumi/internal/ledger"
-	"github.com/platc/platc/backends/pulumi/internal/program"
 	"github.com/platc/platc/internal/addr"
-	"github.com/platc/platc/internal/diag"
 	"github.com/platc/platc/internal/value"
 )
-
-func checkPackaged(goal *program.Goal) error {
-	declared := goal.Resource
-	if declared.Packaged && (goal.Adopt != "" || len(declared.Late) > 0 || len(declared.During) > 0) {
-		return diag.List{diag.Errorf(declared.At, codePackaged, "%s is a package's component, so it cannot have `adopt`, `late` or `during`", declared.Address).
-			Helpf("these keys need one object that can be read and updated; put them on a plain resource")}
-	}
-	return nil
-}
 
 // postponeBlind adds the packages' components that, for want of a value, named no children or left out one
 // that exists. A package skips what rests on an unknown, and that must not be read as a wish to delete it.

@@ -215,9 +215,6 @@ func (v *survey) catchUp(ctx context.Context) error {
 func (*survey) Visits(addr.Address) bool { return true }
 
 func (v *survey) Admit(_ context.Context, goal *program.Goal) (bool, error) {
-	if err := checkPackaged(goal); err != nil {
-		return false, err
-	}
 	recorded := v.state.Existing(goal.URN)
 	if recorded != nil {
 		goal.Sent = ledger.Assign(goal.Sent, ledger.Current(visible(recorded.Inputs), goal.Resource.Late))

@@ -5,6 +5,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strconv"
+	"slices"
 	"strings"
 	"testing"
 
@@ -42,7 +43,7 @@ func workflowSteps(t *testing.T, name string) map[string]string {
 func (s *sandbox) step(code int, script string, env ...string) string {
 	s.t.Helper()
 	cmd := exec.CommandContext(s.t.Context(), "bash", "-eo", "pipefail", "-c", script)
-	cmd.Dir, cmd.Env = s.dir, append(env, s.env...)
+	cmd.Dir, cmd.Env = s.dir, slices.Concat(env, s.env)
 	output, err := cmd.CombinedOutput()
 	if cmd.ProcessState.ExitCode() != code || script == "" {
 		s.t.Fatalf("%v, want exit code %d from\n%s\n%s", err, code, script, output)
