@@ -256,6 +256,10 @@ func (p *phase) shape(goal, previewed *program.Goal) error {
 	if hold, held := p.state.Record.Hold(goal.Address.String()); held {
 		p.shapeHolder(goal, hold)
 	}
+	if first := true; changes && x.Order.Changes[change].DeleteFirst {
+		// The plan has no step for an old object, also should the cascade that was to take it along prove unnecessary.
+		goal.Options.DeleteBeforeReplace = &first
+	}
 	if p.state.Live(goal.URN) == nil {
 		goal.Import = previewed.Import
 		if x.undecided[goal.URN] {

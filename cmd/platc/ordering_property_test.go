@@ -41,7 +41,7 @@ func TestOrderingOnTheEngine(t *testing.T) {
 	var mutex sync.Mutex
 	tally := map[string]int{}
 	var group errgroup.Group
-	group.SetLimit(2 * runtime.NumCPU())
+	group.SetLimit(4 * runtime.NumCPU())
 	for seed := first; seed < first+cases; seed++ {
 		group.Go(func() error {
 			scenario := oracle.Generate(seed)

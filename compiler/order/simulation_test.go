@@ -149,7 +149,7 @@ type run struct {
 	steps map[addr.Address][]Step
 	// done has the nodes and instances that are passed, and reached those that the run gets to.
 	done, reached map[addr.Address]bool
-	// claimed are the objects that a cascade has decided to delete, and waited the steps of their waits.
+	// claimed are the objects that a cascade has decided to delete.
 	claimed map[*oracle.Object]bool
 	learnt  map[string]string
 }
@@ -288,7 +288,7 @@ func (r *run) register(yield func(bool) bool, a addr.Address) bool {
 		r.update(yield, o, want)
 		return true
 	}
-	if old := r.world.Live(address); r.now[address] != nil && !r.platform.Has(resource, oracle.CreateFirst) {
+	if old := r.world.Live(address); r.now[address] != nil && r.changes[address].DeleteFirst {
 		r.cascade(yield, old)
 	}
 	made := &oracle.Object{Address: address, ID: fmt.Sprintf("%s#%x", address, r.random.Uint32()), Inputs: want}

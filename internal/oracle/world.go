@@ -200,7 +200,13 @@ func (t *trial) plans(address string, actions ...Action) bool {
 	return ok
 }
 
-func (t *trial) deferred(address string) bool { return t.plans(ResourceOf(address), Deferred) }
+// deferred tells a resource that cannot be expanded yet from one of the same address whose delete is put off.
+func (t *trial) deferred(address string) bool {
+	resource := ResourceOf(address)
+	return t.plans(resource, Deferred) &&
+		slices.ContainsFunc(append([]string{resource}, t.around[resource]...), func(name string) bool { return t.Platform.Has(name, When) }) &&
+		!slices.ContainsFunc(t.Platform.Instances(resource), func(instance string) bool { return t.plans(instance, Action(Create)) })
+}
 
 // says tells whether a rule about deletion holds for the object: the spec has it, or the state remembers it.
 func (t *trial) says(o *Object, test func(Platform) bool) (surely, maybe bool) {
