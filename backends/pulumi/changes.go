@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/pulumi/pulumi/pkg/v3/resource/deploy"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
@@ -226,8 +227,30 @@ func (f *findings) uncertain(change backends.Change, o *outcome) bool {
 	after := visible(o.last.New.Inputs)
 	return !slices.ContainsFunc(parsePaths(change.Replaces), func(path value.Path) bool {
 		now, _ := after.At(path)
-		return path.String() != "provider" && now.Known()
+		was, _ := change.Before.At(path)
+		// Any part of a built-in type's triggers forces a replacement. Of other properties only the provider knows.
+		triggered := path.String() == "triggers" && strings.HasPrefix(change.Type, "platc:") && knownPartDiffers(was, now)
+		return path.String() != "provider" && now.Known() || triggered
 	}) && (!after.Known() || slices.Contains(change.Replaces, "provider"))
+}
+
+func knownPartDiffers(was, now value.Value) bool {
+	switch kind := now.Kind(); {
+	case now.Known():
+		return !now.Unmarked().Equal(was.Unmarked())
+	case kind == value.KindMap && was.Kind() == kind:
+		return slices.ContainsFunc(now.Keys(), func(key string) bool { return knownPartDiffers(was.Get(key), now.Get(key)) })
+	case kind == value.KindList && was.Kind() == kind:
+		// An unknown item may prove null and be left out, so only the items before it are in their places.
+		for i := 0; i < min(was.Len(), now.Len()) && now.Item(i).Known(); i++ {
+			if knownPartDiffers(was.Item(i), now.Item(i)) {
+				return true
+			}
+		}
+		return false
+	default:
+		return false
+	}
 }
 
 func optionChanges(recorded *ledger.Entry, o *outcome) (diffs []plan.Diff) {
@@ -316,4 +339,21 @@ func (f *findings) findCascades() {
 			f.Order.Changes[i].With = slices.Compact(with)
 		}
 	}
+	// What is replaced only by being taken along is no surer than what takes it. The state has sources first.
+	for _, e := range f.state.Entries {
+		if i, ok := deletedFirst[e.URN]; ok && len(f.Order.Changes[i].With) > 0 && !f.forcedByItself(i) {
+			c := &f.Order.Changes[i]
+			c.Uncertain = c.Uncertain || !slices.ContainsFunc(c.With, func(j int) bool { return !f.Order.Changes[j].Uncertain })
+		}
+	}
+}
+
+func (f *findings) forcedByItself(change int) bool {
+	about := f.subjects[change]
+	before, after := visible(about.entry.Inputs), visible(f.outcomes[about.urn].last.New.Inputs)
+	return slices.ContainsFunc(parsePaths(about.replaces), func(path value.Path) bool {
+		was, _ := before.At(path)
+		now, _ := after.At(path)
+		return knownPartDiffers(was, now)
+	})
 }
