@@ -2,6 +2,7 @@ package pulumi
 
 import (
 	"maps"
+	"slices"
 
 	"github.com/platc/platc/internal/value"
 )
@@ -68,6 +69,19 @@ func withoutMadeUp(before, after, sent value.Value) value.Value {
 	}
 	walk(nil, after)
 	return after
+}
+
+// withoutUntouched leaves out the properties that an import read, that the program does not give, and that
+// the provider will not change. They would read as being removed. Without changed paths, nobody can tell.
+func withoutUntouched(read, given value.Value, changed []value.Path) value.Value {
+	for _, key := range read.Keys() {
+		path := value.Path{}.Child(key)
+		_, isGiven := given.Field(key)
+		if !isGiven && len(changed) > 0 && !slices.ContainsFunc(changed, func(p value.Path) bool { return len(p) == 0 || p[0] == path[0] }) {
+			read = read.Without(path)
+		}
+	}
+	return read
 }
 
 // withUnknownDefaults shows as unknown what an object had and is not given now. A provider whose
