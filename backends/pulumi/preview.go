@@ -59,6 +59,7 @@ func (s *stack) Preview(ctx context.Context, options backends.PreviewOptions) (*
 		return nil, err
 	}
 	preview := &backends.Preview{State: ledger.Digest(stored), History: base.Record.History, Unfinished: unfinished(base)}
+	distrustCommands(base)
 	if options.Refresh {
 		if base, preview.Drift, err = s.refresh(ctx, base, options.Parallel); err != nil {
 			return nil, err

@@ -15,11 +15,16 @@ import (
 	"github.com/platc/platc/backends/pulumi/internal/builtin"
 	"github.com/platc/platc/backends/pulumi/internal/engine"
 	"github.com/platc/platc/backends/pulumi/internal/ledger"
+	"github.com/platc/platc/backends/pulumi/internal/property"
 	"github.com/platc/platc/internal/addr"
 	"github.com/platc/platc/internal/diag"
+	"github.com/platc/platc/internal/value"
 )
 
-const randomType = "platc:index:Random"
+const (
+	randomType  = "platc:index:Random"
+	commandType = "platc:index:Command"
+)
 
 func pendingPlace(l *ledger.Ledger, op pkgresource.Operation) ledger.Place {
 	parent := l.PlaceOf(op.Resource.Parent)
@@ -29,6 +34,27 @@ func pendingPlace(l *ledger.Ledger, op pkgresource.Operation) ledger.Place {
 // mayHaveCreated reports whether a pending operation can have left an object that the state does not know.
 func mayHaveCreated(l *ledger.Ledger, op pkgresource.Operation) bool {
 	return op.Type == pkgresource.OperationTypeCreating && op.Resource.Type != randomType && pendingPlace(l, op).Role == ledger.Object
+}
+
+// distrustCommands alters what is recorded of each command whose update or delete was cut off, so that it differs from
+// any spec. No provider can read such an object back, and a change that was taken back would else plan as nothing to do.
+func distrustCommands(l *ledger.Ledger) {
+	for _, op := range l.Pending {
+		e := l.Existing(op.Resource.URN)
+		if e == nil || e.Type != commandType {
+			continue
+		}
+		_, held := l.Record.Held[e.Address]
+		recorded := e.Properties()
+		runsUpdates := !recorded.Get("update").IsNull() || recorded.Get("delete").IsNull()
+		switch {
+		case op.Type == pkgresource.OperationTypeDeleting && e.ID == op.Resource.ID && !op.Resource.Delete:
+			recorded = recorded.With(parsePaths([]string{"triggers"})[0], value.String("its delete was interrupted"))
+		case op.Type == pkgresource.OperationTypeUpdating && runsUpdates && !held:
+			recorded = recorded.With(parsePaths([]string{"environment.PLATC_INTERRUPTED"})[0], value.String("update"))
+		}
+		e.Inputs = property.ToMap(recorded)
+	}
 }
 
 func unfinished(l *ledger.Ledger) []backends.Unfinished {
@@ -41,9 +67,9 @@ func unfinished(l *ledger.Ledger) []backends.Unfinished {
 			list = append(list, backends.Unfinished{Address: place.Address, What: "may or may not have been created", InDoubt: true, Blocks: true})
 		case place.Role != ledger.Object:
 		case op.Type == pkgresource.OperationTypeUpdating:
-			list = append(list, backends.Unfinished{Address: place.Address, What: "may or may not have been updated", InDoubt: true})
+			list = append(list, backends.Unfinished{Address: place.Address, What: "may or may not have been updated", InDoubt: op.Resource.Type != commandType})
 		case op.Type == pkgresource.OperationTypeDeleting:
-			list = append(list, backends.Unfinished{Address: place.Address, What: "may or may not have been deleted", InDoubt: true})
+			list = append(list, backends.Unfinished{Address: place.Address, What: "may or may not have been deleted", InDoubt: op.Resource.Type != commandType})
 		}
 	}
 	for _, e := range l.Entries {

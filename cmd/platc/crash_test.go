@@ -20,6 +20,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"syscall"
 	"testing"
@@ -61,23 +62,44 @@ func TestCrash(t *testing.T) {
 	for stream, kind := range []string{"files", "s3"} {
 		t.Run(kind, func(t *testing.T) {
 			t.Parallel()
-			store, tally := startStore(t, kind), map[string]int{}
+			store, keys, tally := startStore(t, kind), t.TempDir(), &tally{counts: map[string]int{}}
+			t.Cleanup(func() {
+				for _, what := range slices.Sorted(maps.Keys(tally.counts)) {
+					t.Logf("%4d  %s", tally.counts[what], what)
+				}
+			})
 			for done, all := 0, (cases+1)/2; done < all; done += killsOfOneStack {
 				t.Run(fmt.Sprint("from ", done), func(t *testing.T) {
+					t.Parallel()
 					random := rand.New(rand.NewPCG(seed, uint64(2*done+stream)))
-					newMachine(t, store, fmt.Sprint("u", done)).survive(random, min(killsOfOneStack, all-done), tally)
+					m := newMachine(t, store, fmt.Sprint("u", done))
+					if kind == "files" {
+						m.keys = keys
+					}
+					m.survive(random, min(killsOfOneStack, all-done), tally)
 				})
-			}
-			for _, what := range slices.Sorted(maps.Keys(tally)) {
-				t.Logf("%4d  %s", tally[what], what)
 			}
 		})
 	}
 }
 
+// tally counts where kills fell, and what followed. A nil one counts nothing.
+type tally struct {
+	mutex  sync.Mutex
+	counts map[string]int
+}
+
+func (t *tally) add(what string) {
+	if t != nil {
+		t.mutex.Lock()
+		defer t.mutex.Unlock()
+		t.counts[what]++
+	}
+}
+
 // survive takes the VM through changes whose applies are killed. After a kill the change is finished or taken
 // back, and now and then that apply is killed too.
-func (m *machine) survive(random *rand.Rand, kills int, tally map[string]int) {
+func (m *machine) survive(random *rand.Rand, kills int, counts *tally) {
 	settled, order := firstOrder, firstOrder
 	m.apply(order)
 	for round := 2; kills > 0; round++ {
@@ -96,26 +118,26 @@ func (m *machine) survive(random *rand.Rand, kills int, tally map[string]int) {
 			}
 		}
 		before, s := m.objects(), m.checkout(order)
-		if !m.crash(s, random.IntN(lines+1), random, tally) {
-			tally["the apply ended first, which is not counted"]++
+		if !m.crash(s, random.IntN(lines+1), random, counts) {
+			counts.add("the apply ended first, which is not counted")
 			settled = order
 			continue
 		}
 		kills--
 		if random.IntN(4) == 0 {
 			order = settled
-			tally["then: the change was taken back"]++
+			counts.add("then: the change was taken back")
 		}
 		s = m.checkout(order)
 		flags := m.recover(s, before)
-		if before = m.objects(); random.IntN(5) == 0 && m.crash(s, 1+random.IntN(4), random, map[string]int{}) {
-			tally["then: the next apply was killed too"]++
+		if before = m.objects(); random.IntN(5) == 0 && m.crash(s, 1+random.IntN(4), random, nil) {
+			counts.add("then: the next apply was killed too")
 			s = m.checkout(order)
 			flags = append(flags, m.recover(s, before)...)
 		}
 		for _, flag := range []string{"--retry", "--adopt"} {
 			if slices.Contains(flags, flag) {
-				tally["then: recover "+flag]++
+				counts.add("then: recover "+flag)
 			}
 		}
 		m.converge(s, order)
@@ -126,7 +148,7 @@ func (m *machine) survive(random *rand.Rand, kills int, tally map[string]int) {
 }
 
 // crash kills an apply a moment after the hypervisor has logged so many lines.
-func (m *machine) crash(s *sandbox, lines int, random *rand.Rand, tally map[string]int) bool {
+func (m *machine) crash(s *sandbox, lines int, random *rand.Rand, counts *tally) bool {
 	m.t.Helper()
 	// Most delays stay within an operation, and some reach the writes between two phases.
 	delay := time.Duration(random.ExpFloat64() * float64(10*time.Millisecond))
@@ -149,10 +171,10 @@ func (m *machine) crash(s *sandbox, lines int, random *rand.Rand, tally map[stri
 	if len(log) > 0 {
 		last, _, _ = strings.Cut(log[len(log)-1], "[")
 	}
-	tally["killed"]++
-	tally["killed after: "+last]++
+	counts.add("killed")
+	counts.add("killed after: "+last)
 	if !m.running() {
-		tally["killed while the VM was stopped"]++
+		counts.add("killed while the VM was stopped")
 	}
 	return true
 }
@@ -197,6 +219,25 @@ func TestRecoverSettlesACreateInDoubt(t *testing.T) {
 			if kept := slices.Contains(m.objects(), id); kept != (how == "adopt") {
 				t.Errorf("%s is still there: %v", id, kept)
 			}
+		})
+	}
+}
+
+func TestTakingBackAnInterruptedCommand(t *testing.T) {
+	t.Parallel()
+	for _, operation := range []string{"detach disks[data]", "delete port", "boot boot-order"} {
+		t.Run(operation, func(t *testing.T) {
+			t.Parallel()
+			m := newMachine(t, startStore(t, "files"), "u")
+			m.keys = t.TempDir()
+			m.apply(firstOrder)
+			before := m.objects()
+			b, release := m.startHeld(m.checkout(secondOrder), operation)
+			b.kill()
+			release()
+			s := m.checkout(firstOrder)
+			m.recover(s, before)
+			m.converge(s, firstOrder)
 		})
 	}
 }

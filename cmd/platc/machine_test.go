@@ -42,6 +42,8 @@ type machine struct {
 	store stateStore
 	user  string
 	stack string
+	// keys, if set, is the .platc folder of every checkout. Its generated key is quicker to use than a passphrase.
+	keys string
 }
 
 // machineOrder has the params of the VM. A new release replaces its image, network and port.
@@ -75,7 +77,13 @@ func (m *machine) checkout(order machineOrder) *sandbox {
 	s := newSandbox(m.t)
 	m.must(os.CopyFS(s.dir, os.DirFS(filepath.Join("testdata", "fixtures", "machine"))))
 	s.env = slices.Concat(s.env, m.store.env, []string{"SITE=" + m.site, "PULUMI_CONFIG_PASSPHRASE=only for tests"})
-	s.write("platform.yaml", fmt.Sprintf("name: machines\nstages: [dev]\nsecretsProvider: passphrase\nstate: %q\n", m.store.url))
+	platform := fmt.Sprintf("name: machines\nstages: [dev]\nstate: %q\n", m.store.url)
+	if m.keys == "" {
+		platform += "secretsProvider: passphrase\n"
+	} else {
+		m.must(os.Symlink(m.keys, filepath.Join(s.dir, ".platc")))
+	}
+	s.write("platform.yaml", platform)
 	s.write("users/"+m.user+".yaml", fmt.Sprintf("components: [vm: {disks: [%s], release: %d}]\n", strings.Join(order.disks, ", "), order.release))
 	return s
 }
@@ -216,6 +224,9 @@ func (m *machine) converge(s *sandbox, order machineOrder) {
 	}
 	if !m.running() || strings.Contains(log, "refused") {
 		m.t.Fatalf("the VM is stopped, or ran when it had to be stopped:\n%s\n%s", log, plan)
+	}
+	if boot, _ := os.ReadFile(filepath.Join(m.site, "boot-order")); string(boot) != strings.Join(order.disks, ",")+"\n" {
+		m.t.Fatalf("for %v the boot order is %q:\n%s\n%s", order, boot, log, plan)
 	}
 	if status := m.status(s); len(status.Locks)+len(status.Unfinished) > 0 {
 		m.t.Fatalf("the apply left %+v", status)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
@@ -79,9 +80,10 @@ type Walk struct {
 	reads    map[string]map[string]bool
 }
 
-// node is the outcome of one node of the graph. Other nodes read it only once done is closed.
+// node is the outcome of one node of the graph. Other nodes read it only once its visit has ended.
 type node struct {
-	done chan struct{}
+	// awaited counts the edges from nodes whose visits have not ended, and one for the start of the walk.
+	awaited atomic.Int64
 	// complete is false for a node that failed, is deferred, or is left to a later phase.
 	complete bool
 	deferred bool
@@ -126,14 +128,19 @@ func (w *Walk) Run(stop context.Context, ctx *pulumi.Context) error {
 	w.nodes, w.reads = map[addr.Address]*node{}, map[string]map[string]bool{}
 	addresses := w.Program.Graph.Nodes()
 	for _, a := range addresses {
-		w.nodes[a] = &node{done: make(chan struct{})}
+		w.nodes[a] = &node{}
+		w.nodes[a].awaited.Store(int64(len(w.Program.Graph.In(a))) + 1)
 	}
 	stop, cancel := context.WithCancel(stop)
 	defer cancel()
 	var visits sync.WaitGroup
-	for _, a := range addresses {
+	// A node gets its goroutine only when its turn has come: thousands that wait cost a large stack much memory.
+	var reach func(addr.Address)
+	reach = func(a addr.Address) {
+		if w.nodes[a].awaited.Add(-1) > 0 {
+			return
+		}
 		visits.Go(func() {
-			defer close(w.nodes[a].done)
 			if err := w.visit(stop, a, w.nodes[a]); err != nil {
 				w.fail(err)
 				// A preview goes on, to find every mistake.
@@ -141,7 +148,13 @@ func (w *Walk) Run(stop context.Context, ctx *pulumi.Context) error {
 					cancel()
 				}
 			}
+			for _, e := range w.Program.Graph.Out(a) {
+				reach(e.To)
+			}
 		})
+	}
+	for _, a := range addresses {
+		reach(a)
 	}
 	visits.Wait()
 	if err := w.Err(); err != nil {
@@ -171,7 +184,6 @@ func (w *Walk) visit(ctx context.Context, a addr.Address, n *node) error {
 	ready := true
 	for _, e := range w.Program.Graph.In(a) {
 		before := w.nodes[e.From]
-		<-before.done
 		ready = ready && before.complete
 		if before.deferred {
 			n.deferred = true
