@@ -54,7 +54,7 @@ type Change struct {
 	Inputs value.Value
 	// Replaces are the paths of the properties that force a replacement.
 	Replaces []string
-	// Options are changes to protect and retainOnDelete.
+	// Options are changes to protect and retainOnDelete, and to whether a property is secret.
 	Options []plan.Diff
 	// Sources are the resources and lookups on which the object's existence and changed values rest.
 	Sources []addr.Address

@@ -12,6 +12,7 @@ import (
 	"github.com/platc/platc/backends"
 	"github.com/platc/platc/backends/pulumi/internal/ledger"
 	"github.com/platc/platc/backends/pulumi/internal/program"
+	"github.com/platc/platc/compiler"
 	"github.com/platc/platc/compiler/order"
 	"github.com/platc/platc/internal/addr"
 	"github.com/platc/platc/internal/plan"
@@ -51,8 +52,14 @@ func (v *survey) conclude(preview *backends.Preview, origins map[resource.URN]st
 			f.registered(urn, o)
 		}
 	}
-	for _, e := range v.state.Entries {
-		f.unregistered(e)
+	if err := f.claimFiles(); err != nil {
+		return err
+	}
+	// The state's own order depends on which steps happened to finish first.
+	for _, e := range slices.SortedStableFunc(slices.Values(v.state.Entries), func(a, b *ledger.Entry) int { return cmp.Compare(a.Address, b.Address) }) {
+		if f.goes(e) {
+			f.unregistered(e)
+		}
 	}
 	f.addDeferred()
 	f.findCascades()
@@ -107,13 +114,13 @@ func (f *findings) registered(urn resource.URN, o *outcome) {
 			Address: change.Address, Owner: change.Owner, Action: change.Action, DeleteFirst: replaces && o.deletedAt > 0,
 			Uncertain: f.uncertain(change, o), Retained: replaces && recorded != nil && recorded.RetainOnDelete,
 		}, subjectOf{urn: urn, entry: recorded, replaces: change.Replaces})
-		change.Protected = replaces && recorded != nil && recorded.Protect && o.last.New.Protect
+		change.Protected = replaces && recorded != nil && (recorded.Protect || o.last.New.Protect)
 	} else if recorded != nil && (isLate || held || change.MovedFrom != "") {
 		change.Before = visible(recorded.Inputs)
 		change.After = change.Before
 	}
 	if recorded != nil && change.Action != plan.Replace && o.place.Role == ledger.Object {
-		change.Options = optionChanges(recorded, o)
+		change.Options = append(optionChanges(recorded, o), newlySecret(recorded, o)...)
 	}
 	if isLate && goal != nil {
 		change.After, change.Inputs = ledger.Assign(change.After, late), ledger.Assign(change.Inputs, late)
@@ -159,6 +166,7 @@ func (f *findings) describe(change *backends.Change, o *outcome, goal *program.G
 		if o.last == o.imported {
 			change.After = change.Before
 		}
+		change.Before = withoutUntouched(change.Before, change.After, parsePaths(o.last.Changed))
 	case recorded != nil:
 		change.Before = visible(recorded.Inputs)
 	}
@@ -199,7 +207,8 @@ func (f *findings) describe(change *backends.Change, o *outcome, goal *program.G
 	}
 	if change.Before.Equal(change.After) && recorded != nil {
 		// The provider found a difference from the object itself.
-		change.Before = ledger.Assign(change.Before, ledger.Current(visible(recorded.Outputs), parsePaths(o.last.Changed)))
+		found := ledger.Current(visible(recorded.Outputs), parsePaths(o.last.Changed))
+		change.Before = ledger.Assign(change.Before, slices.DeleteFunc(found, func(a compiler.Assignment) bool { return a.Value.IsNull() }))
 	}
 }
 
@@ -263,6 +272,27 @@ func optionChanges(recorded *ledger.Entry, o *outcome) (diffs []plan.Diff) {
 	return diffs
 }
 
+// newlySecret shows the properties that change only by becoming secret, which both sides of the change mask alike.
+func newlySecret(recorded *ledger.Entry, o *outcome) (diffs []plan.Diff) {
+	if o.last.Op != deploy.OpUpdate {
+		return nil
+	}
+	var walk func(path value.Path, was, now value.Value)
+	walk = func(path value.Path, was, now value.Value) {
+		if now.IsSecret() && !was.IsSecret() && was.Equal(now) {
+			diffs = append(diffs, plan.Diff{Path: path.String(), Before: value.SecretText, After: value.SecretText, Secret: true})
+		} else if !now.IsSecret() {
+			for _, key := range now.Keys() {
+				walk(path.Child(key), was.Get(key), now.Get(key))
+			}
+		}
+	}
+	if after := visible(o.last.New.Inputs); after.AllMarks().Secret {
+		walk(nil, recorded.Properties(), after)
+	}
+	return diffs
+}
+
 // rerecorded reports whether an unchanged resource's entry would change in a way that a later apply acts on.
 func rerecorded(goal *program.Goal, recorded *ledger.Entry, o *outcome) bool {
 	direct := func(urn resource.URN) bool { return slices.Contains(recorded.Dependencies, urn) }
@@ -273,14 +303,17 @@ func rerecorded(goal *program.Goal, recorded *ledger.Entry, o *outcome) bool {
 		o.last.New.Inputs.ContainsSecrets() && !recorded.Inputs.ContainsSecrets()
 }
 
-// unregistered finds the delete, if any, of a recorded entry.
-func (f *findings) unregistered(e *ledger.Entry) {
+// goes reports whether the entry is an object that the program no longer has.
+func (f *findings) goes(e *ledger.Entry) bool {
 	o := f.outcomes[e.URN]
 	_, deferred := f.deferred[e.Owner.Node()]
 	// A deferred instance is left alone, unless a replacement takes it along.
-	if !e.IsReal() || !e.Delete && (o != nil && o.last != nil || deferred && (o == nil || o.deletedAt == 0)) {
-		return
-	}
+	stays := o != nil && o.last != nil || deferred && (o == nil || o.deletedAt == 0)
+	return e.IsReal() && (e.Delete || !stays)
+}
+
+// unregistered adds the delete of a recorded entry.
+func (f *findings) unregistered(e *ledger.Entry) {
 	f.add(backends.Change{
 		Address: e.Address, Owner: e.Owner, Type: shape.ShortToken(string(e.Type)), Action: plan.Delete,
 		Before: visible(e.Inputs), Protected: e.Protect && !e.Delete, Unfinished: e.Delete, MovedFrom: f.origins[e.URN],

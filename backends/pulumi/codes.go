@@ -5,6 +5,8 @@ import "github.com/platc/platc/internal/diag"
 const (
 	// An address given to `recover` has no create that is in doubt.
 	codeNotPending diag.Code = "not-pending"
+	// Two files have one path.
+	codeDuplicate diag.Code = "duplicate"
 	// Two addresses would manage one object, or a move cannot keep its object.
 	codeMove diag.Code = "bad-move"
 )

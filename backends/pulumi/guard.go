@@ -116,7 +116,11 @@ func (g *guard) event(kind progress.Kind, step engine.Step) (progress.Event, boo
 	}
 	place := g.locate(step)
 	event := progress.Event{Kind: kind, Address: place.Address, Action: actionOf(step)}
-	return event, event.Action != "" && place.Role == ledger.Object
+	show := event.Action != "" && place.Role == ledger.Object
+	if event.Action == plan.Delete && step.Old.RetainOnDelete {
+		return progress.Event{Kind: progress.Message, Address: place.Address, Text: "left in place, and dropped from the stack"}, show && kind == progress.StepDone
+	}
+	return event, show
 }
 
 func waitEvent(kind progress.Kind, owner addr.Address, moment string, p *compiler.Pause) progress.Event {

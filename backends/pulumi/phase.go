@@ -8,7 +8,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/platc/platc/backends"
@@ -21,7 +20,6 @@ import (
 	"github.com/platc/platc/internal/addr"
 	"github.com/platc/platc/internal/diag"
 	"github.com/platc/platc/internal/plan"
-	"github.com/platc/platc/internal/progress"
 	"github.com/platc/platc/internal/value"
 )
 
@@ -97,96 +95,6 @@ func notInPlace(unreviewed *backends.UnreviewedError, key string, at diag.Span) 
 	return &backends.Failure{
 		Address: unreviewed.Address, Action: plan.Update, At: at,
 		Message: fmt.Sprintf("%s would make it %s; it may name only properties that can be updated in place", key, unreviewed.What),
-	}
-}
-
-// prepare tells the guard of the phase's steps, and edits the state for them.
-func (p *phase) prepare() {
-	x, g := p.x, p.guard
-	objects := objectsOf(p.state)
-	for _, earlier := range x.schedule.Phases[:p.index] {
-		for _, step := range earlier.Changes {
-			if urn := x.urnOf(step); step.Action != plan.Wait {
-				g.repeats[urn] = true
-			}
-		}
-	}
-	for i, c := range x.Order.Changes {
-		// A cascade deletes in the phase of its root, which may be before that of the change itself.
-		if e := x.subjects[i].entry; c.DeleteFirst && !x.schedule.Split[i] && e != nil {
-			if e = x.entryOf(objects, i); e != nil {
-				g.allowed[e.URN] |= mayDelete
-				p.state.Protect(e, false, x.outcomes[e.URN].last.New.Protect)
-			}
-		}
-	}
-	for _, step := range x.schedule.Phases[p.index].Changes {
-		switch step.Kind {
-		case order.Apply, order.Restore, order.Late:
-			p.allow(step)
-		case order.BeforeDelete:
-			var guarded []*ledger.Entry
-			for _, i := range step.Changes {
-				if e := x.entryOf(objects, i); e != nil {
-					guarded = append(guarded, e)
-				}
-			}
-			if pause := x.Pauses[step.Owner].BeforeDelete; len(guarded) > 0 {
-				g.barriers[p.state.GuardCascade(guarded, storedPause(pause).Value())] = barrier{step.Owner, pause}
-			}
-		default:
-		}
-	}
-	for _, holder := range p.state.Holders() {
-		hold, _ := p.state.Record.Hold(holder.Address)
-		if p.has(holder.Owner, order.Restore) {
-			holder.Lay(hold.Set)
-		}
-	}
-}
-
-func (x *execution) urnOf(step order.Step) resource.URN {
-	if len(step.Changes) > 0 {
-		return x.subjects[step.Changes[0]].urn
-	}
-	if declared := x.stack.program.Resources[step.Owner.Node()]; declared != nil {
-		return x.state.URN(step.Owner, declared.Token)
-	}
-	return ""
-}
-
-func (p *phase) allow(step order.Step) {
-	x, g, urn := p.x, p.guard, p.x.urnOf(step)
-	if step.Kind == order.Late {
-		x.lateDue[step.Owner] = true
-	}
-	recorded := p.state.Existing(urn)
-	switch step.Action {
-	case plan.Create:
-		g.allowed[urn] |= mayCreate | mayReplace
-		if recorded != nil {
-			g.allowed[urn] = 0
-		} else if x.undecided[urn] {
-			g.allowed[urn] = mayCreate | mayImport | mayUpdate
-		} else if x.outcomes[urn].place.Role == ledger.Object {
-			g.required[urn] = plan.Create
-		}
-	case plan.Adopt:
-		g.allowed[urn] |= mayImport
-		if x.outcomes[urn].last != x.outcomes[urn].imported {
-			g.allowed[urn] |= mayUpdate
-		}
-	case plan.Replace:
-		g.allowed[urn] |= mayReplace | mayUpdate
-		if recorded != nil {
-			p.state.Protect(recorded, false, x.outcomes[urn].last.New.Protect)
-		}
-	default:
-		g.allowed[urn] |= mayUpdate
-		if recorded != nil && !recorded.Protect && x.goals[urn] != nil && !x.stack.engine.Guards() {
-			g.fenced[urn] = true
-			p.state.Protect(recorded, true, x.outcomes[urn].last.New.Protect)
-		}
 	}
 }
 
@@ -300,18 +208,6 @@ func (p *phase) shapeHolder(goal *program.Goal, hold ledger.Hold) {
 	}
 }
 
-// willCreate is false where a replacement that rested on unknown values has proved unnecessary.
-func (p *phase) willCreate(goal *program.Goal) bool {
-	change, ok := p.own(goal)
-	recorded := p.state.Existing(goal.URN)
-	if !ok || recorded == nil || !p.x.Order.Changes[change].Uncertain || p.guard.wasDeleted(goal.URN) {
-		return true
-	}
-	forcing := parsePaths(p.x.subjects[change].replaces)
-	return slices.Contains(p.x.subjects[change].replaces, "provider") ||
-		!ledger.EncodeAssignments(ledger.Current(goal.Sent, forcing)).Equal(ledger.EncodeAssignments(ledger.Current(visible(recorded.Inputs), forcing)))
-}
-
 func (p *phase) Registered(_ context.Context, goal *program.Goal, outputs value.Value) value.Value {
 	if turn, ok := p.turns[goal.Address]; ok {
 		close(turn)
@@ -355,66 +251,6 @@ func (p *phase) Late(goal *program.Goal, late []compiler.Assignment, outputs val
 		p.x.lateValues[goal.Address] = late
 	}
 	return outputs
-}
-
-func (p *phase) Barrier(ctx context.Context, node addr.Address, waits map[addr.Address]compiler.Waits) error {
-	var group sync.WaitGroup
-	errs := make(chan error, len(waits))
-	for owner, w := range waits {
-		switch {
-		case node.Kind == addr.Entry && p.has(owner, order.BeforeCreate):
-			errs <- p.wait(ctx, owner, "beforeCreate", w.BeforeCreate)
-		case node.Kind != addr.Entry:
-			p.mutex.Lock()
-			p.x.finalWaits[owner] = w
-			p.mutex.Unlock()
-			group.Go(func() { errs <- p.afterCreate(ctx, owner, w.AfterCreate) })
-		}
-	}
-	group.Wait()
-	close(errs)
-	for err := range errs {
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (p *phase) afterCreate(ctx context.Context, owner addr.Address, pause *compiler.Pause) error {
-	at := slices.IndexFunc(p.steps[owner], func(s order.Step) bool { return s.Kind == order.AfterCreate })
-	if at < 0 {
-		return nil
-	}
-	due := p.x.Order.Waits[owner].Owed || slices.ContainsFunc(p.steps[owner][at].Changes, func(i int) bool {
-		urn := p.x.subjects[i].urn
-		return !p.x.Order.Changes[i].Uncertain || !p.x.stack.engine.Guards() || p.x.created[urn] || p.guard.wasCreated(urn)
-	})
-	if due {
-		if err := p.wait(ctx, owner, "afterCreate", pause); err != nil {
-			return err
-		}
-	}
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
-	p.waited = append(p.waited, owner)
-	return nil
-}
-
-func (p *phase) wait(ctx context.Context, owner addr.Address, moment string, pause *compiler.Pause) error {
-	p.guard.emit(waitEvent(progress.StepStarted, owner, moment, pause))
-	err := storedPause(pause).Wait(ctx, p.x.stack.backend.root)
-	event := waitEvent(progress.StepDone, owner, moment, pause)
-	if err != nil {
-		event.Kind, event.Text = progress.StepFailed, p.guard.redactor.text(err.Error())
-		if ctx.Err() != nil {
-			event.Text = "cut short"
-		} else {
-			err = &backends.Failure{Address: owner.String(), Action: plan.Wait, At: pause.At, Message: err.Error()}
-		}
-	}
-	p.guard.emit(event)
-	return err
 }
 
 // settle notes in the record what the run got done, whether or not it got to its end.

@@ -142,6 +142,8 @@ func (a *app) writeStatus(stored []fleet.Stored) {
 			applied, resources = "?", "?"
 		} else if at := s.Status.History.Applied; !at.IsZero() {
 			applied = at.UTC().Format(time.RFC3339)
+		} else if s.Status.History.User != "" {
+			applied = "unfinished"
 		}
 		rows = append(rows, []string{s.String(), applied, resources, condition(s)})
 	}

@@ -45,6 +45,8 @@ type Proposal struct {
 	Outputs value.Value
 	// Removed are the components that the stack will no longer have under their recorded names.
 	Removed []string
+	// Done counts what Apply has done, in all its rounds.
+	Done plan.Counts
 
 	stack    backends.Stack
 	program  *compiler.Program
@@ -114,8 +116,10 @@ const maxRounds = 50
 
 // Apply runs the proposal. Where that leaves something to do, it plans again and asks approveNext.
 func (p *Proposal) Apply(ctx context.Context, approveNext func(context.Context, *Proposal) error) error {
+	done := plan.Counts{}
+	p.Done = done
 	for round := 1; ; round++ {
-		again, err := p.applyRound(ctx)
+		again, err := p.applyRound(ctx, done)
 		if err != nil {
 			return err
 		}
@@ -146,16 +150,18 @@ func (p *Proposal) Apply(ctx context.Context, approveNext func(context.Context, 
 // hasSteps is false for a round that only records what the rounds before it did.
 func (p *Proposal) hasSteps() bool { return len(p.Plan.Phases)+len(p.preview.Changes) > 0 }
 
-func (p *Proposal) applyRound(ctx context.Context) (again bool, err error) {
+func (p *Proposal) applyRound(ctx context.Context, done plan.Counts) (again bool, err error) {
 	intent, success := p.histories()
 	idle := !p.NeedsApproval() && len(p.preview.Unfinished) == 0
 	if idle && (p.options.Destroy || sameHistory(p.preview.History, success)) {
 		return false, nil
 	}
+	var steps tally
 	touched, err := p.preview.Apply(ctx, p.schedule, backends.ApplyOptions{
-		Parallel: p.options.Parallel, Kill: p.options.Kill, Progress: p.options.Progress,
+		Parallel: p.options.Parallel, Kill: p.options.Kill, Progress: steps.watch(p.options.Progress),
 		Intent: intent, Success: success, Destroy: p.options.Destroy,
 	})
+	steps.count(p, err == nil, done)
 	if errors.Is(err, backends.ErrStateChanged) && !touched {
 		return false, &RefusedError{Reasons: []string{fmt.Sprintf("%s: %v; plan again", p.program.Stack, err)}}
 	}

@@ -32,6 +32,7 @@ func (p *Proposal) guard(q *inquiry) error {
 		}
 	}
 	p.guardFlipFlop()
+	p.guardRenames()
 	for _, warning := range p.preview.Warnings {
 		p.notice(plan.Warning, "patch", "", warning.Help, "%s", warning.Error())
 	}

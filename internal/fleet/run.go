@@ -290,15 +290,13 @@ func (r *Run) apply(ctx context.Context, m *member, next ApproveNext) error {
 	} else if m.pending {
 		r.begin(m, "applying")
 	}
-	counts := m.plan.Counts()
 	err := m.proposal.Apply(ctx, func(ctx context.Context, round *deploy.Proposal) error {
-		counts.Add(round.Plan.Counts())
 		m.surprised = m.surprised || contradicts(m.outputs, round.Outputs)
 		return next(ctx, round)
 	})
 	if err == nil {
 		m.changed, m.pending, m.outputs = m.pending, false, value.Null()
-		m.result = done(counts, m.changed)
+		m.result = done(m.proposal.Done, m.changed)
 	}
 	return err
 }

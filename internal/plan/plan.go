@@ -140,7 +140,7 @@ const (
 // Notice is something about a plan that its reviewer must see.
 type Notice struct {
 	Level Level `json:"level"`
-	// Kind is one of policy, protect, expect, flip-flop, adopt, recover, user, readers, upstream, patch and record.
+	// Kind is one of policy, protect, expect, flip-flop, adopt, recover, user, readers, upstream, patch, rename and record.
 	Kind    string `json:"kind"`
 	Address string `json:"address,omitempty"`
 	Message string `json:"message"`

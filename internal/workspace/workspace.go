@@ -98,6 +98,11 @@ func Open(root string, o Options) (*Workspace, error) {
 		source.Orders, source.OrdersDir = os.DirFS(o.Orders), o.Orders
 	}
 	platform, problems := spec.Load(source)
+	// A review of the wrong folder would otherwise pass, with nothing to say.
+	if o.Orders != "" && len(platform.Users) == 0 && !problems.HasErrors() {
+		_ = files.Close()
+		return nil, mistake(codeUnreadable, "give --orders the folder that holds the user files themselves", "there is no user file in %s", o.Orders)
+	}
 	catalog, more := compiler.Compile(platform, compiler.Host{Env: o.Env, Files: files.FS(), Schemas: o.Schemas, CheckOnly: o.CheckOnly})
 	return &Workspace{
 		Root: root, Platform: platform, Catalog: catalog, Problems: catalog.Conceal(append(problems, more...).Distinct()),
