@@ -76,6 +76,8 @@ type choices struct {
 	apart map[addr.Address]bool
 	// alone are the changes whose delete shares no wait.
 	alone map[int]bool
+	// unseen are the deletes that a lookup cannot wait for, and that so have no reason to hurry.
+	unseen map[int]bool
 }
 
 func choose[K comparable](set map[K]bool, key K) (fresh bool) {
@@ -105,7 +107,7 @@ type builder struct {
 func newBuilder(in *Input, chosen choices) *builder {
 	b := &builder{
 		Input:    in,
-		recorded: readState(in, chosen.split),
+		recorded: readState(in, chosen),
 		apart:    chosen.apart,
 		alone:    chosen.alone,
 		byNode:   map[addr.Address][]int{},

@@ -166,7 +166,7 @@ func lookUpAfterDeletes(b *builder) {
 		ancestors := b.Graph.Ancestors(lookup)
 		for i, c := range b.Changes {
 			if c.Action == plan.Delete && !c.Superseded && b.removals[i] != none && ancestors[c.Owner.Node()] {
-				b.link(b.removals[i], node.start, graph.DependsOn, b.at(i), observing)
+				b.link(b.removals[i], node.start, graph.DependsOn, b.at(i), observing).remedy = func() bool { return choose(b.unseen, i) }
 			}
 		}
 	}

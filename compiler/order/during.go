@@ -63,7 +63,7 @@ func (b *builder) openWindow(step Step, triggers []int, at diag.Span) {
 		}
 	}
 	for _, v := range triggers {
-		b.linkExtra(v, pass, graph.During, at, merging, func() bool { return b.splitTrigger(step, v) || choose(b.apart, holder) })
+		b.linkExtra(v, pass, graph.During, at, merging, func() bool { return b.splitTrigger(step, v) || b.splitHolder(holder) || choose(b.apart, holder) })
 	}
 }
 
@@ -79,6 +79,18 @@ func (b *builder) splitTrigger(hold Step, v int) (can bool) {
 		}
 	}
 	return can
+}
+
+// splitHolder splits a holder's replacement where its delete sets off another hold, which may be what makes it wait.
+func (b *builder) splitHolder(holder addr.Address) bool {
+	named := slices.ContainsFunc(b.Durings, func(d During) bool { return slices.Contains(d.Delete, holder.Node()) })
+	return named && slices.ContainsFunc(b.byNode[holder.Node()], func(i int) bool {
+		if b.Changes[i].Owner != holder || b.removals[i] != none || !b.canSplit(i) {
+			return false
+		}
+		b.split[i] = true
+		return true
+	})
 }
 
 // closeWindow adds the restore. Where the holder is registered after all its triggers, that registration

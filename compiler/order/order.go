@@ -162,7 +162,7 @@ func Cut(in *Input) (*Schedule, error) {
 // arrange builds the graph of steps, and builds it again for as long as an edge that gave way has a remedy.
 // So a delete-first replacement stays one step, and its object is gone only briefly, wherever that keeps the order.
 func arrange(in *Input) (*cutter, error) {
-	chosen := choices{split: map[int]bool{}, apart: map[addr.Address]bool{}, alone: map[int]bool{}}
+	chosen := choices{split: map[int]bool{}, apart: map[addr.Address]bool{}, alone: map[int]bool{}, unseen: map[int]bool{}}
 	for {
 		b := newBuilder(in, chosen)
 		for _, r := range rules {

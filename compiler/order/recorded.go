@@ -19,6 +19,7 @@ type recorded struct {
 	awaited map[addr.Address]bool
 	// split replacements and forced deletes come before a delete-first replacement that they depended on.
 	split, forced, postponed map[int]bool
+	unseen                   map[int]bool
 
 	nearMemo, rootsMemo map[int][]int
 	// needs and rank describe the program's graph: each node's predecessors, and its place in an order.
@@ -29,10 +30,10 @@ type recorded struct {
 // group is a conduit, with the changes behind it and the removals that depended on it.
 type group struct{ members, users []int }
 
-func readState(in *Input, split map[int]bool) recorded {
+func readState(in *Input, chosen choices) recorded {
 	r := recorded{
 		in: in, changeOf: map[int]int{}, near: make([][]int, len(in.Changes)), awaited: map[addr.Address]bool{},
-		split: split, forced: map[int]bool{}, postponed: map[int]bool{},
+		split: chosen.split, unseen: chosen.unseen, forced: map[int]bool{}, postponed: map[int]bool{},
 		nearMemo: map[int][]int{}, rootsMemo: map[int][]int{},
 	}
 	for i, c := range in.Changes {
@@ -220,7 +221,7 @@ func (r *recorded) postpone() {
 	keep = func(object int) {
 		for _, j := range r.nearOf(object) {
 			c := r.in.Changes[j]
-			pulled := r.early(j) || r.forced[j] || c.Action == plan.Delete && !c.Superseded && r.awaited[c.Owner.Node()]
+			pulled := r.early(j) || r.forced[j] || c.Action == plan.Delete && !c.Superseded && r.awaited[c.Owner.Node()] && !r.unseen[j]
 			if r.deletesApart(j) && !pulled && !r.postponed[j] {
 				r.postponed[j] = true
 				keep(c.Object)
