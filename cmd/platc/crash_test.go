@@ -137,7 +137,7 @@ func (m *machine) survive(random *rand.Rand, kills int, counts *tally) {
 		}
 		for _, flag := range []string{"--retry", "--adopt"} {
 			if slices.Contains(flags, flag) {
-				counts.add("then: recover "+flag)
+				counts.add("then: recover " + flag)
 			}
 		}
 		m.converge(s, order)
@@ -172,7 +172,7 @@ func (m *machine) crash(s *sandbox, lines int, random *rand.Rand, counts *tally)
 		last, _, _ = strings.Cut(log[len(log)-1], "[")
 	}
 	counts.add("killed")
-	counts.add("killed after: "+last)
+	counts.add("killed after: " + last)
 	if !m.running() {
 		counts.add("killed while the VM was stopped")
 	}

@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
@@ -153,13 +154,8 @@ func (l *Ledger) Admit(created *Entry) {
 	if old := l.live[created.URN]; old != nil {
 		old.Delete = true
 	}
-	var kept []*Entry
-	for _, e := range l.Entries {
-		if e.URN != created.URN || !e.PendingReplacement {
-			kept = append(kept, e)
-		}
-	}
-	l.Entries = append(kept, created)
+	l.Entries = slices.DeleteFunc(l.Entries, func(e *Entry) bool { return e.URN == created.URN && e.PendingReplacement })
+	l.Entries = append(l.Entries, created)
 	l.index()
 	l.ensureFrame(created.Owner.Component)
 	l.arrange()

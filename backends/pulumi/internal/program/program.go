@@ -191,7 +191,7 @@ func (w *Walk) visit(ctx context.Context, a addr.Address, n *node) error {
 		}
 	}
 	if !ready || !w.Director.Visits(a) || ctx.Err() != nil {
-		return nil
+		return ctx.Err()
 	}
 	n.upstream = w.upstreamOf(a)
 	n.complete = true

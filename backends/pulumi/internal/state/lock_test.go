@@ -171,11 +171,11 @@ func TestOnlyALockProvedDeadClearsItself(t *testing.T) {
 	_ = ended.Wait()
 	type edit = func(*claim)
 	var (
-		gone      edit = func(c *claim) { c.PID = ended.Process.Pid }
-		stock     edit = func(c *claim) { c.Boot, c.Namespace, c.Start = "", "", "" }
-		otherBoot edit = func(c *claim) { c.Boot = "other" }
-		otherHost edit = func(c *claim) { c.Hostname = "elsewhere" }
-		longAgo   edit = func(c *claim) { c.Timestamp = thisSystem().booted.Add(-time.Hour) }
+		gone      = func(c *claim) { c.PID = ended.Process.Pid }
+		stock     = func(c *claim) { c.Boot, c.Namespace, c.Start = "", "", "" }
+		otherBoot = func(c *claim) { c.Boot = "other" }
+		otherHost = func(c *claim) { c.Hostname = "elsewhere" }
+		longAgo   = func(c *claim) { c.Timestamp = thisSystem().booted.Add(-time.Hour) }
 	)
 	for _, c := range []struct {
 		name          string
