@@ -19,6 +19,8 @@ type Backend interface {
 	Open(ctx context.Context, program *compiler.Program) (Stack, error)
 	// Projects lists the projects that have the stage in a state store.
 	Projects(ctx context.Context, state, stage string) ([]string, error)
+	// Stages lists the stages that any project has in a state store.
+	Stages(ctx context.Context, state string) ([]string, error)
 	Close()
 }
 

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/platc/platc/backends"
 	"github.com/platc/platc/compiler"
@@ -172,27 +171,15 @@ func (p *Proposal) describeStep(step order.Step) plan.Step {
 	}
 	if step.Action == plan.Wait {
 		wait := p.pauseOf(step)
-		described.Wait = &plan.Pause{Moment: moments[step.Kind], Delay: duration(wait.Delay)}
+		described.Wait = &plan.Pause{Moment: moments[step.Kind]}
+		if wait.Delay > 0 {
+			described.Wait.Delay = plan.Duration(wait.Delay)
+		}
 		if !wait.Until.IsNull() {
-			described.Wait.Until, described.Wait.Timeout = p.preview.Redact(pause.Pause{Until: wait.Until}.Condition()), duration(wait.Timeout)
+			described.Wait.Until, described.Wait.Timeout = p.preview.Redact(pause.Pause{Until: wait.Until}.Condition()), plan.Duration(wait.Timeout)
 		}
 	}
 	return described
-}
-
-// duration writes 1m rather than 1m0s.
-func duration(d time.Duration) string {
-	if d == 0 {
-		return ""
-	}
-	text := d.String()
-	if strings.HasSuffix(text, "m0s") {
-		text = strings.TrimSuffix(text, "0s")
-	}
-	if strings.HasSuffix(text, "h0m") {
-		text = strings.TrimSuffix(text, "0m")
-	}
-	return text
 }
 
 func (p *Proposal) setOf(step order.Step) (set []compiler.Assignment) {

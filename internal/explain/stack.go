@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/platc/platc/compiler"
 	"github.com/platc/platc/internal/addr"
+	"github.com/platc/platc/internal/plan"
 )
 
 // stack is a Program with what can be told of it before anything runs.
@@ -116,24 +116,13 @@ func describePauses(moment string, all []compiler.Waits, pick func(compiler.Wait
 	}
 	byDelay := func(x, y *compiler.Pause) int { return cmp.Compare(x.Delay, y.Delay) }
 	p := slices.MaxFunc(pauses, byDelay)
-	words := []string{moment, when(slices.MinFunc(pauses, byDelay).Delay < p.Delay, "up to"), when(p.Delay > 0, duration(p.Delay))}
+	words := []string{moment, when(slices.MinFunc(pauses, byDelay).Delay < p.Delay, "up to"), when(p.Delay > 0, plan.Duration(p.Delay))}
 	if !p.Until.IsNull() {
 		// The command and the URL stay out, as they may hold secrets.
 		condition := cmp.Or(when(p.Until.Get("http").IsNull(), "until its command succeeds"), "until its URL answers")
-		words = append(words, when(p.Delay > 0, "then"), condition, "(at most "+duration(p.Timeout)+")")
+		words = append(words, when(p.Delay > 0, "then"), condition, "(at most "+plan.Duration(p.Timeout)+")")
 	}
 	return join(" ", words...)
-}
-
-// duration writes 10m, not 10m0s.
-func duration(d time.Duration) string {
-	text := d.String()
-	for _, zero := range []string{"m0s", "h0m"} {
-		if strings.HasSuffix(text, zero) {
-			text = text[:len(text)-2]
-		}
-	}
-	return text
 }
 
 // trigger is a resource whose steps put another in a different state.

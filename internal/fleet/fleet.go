@@ -13,16 +13,10 @@ import (
 	"github.com/platc/platc/internal/workspace"
 )
 
-// Backend is one that can also list the stages in a store, those that the platform has dropped included.
-type Backend interface {
-	backends.Backend
-	Stages(ctx context.Context, state string) ([]string, error)
-}
-
 // Fleet is the stacks of one platform.
 type Fleet struct {
 	Workspace *workspace.Workspace
-	Backend   Backend
+	Backend   backends.Backend
 	// Jobs is how many stacks run at once. Zero means DefaultJobs.
 	Jobs int
 }

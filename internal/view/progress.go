@@ -269,17 +269,10 @@ func (a *activity) clock(now time.Time) string {
 	return span(elapsed.Truncate(time.Second))
 }
 
-// span writes a duration as a spec does: 10m, not 10m0s.
+// span drops the fractions of a second from a longer duration.
 func span(d time.Duration) string {
 	if d >= time.Second {
 		d = d.Truncate(time.Second)
 	}
-	text := d.String()
-	if strings.HasSuffix(text, "m0s") {
-		text = strings.TrimSuffix(text, "0s")
-	}
-	if strings.HasSuffix(text, "h0m") {
-		text = strings.TrimSuffix(text, "0m")
-	}
-	return text
+	return plan.Duration(d)
 }

@@ -13,7 +13,6 @@ import (
 
 	"github.com/pulumi/pulumi/pkg/v3/secrets/passphrase"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/tokens"
-	"github.com/pulumi/pulumi/sdk/v3/go/common/util/fsutil"
 
 	"github.com/platc/platc/backends/pulumi/internal/keys"
 	"github.com/platc/platc/backends/pulumi/internal/state"
@@ -96,6 +95,15 @@ func (e *Engine) Close() {
 	}
 }
 
+// inBackground starts work that Close waits for.
+func (e *Engine) inBackground(work func()) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.closed.Err() == nil {
+		e.runs.Go(work)
+	}
+}
+
 // Open reads and writes nothing of the stack, which need not exist.
 func (e *Engine) Open(ctx context.Context, at Location) (Stack, error) {
 	if err := tokens.ValidateProjectName(at.Project); err != nil {
@@ -172,21 +180,14 @@ func (e *Engine) resolve(stateURL string) (string, error) {
 		}
 		return "", errors.New("the state URL must start with file://, s3://, gs://, azblob:// or postgres://, or with https:// for Pulumi Cloud")
 	}
-	dir, query, hasQuery := strings.Cut(rest, "?")
-	if plain, err := url.PathUnescape(dir); err == nil {
-		dir = plain
+	dir, query, err := state.SplitFileURL(rest)
+	if err != nil {
+		return "", err
 	}
-	if dir == "~" || strings.HasPrefix(dir, "~/") {
-		home, err := os.UserHomeDir()
-		if err != nil {
-			return "", fmt.Errorf("finding the state's folder: %w", err)
-		}
-		dir = home + dir[1:]
-	}
-	if dir = fsutil.NormalizeFileURLPath(dir); !filepath.IsAbs(dir) {
+	if !filepath.IsAbs(dir) {
 		dir = filepath.Join(e.root, dir)
 	}
-	if hasQuery {
+	if query != "" {
 		return fileURL(dir) + "?" + query, nil
 	}
 	return fileURL(dir), nil

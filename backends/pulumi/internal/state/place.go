@@ -64,24 +64,32 @@ func misplacedUser(u *url.URL) bool {
 	return strings.Contains(u.Path+firstName, "@")
 }
 
-// folderOf reads what follows file:// as Pulumi does.
-func folderOf(rest string) (string, error) {
-	dir, query, _ := strings.Cut(rest, "?")
+// SplitFileURL reads what follows file:// as Pulumi does. The folder may be relative.
+func SplitFileURL(rest string) (dir, query string, err error) {
+	dir, query, _ = strings.Cut(rest, "?")
 	if plain, err := url.PathUnescape(dir); err == nil {
 		dir = plain
 	}
 	if dir == "~" || strings.HasPrefix(dir, "~/") {
 		home, err := os.UserHomeDir()
 		if err != nil {
-			return "", fmt.Errorf("finding the state's folder: %w", err)
+			return "", "", fmt.Errorf("finding the state's folder: %w", err)
 		}
 		dir = home + dir[1:]
+	}
+	return fsutil.NormalizeFileURLPath(dir), query, nil
+}
+
+func folderOf(rest string) (string, error) {
+	dir, query, err := SplitFileURL(rest)
+	if err != nil {
+		return "", err
 	}
 	options, err := url.ParseQuery(query)
 	if err != nil {
 		return "", errors.New("the state URL has a malformed query: write a `?` in a folder's name as %3F")
 	}
-	return filepath.Abs(filepath.Join(fsutil.NormalizeFileURLPath(dir), options.Get("prefix")))
+	return filepath.Abs(filepath.Join(dir, options.Get("prefix")))
 }
 
 func (p place) local() bool { return p.url == nil }
