@@ -80,6 +80,10 @@ func (s *stack) Load(ctx context.Context) (*deploy.Snapshot, error) {
 		return nil, err
 	}
 	if stored == nil {
+		if s.locked.Load() {
+			// An apply is likely to follow, so its key is derived beside the preview.
+			s.engine.inBackground(func() { s.engine.ring.Prepare(ctx, s.need(nil)) })
+		}
 		// A plan for a stack that could never be stored is not worth a review.
 		return emptyUnless(s.need(nil).Check())
 	}

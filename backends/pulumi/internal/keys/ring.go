@@ -89,6 +89,15 @@ func (r *Ring) Manager(ctx context.Context, need Need) (secrets.Manager, error) 
 	return stack.NewBatchingCachingSecretsManager(m), nil
 }
 
+// Prepare derives the key of a new stack ahead of its first write, which reports whatever goes wrong here.
+func (r *Ring) Prepare(ctx context.Context, need Need) {
+	if from, err := need.source(); err == nil && (from == fromKeyFile || from == fromPassphrase) {
+		if m, err := r.passphraseManager(ctx, from, need); err == nil {
+			m.State()
+		}
+	}
+}
+
 // DigestKey gives a secret that is the same wherever the stack's credentials are, and says nothing of them.
 // A passphrase costs one derivation for each label, so stacks should share theirs.
 //
