@@ -96,7 +96,8 @@ func planFleet(stacks, resources int) func(context.Context, *workspace) command 
 			w.write(fmt.Sprintf("user%d/terragrunt.hcl", i), "")
 		}
 		w.run(ctx, command{args: []string{"run", "--all", "apply"}})
-		return command{[]string{"run", "--all", "--", "plan", "-detailed-exitcode"}, "No changes"}
+		// Terragrunt would else run `init` before every plan, since these units leave no .terraform folder.
+		return command{[]string{"run", "--all", "--no-auto-init", "--", "plan", "-detailed-exitcode"}, "No changes"}
 	}
 }
 

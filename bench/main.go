@@ -30,7 +30,7 @@ func main() {
 	}
 	listFlag(&o.cases, "cases", names)
 	listFlag(&o.tools, "tools", []string{platc, pulumi, tofu, terragrunt})
-	flag.IntVar(&o.runs, "runs", 5, "take the median of this many runs, or of fewer once they have taken 20 s")
+	flag.IntVar(&o.runs, "runs", 5, "take the median of this many runs, or of fewer once they have taken 10 s")
 	flag.StringVar(&o.platc, "platc", "", "time this `executable` (default: build the checkout)")
 	flag.StringVar(&o.keep, "keep", "", "work in this `folder` and leave the workloads there, for profiling")
 	if flag.Parse(); flag.NArg() > 0 || o.runs < 1 {

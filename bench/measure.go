@@ -46,7 +46,7 @@ type measurement struct {
 
 // median gives the run with the middle time, and the highest memory of any run.
 func (b *bench) median(ctx context.Context, c benchCase, tool string, runs int) measurement {
-	const enough = 20 * time.Second
+	const enough = 10 * time.Second
 	var all []measurement
 	var w *workspace
 	var timed command

@@ -160,7 +160,11 @@ func (m *machine) crash(s *sandbox, lines int, random *rand.Rand, counts *tally)
 	if b.until(func() bool { return len(m.log()) >= lines }) {
 		time.Sleep(delay)
 	}
+	// On a busy machine, finding the children takes long enough for any operation to have its effect.
+	frozen := filepath.Join(m.site, "frozen")
+	m.must(os.WriteFile(frozen, nil, 0o644))
 	killed, log := b.kill(), m.log()
+	m.must(os.Remove(frozen))
 	if !killed && b.code() != 0 || strings.Contains(strings.Join(log, " "), "refused") {
 		m.t.Fatalf("the apply failed by itself:\n%s\n%s", &b.output, strings.Join(log, "\n"))
 	}

@@ -58,14 +58,12 @@ func S3(t T) (url string, env []string) {
 		"-volume.port="+freePort(t), "-volume.max=0", "-volume.preStopSeconds=0",
 		"-filer.port="+freePort(t), "-filer.localSocket=filer.sock",
 		"-s3", "-s3.port="+port, "-s3.port.iceberg=0", "-s3.config=s3.json", "-s3.localSocket=s3.sock")
-	// By default it adds seven volumes at once. It waits out its first 15 s before the second, and writes wait with it.
-	cmd.Env = append(cmd.Env, "WEED_MASTER_VOLUME_GROWTH_COPY_1=1")
 	serve(t, cmd, os.Kill, writable(endpoint, bucket))
 	return "s3://" + bucket + "?endpoint=" + endpoint + "&use_path_style=true&region=" + region, awsEnv()
 }
 
-// writable makes the bucket and is ready once it takes an object: SeaweedFS
-// answers before it has a volume to write to.
+// writable makes the bucket and is ready once it takes a second object: SeaweedFS answers before it has
+// a volume to write to, and once it has one, its master holds writes back until it is some 15 s old.
 func writable(endpoint, bucket string) probe {
 	client := s3.New(s3.Options{
 		BaseEndpoint: &endpoint,
@@ -81,8 +79,10 @@ func writable(endpoint, bucket string) probe {
 			}
 		}
 		key := "ready"
-		if _, err := client.PutObject(ctx, &s3.PutObjectInput{Bucket: &bucket, Key: &key, Body: strings.NewReader(key)}); err != nil {
-			return err
+		for range 2 {
+			if _, err := client.PutObject(ctx, &s3.PutObjectInput{Bucket: &bucket, Key: &key, Body: strings.NewReader(key)}); err != nil {
+				return err
+			}
 		}
 		_, err := client.DeleteObject(ctx, &s3.DeleteObjectInput{Bucket: &bucket, Key: &key})
 		return err
