@@ -37,6 +37,14 @@ type Preview struct {
 	Apply  Applier
 }
 
+// SetOf is what a step lays over its holder.
+func (p *Preview) SetOf(step order.Step) (set []compiler.Assignment) {
+	for _, rule := range step.Durings {
+		set = append(set, p.Sets[rule]...)
+	}
+	return set
+}
+
 // NoStep is the Step of a change that needs no operation of its own.
 const NoStep = -1
 

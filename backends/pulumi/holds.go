@@ -31,7 +31,7 @@ func (x *execution) hold(ctx context.Context, steps []order.Step, last bool) err
 		hold, _ := state.Record.Hold(e.Address)
 		from, to := hold.Set, hold.Original
 		if step.Kind == order.Hold {
-			hold = widen(hold, e, x.setOf(step))
+			hold = widen(hold, e, x.SetOf(step))
 			state.Record.SetHold(e.Address, hold)
 			from, to = hold.Original, hold.Set
 		} else {
@@ -80,13 +80,6 @@ func (x *execution) hold(ctx context.Context, steps []order.Step, last bool) err
 		return notInPlace(unreviewed, "`during`", g.at(holders[0].Owner))
 	}
 	return err
-}
-
-func (x *execution) setOf(step order.Step) (set []compiler.Assignment) {
-	for _, rule := range step.Durings {
-		set = append(set, x.Sets[rule]...)
-	}
-	return set
 }
 
 // widen adds assignments to a hold, which is empty unless an earlier apply left it.

@@ -18,12 +18,8 @@ import (
 	"github.com/platc/platc/backends/pulumi/internal/property"
 	"github.com/platc/platc/internal/addr"
 	"github.com/platc/platc/internal/diag"
+	"github.com/platc/platc/internal/shape"
 	"github.com/platc/platc/internal/value"
-)
-
-const (
-	randomType  = "platc:index:Random"
-	commandType = "platc:index:Command"
 )
 
 func pendingPlace(l *ledger.Ledger, op pkgresource.Operation) ledger.Place {
@@ -33,7 +29,7 @@ func pendingPlace(l *ledger.Ledger, op pkgresource.Operation) ledger.Place {
 
 // mayHaveCreated reports whether a pending operation can have left an object that the state does not know.
 func mayHaveCreated(l *ledger.Ledger, op pkgresource.Operation) bool {
-	return op.Type == pkgresource.OperationTypeCreating && op.Resource.Type != randomType && pendingPlace(l, op).Role == ledger.Object
+	return op.Type == pkgresource.OperationTypeCreating && op.Resource.Type != shape.RandomToken && pendingPlace(l, op).Role == ledger.Object
 }
 
 // distrustCommands alters what is recorded of each command whose update or delete was cut off, so that it differs from
@@ -41,7 +37,7 @@ func mayHaveCreated(l *ledger.Ledger, op pkgresource.Operation) bool {
 func distrustCommands(l *ledger.Ledger) {
 	for _, op := range l.Pending {
 		e := l.Existing(op.Resource.URN)
-		if e == nil || e.Type != commandType {
+		if e == nil || e.Type != shape.CommandToken {
 			continue
 		}
 		_, held := l.Record.Held[e.Address]
@@ -67,9 +63,9 @@ func unfinished(l *ledger.Ledger) []backends.Unfinished {
 			list = append(list, backends.Unfinished{Address: place.Address, What: "may or may not have been created", InDoubt: true, Blocks: true})
 		case place.Role != ledger.Object:
 		case op.Type == pkgresource.OperationTypeUpdating:
-			list = append(list, backends.Unfinished{Address: place.Address, What: "may or may not have been updated", InDoubt: op.Resource.Type != commandType})
+			list = append(list, backends.Unfinished{Address: place.Address, What: "may or may not have been updated", InDoubt: op.Resource.Type != shape.CommandToken})
 		case op.Type == pkgresource.OperationTypeDeleting:
-			list = append(list, backends.Unfinished{Address: place.Address, What: "may or may not have been deleted", InDoubt: op.Resource.Type != commandType})
+			list = append(list, backends.Unfinished{Address: place.Address, What: "may or may not have been deleted", InDoubt: op.Resource.Type != shape.CommandToken})
 		}
 	}
 	for _, e := range l.Entries {

@@ -164,7 +164,7 @@ func (p *Proposal) describeStep(step order.Step) plan.Step {
 	described := plan.Step{Address: step.Address, Action: step.Action, Reason: step.Reason}
 	if step.Kind == order.Hold {
 		var set []string
-		for _, a := range p.setOf(step) {
+		for _, a := range p.preview.SetOf(step) {
 			set = append(set, a.Path.String()+" = "+a.Value.String())
 		}
 		described.Reason = strings.Join(distinct(set), ", ") + " " + step.Reason
@@ -180,13 +180,6 @@ func (p *Proposal) describeStep(step order.Step) plan.Step {
 		}
 	}
 	return described
-}
-
-func (p *Proposal) setOf(step order.Step) (set []compiler.Assignment) {
-	for _, rule := range step.Durings {
-		set = append(set, p.preview.Sets[rule]...)
-	}
-	return set
 }
 
 const codeConflict diag.Code = "order-conflict"

@@ -8,9 +8,8 @@ import (
 	"github.com/platc/platc/backends"
 	"github.com/platc/platc/internal/addr"
 	"github.com/platc/platc/internal/plan"
+	"github.com/platc/platc/internal/shape"
 )
-
-const stackFunction = "platc:index:stack"
 
 // histories gives what the stack remembers while the proposal runs, and once it has succeeded. Until every
 // round has, the stack keeps the old digests, so that the changes that are left keep their causes.
@@ -94,7 +93,7 @@ func (p *Proposal) reads() map[string][]string {
 // do not count: they cannot reflect what this stack does.
 func (p *Proposal) lookupsBehind(change backends.Change) (lookups []string) {
 	for _, source := range change.Deciders {
-		if lookup := p.program.Lookups[source]; lookup != nil && lookup.Token != stackFunction {
+		if lookup := p.program.Lookups[source]; lookup != nil && lookup.Token != shape.StackLookupToken {
 			lookups = append(lookups, source.String())
 		}
 	}

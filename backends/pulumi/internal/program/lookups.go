@@ -14,13 +14,8 @@ import (
 	"github.com/platc/platc/backends/pulumi/internal/builtin"
 	"github.com/platc/platc/compiler"
 	"github.com/platc/platc/internal/addr"
+	"github.com/platc/platc/internal/shape"
 	"github.com/platc/platc/internal/value"
-)
-
-const (
-	commandFunction = "platc:index:command"
-	// StackFunction reads another stack's outputs.
-	StackFunction = "platc:index:stack"
 )
 
 func (w *Walk) visitLookup(ctx context.Context, a addr.Address) error {
@@ -47,9 +42,9 @@ func (w *Walk) visitLookup(ctx context.Context, a addr.Address) error {
 
 func (w *Walk) call(ctx context.Context, lookup *compiler.Lookup, arguments value.Value) (value.Value, error) {
 	switch lookup.Token {
-	case commandFunction:
+	case shape.CommandLookupToken:
 		return builtin.Lookup(ctx, w.Root, arguments)
-	case StackFunction:
+	case shape.StackLookupToken:
 		return w.readStack(ctx, arguments.Get("stack").Text())
 	}
 	p := w.nodes[lookup.Provider].provider
