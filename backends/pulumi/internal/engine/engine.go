@@ -51,7 +51,7 @@ type Stack interface {
 	Holders(ctx context.Context) ([]state.Holder, error)
 	// Unlock clears every lock on the stack, whoever holds it.
 	Unlock(ctx context.Context) error
-	// Journaled says whether an update that never finished left its journal behind.
+	// Journaled says whether an update left any part of its journal behind.
 	Journaled(ctx context.Context) (bool, error)
 	// Command runs one of Pulumi's own stack, state and cancel commands on the stack, and gives its exit code.
 	// It takes the lock itself where the command may write.

@@ -33,6 +33,7 @@ func TestRuns(t *testing.T) {
 		{"settle", testSettle},
 		{"component", testComponent},
 		{"command", testCommand},
+		{"spent journal", testSpentJournal},
 	}
 	for _, way := range []string{embedded, own, stock} {
 		for _, c := range cases {

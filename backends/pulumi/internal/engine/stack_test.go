@@ -203,3 +203,27 @@ func TestCloseKillsWhatRuns(t *testing.T) {
 	equal(t, "killed", errors.Is(err, ErrKilled), true)
 	equal(t, "left", summary(left), "running(creating)")
 }
+
+// A crash just after the last write of an update leaves a journal that only the checkpoint disowns.
+func testSpentJournal(t *testing.T, f *fixture) {
+	journals := filepath.Join(f.root, ".platc", "state", ".pulumi", "platc", "journals")
+	leaveOne := func() *deploy.Snapshot {
+		f.crash("lost")
+		kept := t.TempDir()
+		check(t, os.CopyFS(kept, os.DirFS(journals)))
+		settled, err := f.Load(t.Context())
+		check(t, err)
+		settled.PendingOperations = nil
+		check(t, f.Save(t.Context(), settled))
+		check(t, os.CopyFS(journals, os.DirFS(kept)))
+		return settled
+	}
+	f.apply(nil, things("a"))
+	left := f.apply(leaveOne(), things("a", "b"))
+	f.holds(left, "a b")
+
+	leaveOne()
+	_, err := f.pulumi("state", "protect", "--yes", string(find(t, left, "a").URN))
+	check(t, err)
+	f.holds(left, "a b")
+}

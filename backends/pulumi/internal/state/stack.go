@@ -96,21 +96,17 @@ func (s *Store) Read(ctx context.Context, ref Ref) (*apitype.TypedDeployment, er
 	return &d, nil
 }
 
-// Journaled says whether the stack has a journal that its checkpoint has not taken in:
-// an update is running, or never finished.
+// Journaled says whether any part of a journal is left, which a Write must clear before Pulumi works on the stack.
+// A spent journal counts too: Pulumi would write the checkpoint without the list that disowns it.
 func (s *Store) Journaled(ctx context.Context, ref Ref) (bool, error) {
-	err := ref.check()
-	if err != nil {
+	if err := ref.check(); err != nil {
 		return false, err
 	}
-	var v view
-	if v.journals, err = s.listJournals(ctx, ref); err == nil && len(v.journals) > 0 {
-		v.checkpoint, err = s.fetch(ctx, ref)
-	}
+	journals, err := s.listJournals(ctx, ref)
 	if err != nil {
 		return false, fmt.Errorf("reading the state of %s: %w", ref, err)
 	}
-	return len(v.live()) > 0, nil
+	return len(journals) > 0, nil
 }
 
 // Write replaces a stack's state, durably and in one step, and supersedes its journal.
