@@ -37,7 +37,7 @@ type Stack interface {
 	// Refresh gives run.Snapshot as the providers now see it. It writes nothing.
 	Refresh(ctx context.Context, run Run) (*deploy.Snapshot, error)
 	// Update makes run.Snapshot the stored state, runs the program, and gives the state that it left, also with an error.
-	// The state is nil only if it could not be read.
+	// The state is nil only if it could not be read, or if someone else has written the stack meanwhile.
 	Update(ctx context.Context, run Run) (*deploy.Snapshot, error)
 	// DigestKey is a secret that every checkout with the stack's credentials shares, before the first apply too.
 	DigestKey(ctx context.Context) ([]byte, error)

@@ -11,6 +11,8 @@ import (
 	"github.com/pulumi/pulumi/pkg/v3/secrets"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/constant"
+
+	"github.com/platc/platc/backends/pulumi/internal/state"
 )
 
 func (s *stack) Preview(ctx context.Context, run Run) error {
@@ -124,5 +126,8 @@ func (s *stack) updateInProcess(ctx context.Context, session *session, base *dep
 	if outcome != nil {
 		history.Result = backend.FailedResult
 	}
-	return left, unstored(outcome, journal.Commit(ctx, sealed, history))
+	if err = journal.Commit(ctx, sealed, history); errors.Is(err, state.ErrConflict) {
+		left = nil // A further run from it would write over what the other has stored.
+	}
+	return left, unstored(outcome, err)
 }

@@ -227,3 +227,14 @@ func testSpentJournal(t *testing.T, f *fixture) {
 	check(t, err)
 	f.holds(left, "a b")
 }
+
+func TestAnOvertakenUpdateGivesNoStateToGoOnFrom(t *testing.T) {
+	f := newFixture(t, embedded)
+	theirs := f.apply(nil, things("a"))
+	left, err := f.Update(t.Context(), Run{Program: things("a", "b"), Settle: func(*deploy.Snapshot, error) {
+		check(t, f.Save(t.Context(), theirs))
+	}})
+	equal(t, "a conflict", errors.Is(err, state.ErrConflict), true)
+	equal(t, "left", summary(left), "no snapshot")
+	f.holds(theirs, "a")
+}

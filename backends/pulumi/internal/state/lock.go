@@ -170,7 +170,8 @@ func (l *Lock) Release(ctx context.Context) error {
 	return nil
 }
 
-// checkLock fails if this store took a lock on the stack, and someone has cleared it.
+// checkLock fails if this store took a lock on the stack, and someone has cleared any part of it.
+// Stock `pulumi cancel` clears only Pulumi's part, which is all that keeps stock Pulumi out.
 func (s *Store) checkLock(ctx context.Context, ref Ref) error {
 	s.mu.Lock()
 	l := s.held[ref]
@@ -178,11 +179,16 @@ func (s *Store) checkLock(ctx context.Context, ref Ref) error {
 	if l == nil {
 		return nil
 	}
-	found, err := s.objects.list(ctx, l.keys[0])
-	if err == nil && len(found) == 0 {
-		return fmt.Errorf("%w: someone cleared this run's lock", ErrConflict)
+	found, err := s.listLocks(ctx, ref)
+	if err != nil {
+		return err
 	}
-	return err
+	for _, key := range l.keys {
+		if !slices.Contains(keysOf(found), key) {
+			return fmt.Errorf("%w: someone cleared this run's lock", ErrConflict)
+		}
+	}
+	return nil
 }
 
 // Holders lists the processes that hold a lock of either kind on the stack and may be alive, oldest first.

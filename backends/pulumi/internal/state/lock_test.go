@@ -216,3 +216,13 @@ func TestOnlyALockProvedDeadClearsItself(t *testing.T) {
 		}
 	}
 }
+
+func TestALockThatStockPulumiCancelledIsLost(t *testing.T) {
+	s := open(t, tempURL(t))
+	_, err := s.Lock(t.Context(), prod, LockOptions{Engine: true})
+	must(t, err)
+	must(t, os.RemoveAll(s.place.of(lockDirs(prod)[1])))
+	if err := s.Write(t.Context(), prod, deployment("stale")); !errors.Is(err, ErrConflict) {
+		t.Errorf("got %v", err)
+	}
+}
