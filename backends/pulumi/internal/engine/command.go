@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -18,7 +19,7 @@ import (
 var ErrUsage = errors.New("wrong arguments for pulumi")
 
 func (s *stack) Command(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) (code int, err error) {
-	if err := checkCommand(args); err != nil {
+	if err := checkCommand(args, s.at.Stack); err != nil {
 		return 0, err
 	}
 	if args, err = absolutePaths(args); err != nil {
@@ -89,15 +90,23 @@ func (s *stack) prepare(ctx context.Context, readOnly bool) (release func() erro
 	return release, nil
 }
 
-func checkCommand(args []string) error {
+// stackFlag matches the flags that name a stack. -s may follow the switches of the commands that write.
+var stackFlag = regexp.MustCompile(`^(--(stack|source|dest)(=|$)|-[fy]*s)`)
+
+func checkCommand(args []string, stack string) error {
 	if len(args) == 0 || !slices.Contains([]string{"stack", "state", "cancel"}, args[0]) {
 		return fmt.Errorf("%w: the first must be stack, state or cancel, as in `platc pulumi STACK -- stack export`", ErrUsage)
 	}
 	// Another stack would be neither locked nor whole.
-	for _, arg := range args[1:] {
-		name, _, _ := strings.Cut(arg, "=")
-		if name == "--stack" || strings.HasPrefix(arg, "-s") || args[0] == "cancel" && !strings.HasPrefix(arg, "-") {
+	var words []string
+	for i, arg := range args {
+		isWord := !strings.HasPrefix(arg, "-") && (i == 0 || args[i-1] != "--color")
+		takesStack := slices.Contains([]string{"cancel", "stack remove", "stack rm", "stack delete"}, strings.Join(words, " "))
+		if stackFlag.MatchString(arg) || isWord && takesStack && arg != stack {
 			return fmt.Errorf("%w: leave out %s, since the stack is the one that is named before `--`", ErrUsage, arg)
+		}
+		if isWord {
+			words = append(words, arg)
 		}
 	}
 	return nil

@@ -69,9 +69,27 @@ func testCommand(t *testing.T, f *fixture) {
 
 	_, err = f.pulumi("stack", "output", "absent")
 	mentions(t, err, "exit code")
-	for _, args := range [][]string{nil, {"destroy"}, {"stack", "rm", "--stack=other"}, {"cancel", "other"}} {
-		_, err = f.pulumi(args...)
-		equal(t, fmt.Sprint(args, " is refused"), errors.Is(err, ErrUsage), true)
+	_, err = f.pulumi("destroy")
+	equal(t, "destroy is refused", errors.Is(err, ErrUsage), true)
+}
+
+func TestCommandStaysOnItsStack(t *testing.T) {
+	for command, refused := range map[string]bool{
+		"":                                     true,
+		"cancel other":                         true,
+		"stack export --stack=other":           true,
+		"stack rm other --force":               true,
+		"stack --color never delete -y other":  true,
+		"stack remove -fys other":              true,
+		"state move --dest other URN":          true,
+		"cancel --color never --yes":           false,
+		"stack rm dev --force":                 false,
+		"stack export --show-secrets":          false,
+		"stack init dev --secrets-provider x":  false,
+		"stack tag rm owner":                   false,
+		"state delete URN --target-dependents": false,
+	} {
+		equal(t, command+" is refused", errors.Is(checkCommand(strings.Fields(command), "dev"), ErrUsage), refused)
 	}
 }
 
