@@ -145,16 +145,11 @@ func (r *Ring) Env(need Need) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	// To Pulumi an inherited passphrase outranks any file, so then only another one helps.
-	if _, inherited := r.getenv(passphraseVar); inherited {
+	// To Pulumi an inherited passphrase outranks any file. And the user's file may be a pipe, which is empty by now.
+	if _, inherited := r.getenv(passphraseVar); inherited || from == fromPassphrase {
 		return []string{passphraseVar + "=" + phrase}, nil
 	}
-	file := r.keyFile()
-	if from == fromPassphrase {
-		file, _ = r.getenv(passphraseFileVar)
-	}
-	file, err = filepath.Abs(file)
-	return []string{passphraseFileVar + "=" + file}, err
+	return []string{passphraseFileVar + "=" + r.keyFile()}, nil
 }
 
 // mac is HMAC-SHA256 over parts, each with its length.
