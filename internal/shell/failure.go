@@ -2,8 +2,12 @@ package shell
 
 import (
 	"cmp"
+	"errors"
 	"strings"
 )
+
+// ErrSignaled is in the error of a command that a signal from outside platc has ended, so that it could not clean up.
+var ErrSignaled = errors.New("the command was killed from outside")
 
 // How much of a command's output goes into its error.
 const (

@@ -64,6 +64,8 @@ func Run(ctx context.Context, command Command) (Output, error) {
 	}
 	if ctx.Err() != nil {
 		err = context.Cause(ctx)
+	} else if exit, ok := errors.AsType[*exec.ExitError](err); ok && !exit.Exited() {
+		err = fmt.Errorf("%w (%w)", ErrSignaled, exit)
 	}
 	return output, command.failure(err, output)
 }

@@ -52,6 +52,7 @@ func TestErrors(t *testing.T) {
 		"exit status 3: bad":          {Script: "echo fine; echo bad >&2; exit 3"},
 		"exit status 1: fine":         {Script: "echo fine; false"},
 		"exit status 1:\n…81\n82":     {Script: "seq 100; false"},
+		"the command was killed from": {Script: "kill -9 $$"},
 		"cannot run in /no/such":      {Script: "true", Dir: "/no/such"},
 		`exec: "no-such-tool"`:        {Args: []string{"no-such-tool"}},
 		"the command printed":         {Script: "yes 'over and over and over and over and over again'"},

@@ -33,7 +33,7 @@ type eventReader struct {
 	olds    map[resourceKey]*pkgresource.State
 
 	open    map[stepKey][]Step
-	aborted []Step // what was running when the run was killed
+	aborted []Step // what was running when the run was killed, or its provider died
 	ended   bool   // the engine got as far as its summary
 	err     error
 }
@@ -163,7 +163,11 @@ func (r *eventReader) fail(step Step) {
 		r.session.finished(step, ErrKilled)
 		return
 	}
-	r.session.finished(step, r.session.stepError(step.URN))
+	failure := r.session.stepError(step.URN)
+	if r.session.op == update && cutOff(failure) {
+		r.aborted, failure = append(r.aborted, step), inDoubt(failure)
+	}
+	r.session.finished(step, failure)
 }
 
 // closeOpenSteps ends the steps of whose end the CLI said nothing: those that failed in a preview, or were cut off.
@@ -231,8 +235,8 @@ func (r *eventReader) state(event *apitype.StepEventStateMetadata, recorded map[
 	return res, errors.Join(inputErr, outputErr)
 }
 
-// keepPending records as pending what a kill cut off. The CLI cancels before it terminates,
-// and a provider that gives up in between would have its operation recorded as not having happened.
+// keepPending records as pending what was cut off. The CLI records an operation as not having happened
+// if its provider dies, or gives up between the cancel and the terminate that a kill consists of.
 func (r *eventReader) keepPending(left *deploy.Snapshot) {
 	for _, step := range r.aborted {
 		var op pkgresource.Operation

@@ -82,6 +82,7 @@ func serveFake() (int, error) {
 //	gate     Create writes GATE.reached, then waits for GATE.open
 //	fail     Create fails with this text
 //	partial  Create fails with this text, having made the object
+//	die      Create ends the process
 //	key      a change replaces
 //	file     Read takes the output `content` from this file, and finds nothing without it
 type fake struct {
@@ -139,6 +140,9 @@ func (f *fake) Create(ctx context.Context, r *pulumirpc.CreateRequest) (*pulumir
 			}
 			time.Sleep(5 * time.Millisecond)
 		}
+	}
+	if inputs["die"].GetBoolValue() {
+		os.Exit(1)
 	}
 	if reason := inputs["fail"].GetStringValue(); reason != "" {
 		return nil, errors.New(reason)

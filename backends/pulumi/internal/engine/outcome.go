@@ -4,8 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/util/result"
+
+	"github.com/platc/platc/internal/shell"
 )
 
 // IsStorageError says whether an update failed to record its state, or to record it soundly,
@@ -25,6 +28,20 @@ func unstored(outcome, err error) error {
 		return outcome
 	}
 	return errors.Join(outcome, storageError{err})
+}
+
+// cutOff says whether a step failed only in that its provider or its command died, so that nobody has told how it ended.
+// The engine takes that for an operation that did not happen, and hands on nothing but the text.
+func cutOff(failure error) bool {
+	const lostConnection = "error reading from server" // gRPC's words
+	// What follows an exit status was printed by a command that ended by itself.
+	text, _, _ := strings.Cut(failure.Error(), "exit status ")
+	return strings.Contains(text, lostConnection) || strings.Contains(text, shell.ErrSignaled.Error())
+}
+
+// inDoubt is the error of a step that was cut off.
+func inDoubt(failure error) error {
+	return fmt.Errorf("%w\nIt may or may not have happened, and `platc status` says how to go on", failure)
 }
 
 // outcome is the run's error, given the engine's, which seldom says more than that there was one.

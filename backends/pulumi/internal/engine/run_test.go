@@ -30,6 +30,7 @@ func TestRuns(t *testing.T) {
 		{"permit", testPermit},
 		{"cancel", testCancel},
 		{"kill", testKill},
+		{"a provider dies", testProviderDies},
 		{"settle", testSettle},
 		{"component", testComponent},
 		{"command", testCommand},
@@ -288,6 +289,15 @@ func testKill(t *testing.T, f *fixture) {
 
 	equal(t, "the plugin outlived the run", alive(t, f.gatedPlugin()), false)
 	f.holds(f.apply(left, things("a")), "a running(creating)")
+}
+
+func testProviderDies(t *testing.T, f *fixture) {
+	left, err := f.Update(t.Context(), Run{Program: func(ctx *pulumi.Context) error {
+		declare(ctx, "lost", pulumi.Map{"die": pulumi.Bool(true)})
+		return nil
+	}})
+	mentions(t, err, "may or may not have happened")
+	f.holds(left, "lost(creating)")
 }
 
 func testSettle(t *testing.T, f *fixture) {

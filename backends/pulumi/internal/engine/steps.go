@@ -2,6 +2,7 @@ package engine
 
 import (
 	"crypto/rand"
+	"errors"
 	"maps"
 	"slices"
 	"sync"
@@ -66,15 +67,19 @@ func (m watchedStep) End(step deploy.Step, successful bool) error {
 		w.session.finished(described, ErrKilled)
 		return nil //nolint:nilerr // The session has the error.
 	}
-	if m.recorded != nil {
-		if err := m.recorded.End(step, successful); err != nil {
-			w.session.finished(described, storageError{err})
-			return errStopped
-		}
-	}
 	var failure error
 	if !successful || described.New != nil && len(described.New.InitErrors) > 0 {
 		failure = w.failure(step, successful)
+	}
+	switch {
+	case m.recorded == nil:
+	case !successful && cutOff(failure):
+		failure = inDoubt(failure) // It stays pending too.
+	default:
+		if err := m.recorded.End(step, successful); err != nil {
+			w.session.finished(described, errors.Join(failure, storageError{err}))
+			return errStopped
+		}
 	}
 	if failure == nil && step.Logical() {
 		w.mu.Lock()
