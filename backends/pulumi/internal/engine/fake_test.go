@@ -81,7 +81,7 @@ func serveFake() (int, error) {
 //
 //	gate     Create writes GATE.reached, then waits for GATE.open
 //	fail     Create fails with this text
-//	partial  Create fails with this text, having made the object
+//	partial  Create fails with this text, having made the object, and quotes the input `value`
 //	die      Create ends the process
 //	key      a change replaces
 //	file     Read takes the output `content` from this file, and finds nothing without it
@@ -149,7 +149,7 @@ func (f *fake) Create(ctx context.Context, r *pulumirpc.CreateRequest) (*pulumir
 	}
 	if reason := inputs["partial"].GetStringValue(); reason != "" {
 		return nil, rpcerror.WithDetails(rpcerror.New(codes.Unknown, reason),
-			&pulumirpc.ErrorResourceInitFailed{Id: rand.Text(), Properties: r.Properties, Reasons: []string{reason}})
+			&pulumirpc.ErrorResourceInitFailed{Id: rand.Text(), Properties: r.Properties, Reasons: []string{reason, inputs["value"].String()}})
 	}
 	return &pulumirpc.CreateResponse{Id: rand.Text(), Properties: r.Properties}, nil
 }

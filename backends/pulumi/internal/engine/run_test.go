@@ -209,12 +209,15 @@ func testFailure(t *testing.T, f *fixture) {
 	f.holds(left, "slow")
 
 	left, err = f.Update(t.Context(), seen.watch(Run{Snapshot: left, Program: func(ctx *pulumi.Context) error {
-		declare(ctx, "half", with("partial", "never got ready"))
+		declare(ctx, "half", pulumi.Map{"partial": pulumi.String("never got ready"), "value": pulumi.ToSecret(canary)})
 		return nil
 	}}))
 	mentions(t, err, "never got ready")
 	mentions(t, seen.errs["create half"], "never got ready")
 	f.holds(left, "half slow")
+	if f.Guards() {
+		equal(t, "the secret that the provider quoted is stored in plain", strings.Contains(f.files(), canary), false)
+	}
 }
 
 func testPermit(t *testing.T, f *fixture) {

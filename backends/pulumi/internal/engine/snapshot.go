@@ -10,6 +10,9 @@ import (
 	pkgresource "github.com/pulumi/pulumi/pkg/v3/resource"
 	"github.com/pulumi/pulumi/pkg/v3/resource/deploy"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+
+	"github.com/platc/platc/backends/pulumi/internal/property"
+	"github.com/platc/platc/internal/redact"
 )
 
 // copySnapshot gives a snapshot that may be edited without a trace in the original.
@@ -83,6 +86,28 @@ func copyProperty(from resource.PropertyValue) resource.PropertyValue {
 		return resource.MakeSecret(copyProperty(from.SecretValue().Element))
 	}
 	return from
+}
+
+// conceal keeps out of the plain state the secrets that carry no mark: an output that is to be secret but did not
+// come through the engine, and what a provider has quoted in the reasons for a partial failure.
+func conceal(res *pkgresource.State) {
+	res.Lock.Lock()
+	defer res.Lock.Unlock()
+	for _, name := range res.AdditionalSecretOutputs {
+		if output, ok := res.Outputs[name]; ok && name != "id" && !output.IsSecret() {
+			res.Outputs[name] = resource.MakeSecret(output)
+		}
+	}
+	if len(res.InitErrors) == 0 {
+		return
+	}
+	var secrets redact.Filter
+	secrets.AddValue(property.FromMap(res.Inputs))
+	secrets.AddValue(property.FromMap(res.Outputs))
+	res.InitErrors = slices.Clone(res.InitErrors)
+	for i, reason := range res.InitErrors {
+		res.InitErrors[i] = secrets.Text(reason)
+	}
 }
 
 // settle lets the caller edit what an update left. It gives the snapshot to store and the update's error, and stores one in any case,

@@ -121,6 +121,9 @@ func (s *stack) Save(ctx context.Context, snapshot *deploy.Snapshot) error {
 
 // write takes a snapshot of the engine's own, as seal does.
 func (s *stack) write(ctx context.Context, snapshot *deploy.Snapshot) error {
+	for _, res := range snapshot.Resources {
+		conceal(res)
+	}
 	sealed, err := s.seal(ctx, snapshot)
 	if err != nil {
 		return err

@@ -76,6 +76,9 @@ func (m watchedStep) End(step deploy.Step, successful bool) error {
 	case !successful && cutOff(failure):
 		failure = inDoubt(failure) // It stays pending too.
 	default:
+		if successful && failure != nil {
+			conceal(step.New())
+		}
 		if err := m.recorded.End(step, successful); err != nil {
 			w.session.finished(described, errors.Join(failure, storageError{err}))
 			return errStopped
