@@ -298,6 +298,9 @@ func TestFullDiskLosesNothing(t *testing.T) {
 				t.Fatalf("exit code %d, want 1:\n%s", b.code(), &b.output)
 			}
 			m.expectText(b.output.String(), "no space left on device")
+			if m.running() && operation != "running power" {
+				t.Error("the VM was started again, though that could not be recorded")
+			}
 
 			m.must(os.Remove(filler))
 			s := m.checkout(secondOrder)

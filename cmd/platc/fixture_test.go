@@ -42,13 +42,6 @@ func openPinned(t *testing.T, name string) (*machine, string) {
 	return m, state
 }
 
-func (m *machine) read(path string) []byte {
-	m.t.Helper()
-	content, err := os.ReadFile(path)
-	m.must(err)
-	return content
-}
-
 // expectPinned compares text with a file of the fixtures.
 func expectPinned(t *testing.T, name, text string) {
 	t.Helper()

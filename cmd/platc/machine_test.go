@@ -72,6 +72,13 @@ func (m *machine) must(err error) {
 	}
 }
 
+func (m *machine) read(path string) []byte {
+	m.t.Helper()
+	content, err := os.ReadFile(path)
+	m.must(err)
+	return content
+}
+
 // checkout has a folder and a home of its own, so it knows only what the store holds.
 func (m *machine) checkout(order machineOrder) *sandbox {
 	s := newSandbox(m.t)
@@ -111,9 +118,7 @@ func (m *machine) running() bool {
 func (m *machine) clearLog() { m.must(os.WriteFile(filepath.Join(m.site, "log"), nil, 0o644)) }
 
 func (m *machine) log() []string {
-	text, err := os.ReadFile(filepath.Join(m.site, "log"))
-	m.must(err)
-	return strings.FieldsFunc(string(text), func(r rune) bool { return r == '\n' })
+	return strings.FieldsFunc(string(m.read(filepath.Join(m.site, "log"))), func(r rune) bool { return r == '\n' })
 }
 
 // hold keeps an operation, such as "create port", from returning after it has had its effect.

@@ -5,6 +5,8 @@ package main
 import (
 	"bytes"
 	"encoding/json"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -50,7 +52,9 @@ func TestStockPulumiExportsAndDestroys(t *testing.T) {
 				t.Errorf("the password %q is not encrypted", outputs.VM.Password)
 			}
 			m.expectText(stock("stack", "export", "--show-secrets"), outputs.VM.Password)
-			m.expectText(stock("stack", "history", "--json"), `"succeeded"`)
+			if history := stock("stack", "history", "--json"); strings.Count(history, `"succeeded"`) <= 2 || strings.Contains(history, `"failed"`) {
+				t.Errorf("want a success for each run of the engine:\n%s", history)
+			}
 
 			m.clearLog()
 			stock("destroy", "--yes", "--skip-preview")
@@ -76,6 +80,8 @@ func TestInstalledPulumiRunsPhases(t *testing.T) {
 	m.expectLogged("end stopped power", "begin detach disks[data]", "end detach disks[data]", "begin create disks[logs]", "begin boot boot-order", "begin running power")
 	m.expectLogged("end delete port", "begin delete network", "end create network", "begin create port")
 	m.expectLogged("end create image", "begin delete image")
+	history, _ := m.checkout(secondOrder).exits(0, "pulumi", m.stack, "--", "stack", "history", "--json")
+	m.expectText(history, `"failed"`) // a phase that halted
 
 	// The engine inside platc finds nothing left to do in what the CLI wrote.
 	m.clearLog()
@@ -84,4 +90,52 @@ func TestInstalledPulumiRunsPhases(t *testing.T) {
 	}
 	checkout(secondOrder).exits(0, "destroy", m.stack, "--yes")
 	m.expectNothingLeft()
+}
+
+// fakeVault gives the environment for a Vault whose transit engine only puts a prefix on what it is to encrypt.
+func fakeVault(t *testing.T) []string {
+	const prefix = "vault:v1:"
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		var asked struct{ Plaintext, Ciphertext string }
+		if err := json.NewDecoder(r.Body).Decode(&asked); err != nil {
+			t.Error(err)
+		}
+		answer := map[string]string{"ciphertext": prefix + asked.Plaintext, "plaintext": strings.TrimPrefix(asked.Ciphertext, prefix)}
+		_ = json.NewEncoder(w).Encode(map[string]any{"data": answer})
+	}))
+	t.Cleanup(server.Close)
+	return []string{"VAULT_SERVER_URL=" + server.URL, "VAULT_SERVER_TOKEN=none"}
+}
+
+// These are the steps that docs/state.md gives for a switch of providers, and for a move.
+func TestAStackSwitchesToAKeyServiceAndMoves(t *testing.T) {
+	t.Parallel()
+	const key = "hashivault://platc"
+	m := newMachine(t, startStore(t, "files"), "u")
+	m.store.env = fakeVault(t)
+	m.apply(firstOrder)
+	s := m.checkout(firstOrder)
+	before, _ := s.exits(0, "output", m.stack, "--show-secrets")
+	s.exits(0, "pulumi", m.stack, "--", "stack", "change-secrets-provider", key)
+	s.exits(3, "plan")
+
+	s.env = slices.DeleteFunc(s.env, func(variable string) bool { return strings.HasPrefix(variable, "PULUMI_CONFIG_PASSPHRASE") })
+	const platform = "name: machines\nstages: [dev]\nsecretsProvider: " + key + "\nstate: "
+	s.write("platform.yaml", platform+m.store.url)
+	s.exits(0, "pulumi", m.stack, "--", "stack", "export", "--file", "dev.json")
+	s.write("platform.yaml", platform+"file://moved")
+	s.exits(0, "pulumi", m.stack, "--", "stack", "init", "dev", "--no-select", "--secrets-provider", key)
+	s.exits(0, "pulumi", m.stack, "--", "stack", "import", "--file", "dev.json")
+	s.exits(0, "plan", "--exit-code")
+	if after, _ := s.exits(0, "output", m.stack, "--show-secrets"); after != before {
+		t.Errorf("the outputs were\n%s\nand are\n%s", before, after)
+	}
+	s.exits(0, "destroy", m.stack, "--yes")
+	m.expectNothingLeft()
+
+	// A stack that starts with such a key gets it with its first plan, whose digest the apply must find again.
+	s.write("platform.yaml", platform+"file://new")
+	s.exits(0, "plan", "--out", "plan.json")
+	s.exits(0, "apply", m.stack, "--plan", "plan.json")
+	m.converge(s, firstOrder)
 }

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/platc/platc/internal/shell"
 	"github.com/platc/platc/internal/value"
@@ -75,8 +76,20 @@ func TestADaemonIsLeftAlone(t *testing.T) {
 	}
 }
 
-// grandchild holds the named pipe "alive" open for as long as it lives.
-const grandchild = `sh -c 'exec >alive; sleep 0.3; echo up; exec sleep 3000'; true`
+// grandchild holds the named pipe "alive" open for as long as it lives. It speaks up once there is a file "go".
+const grandchild = `sh -c 'exec >alive; until [ -e go ]; do sleep 0.01; done; echo up; exec sleep 3000'; true`
+
+// runGrandchild gives that word when the watchdog knows of the command.
+func runGrandchild(ctx context.Context, dir string) error {
+	go func() {
+		for !shell.Guarded() {
+			time.Sleep(time.Millisecond)
+		}
+		_ = os.WriteFile(filepath.Join(dir, "go"), nil, 0o600)
+	}()
+	_, err := shell.Run(ctx, shell.Command{Script: grandchild, Dir: dir})
+	return err
+}
 
 // watch makes that pipe. Its result waits for the grandchild to start, calls kill, and waits for it to die.
 func watch(t *testing.T, dir string) func(kill func()) {
@@ -106,10 +119,7 @@ func TestTheEndOfTheContextKillsTheGroup(t *testing.T) {
 	await := watch(t, dir)
 	ctx, cancel := context.WithCancel(t.Context())
 	done := make(chan error)
-	go func() {
-		_, err := shell.Run(ctx, shell.Command{Script: grandchild, Dir: dir})
-		done <- err
-	}()
+	go func() { done <- runGrandchild(ctx, dir) }()
 	await(cancel)
 	if err := <-done; !errors.Is(err, context.Canceled) {
 		t.Error(err)
@@ -119,8 +129,7 @@ func TestTheEndOfTheContextKillsTheGroup(t *testing.T) {
 func TestNothingOutlivesAKilledParent(t *testing.T) {
 	if dir := os.Getenv("SHELL_TEST_PARENT"); dir != "" {
 		_, _ = shell.Run(t.Context(), shell.Command{Script: "true"})
-		_, err := shell.Run(t.Context(), shell.Command{Script: grandchild, Dir: dir})
-		t.Fatal(err)
+		t.Fatal(runGrandchild(t.Context(), dir))
 	}
 	dir := t.TempDir()
 	await := watch(t, dir)
