@@ -113,6 +113,7 @@ var mistakes = map[string]struct {
 	"patched script":   {files{"platform": "patches: [{match: {type: '*'}, set: {create: 'x ${user}'}}]"}, "[expression-in-script]"},
 	"no schema":        {files{"a": "resources: {r: {type: gone:A}, s: {type: gone:B}}"}, "[schema-unavailable] no plugin for gone…(warning)"},
 	"config":           {files{"platform": "providers: {cloud: {config: {regoin: x}}}", "a": "resources: {r: {type: cloud:sql:Db}}"}, "platform.yaml:1…`region`"},
+	"config's keys":    {files{"platform": `providers: {cloud: {config: "${merge(fromJson(components.b.x), {'region': 'x'})}"}}`, "a": "resources: {r: {type: cloud:sql:Db}}", "b": random() + "\n" + output("${resources.r.result}")}, "[not-known-yet]"},
 	"provider name":    {files{"platform": "providers: {cloud: {}}", "a": "resources: {r: {type: cloud:sql:Db, provider: clod}}"}, "[bad-provider]…`cloud`"},
 	"two providers":    {files{"platform": "providers: {x: {package: cloud}, y: {package: cloud}}", "a": "resources: {r: {type: cloud:sql:Db}}"}, "several providers"},
 	"other's provider": {files{"platform": "providers: {kube: {}}", "a": "resources: {r: {type: cloud:sql:Db, provider: kube}}"}, "[bad-provider]"},
@@ -142,6 +143,7 @@ var mistakes = map[string]struct {
 	"own stack":        {files{"a": "lookups: {l: {function: platc:stack, arguments: {stack: 'u/${stage}'}}}"}, "its own outputs"},
 	"unknown stack":    {files{"a": random() + "\nlookups: {l: {function: platc:stack, arguments: {stack: '${resources.r.result}'}}}"}, "[not-known-yet]"},
 	"patch's value":    {files{"platform": "patches:\n- match: {type: platc:Random}\n  set: {length: x}", "a": random()}, "platform.yaml:3 [bad-value]"},
+	"patch's index":    {files{"a": random("patches: [{match: {type: '*'}, set: {'triggers[999999999]': 1}}]")}, "not a property path"},
 	"idle patch":       {files{"a": random() + "\npatches: [{match: {type: platc:File}, protect: true}]"}, "[unmatched-patch]…(warning)"},
 	"policy":           {files{"platform": "policies: [{name: p, deny: \"${change.acton == 'x'}\"}]"}, "`action`"},
 

@@ -76,6 +76,11 @@ func TestExpand(t *testing.T) {
 		{[]string{"forEach: {z: '${lookups.l.names}'}"}, "waits for [a.lookups.l]"},
 		{[]string{"when: ${size(lookups.l.names) > 0}"}, "waits for [a.lookups.l]"},
 		{[]string{"adopt: ${lookups.l.names[0]}"}, "waits for [a.lookups.l]"},
+		{[]string{`properties: "${merge(lookups.l.names, {'length': 1})}"`}, "waits for [a.lookups.l]"},
+		{
+			[]string{"properties: {length: 1, alphabet: '${lookups.l.names[0]}'}", "patches: [{match: {properties: {alphabet: x}}, set: {length: 2, other: 3}}]"},
+			`a.r {"alphabet":"(known after apply)","length":"(known after apply)"}`,
+		},
 	} {
 		e := files{"a": "lookups: {l: {function: cloud:getZones}}\n" + random(c.keys...)}.program(t).Evaluate()
 		e.Set(at("a.lookups.l"), value.Unknown().Marked(outputs("a.lookups.l", nil).Marks()))

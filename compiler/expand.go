@@ -48,14 +48,14 @@ func (s *scope) instance(it item) (instance Instance, pending value.Value) {
 
 	s.setOptions(r.options, &instance.Options)
 	written := s.object(r.early, "properties")
-	edits, unsure := s.patch(n.signature.token, written, &instance.Options)
+	edits, unsure := s.patch(n.signature.token, n.signature.inputs, written, &instance.Options)
 	properties := edited(written, edits)
 	for _, late := range r.late {
 		properties = properties.Without(late.path)
 	}
 	instance.Properties = s.conform(n.signature.inputs, properties, origin{written: r.Properties, edits: edits, at: n.at, partial: unsure})
-	if written.Kind() == value.KindUnknown {
-		pending = written
+	if keysUnknown(written) {
+		pending = value.Unknown().Marked(written.AllMarks())
 	}
 
 	marks := it.marks
@@ -103,7 +103,7 @@ func (s *scope) enter(instance addr.Address) bool {
 func (s *scope) late() []Assignment {
 	n, r := s.node, s.node.resource
 	written := s.object(r.early, "properties")
-	patched, _ := s.patch(n.signature.token, written, &Options{})
+	patched, _ := s.patch(n.signature.token, n.signature.inputs, written, &Options{})
 
 	later := s.e.scope(s.e.program.nodes[n.address.As(addr.Late)])
 	later.each = s.each

@@ -78,7 +78,7 @@ func (p *patch) print(to *printer, rule secrecy, toChildren bool) {
 
 // patch applies the options of the patches that match, and gives their edits in order.
 // Patches match what was written, not what other patches made of it. unsure means that a match rests on an unknown.
-func (s *scope) patch(token string, properties value.Value, options *Options) (edits []edit, unsure bool) {
+func (s *scope) patch(token string, inputs *shape.Type, properties value.Value, options *Options) (edits []edit, unsure bool) {
 	for _, p := range s.node.signature.patches {
 		within := *s
 		if p.onPlatform {
@@ -96,14 +96,28 @@ func (s *scope) patch(token string, properties value.Value, options *Options) (e
 		case isFalse(matches) && !forChildren:
 			continue
 		case s.e.checking:
-			unsure = unsure || !isFalse(matches)
 			within.edits(p.match)
 			within.edits(p.set)
 			within.setOptions(p.options, &Options{})
 		}
+		if matches.Kind() == value.KindUnknown {
+			edits, unsure = append(edits, p.possibleEdits(inputs, matches)...), true
+		}
 		s.e.matched[p] = true
 	}
 	return edits, unsure
+}
+
+// possibleEdits make unknown what the patch sets, while it may or may not match.
+// A property that the type lacks is a mistake only once it does.
+func (p *patch) possibleEdits(inputs *shape.Type, unknown value.Value) (edits []edit) {
+	for _, set := range p.set {
+		_, problems := inputs.Conform(value.Map(nil).With(set.path, unknown))
+		if !slices.ContainsFunc(problems, func(problem shape.Problem) bool { return problem.Kind != shape.MissingField }) {
+			edits = append(edits, edit{set, unknown})
+		}
+	}
+	return edits
 }
 
 // matches is a boolean, or unknown.
@@ -115,7 +129,8 @@ func (s *scope) matches(p *patch, properties value.Value) value.Value {
 		var same bool
 		switch {
 		case !want.Known() || !got.Known():
-			result = value.Unknown()
+			sources := result.Marks().Union(want.AllMarks()).Union(got.AllMarks()).Sources
+			result = value.Unknown().Marked(value.Marks{Sources: sources})
 			continue
 		case want.IsNull() || got.IsNull() || !isScalar(want) || !isScalar(got):
 			same = want.Equal(got)
@@ -142,9 +157,10 @@ func (e *Evaluation) PatchChild(packaged addr.Address, childType string, propert
 		if !s.enter(packaged) {
 			return properties
 		}
-		edits, _ := s.patch(childType, properties, &options)
+		inputs := e.program.inputsOf(childType)
+		edits, _ := s.patch(childType, inputs, properties, &options)
 		for i := range edits {
-			edits[i].value = s.conformPart(e.program.inputsOf(childType), edits[i])
+			edits[i].value = s.conformPart(inputs, edits[i])
 		}
 		return edited(properties, edits)
 	})

@@ -103,7 +103,8 @@ type Package struct{ Name, Version, Terraform string }
 
 // Expansion is a resource's instances.
 type Expansion struct {
-	// Deferred means that when, forEach, key or adopt is not known yet; WaitsFor has their sources.
+	// Deferred means that when, forEach, key, adopt or the names of the properties are not known yet;
+	// WaitsFor has their sources.
 	Deferred  bool
 	WaitsFor  []addr.Address
 	Instances []Instance // sorted by key

@@ -162,7 +162,7 @@ func (e *Evaluation) Config(provider addr.Address) (value.Value, error) {
 func (s *scope) config() value.Value {
 	p := s.node.provider
 	config := s.object(p.config, "config")
-	if config.Kind() == value.KindUnknown {
+	if keysUnknown(config) {
 		s.mustBeKnown(p.config, "the keys of `config`")
 	}
 	// A provider that is only offered to a package's children may be unusable here; its schema is then not needed.

@@ -49,6 +49,9 @@ func (s *scope) object(src *source, key string) value.Value {
 	}
 }
 
+// keysUnknown reports whether a map may yet get further keys.
+func keysUnknown(v value.Value) bool { return v.Kind() == value.KindUnknown || v.IsOpen() }
+
 func article(v value.Value) string {
 	switch kind := v.Kind(); kind {
 	case value.KindNull:

@@ -21,10 +21,10 @@ type Segment struct {
 
 var (
 	bareKey     = regexp.MustCompile(`^[^.\[\]"\s]+$`)
-	nextSegment = regexp.MustCompile(`^(?:\.([^.\[\]"]+)|\.?\[(\d{1,9})\]|\.?\[(\*)\]|\.?\[("(?:[^"\\]|\\.)*")\])`)
+	nextSegment = regexp.MustCompile(`^(?:\.([^.\[\]"]+)|\.?\[(\d{1,6})\]|\.?\[(\*)\]|\.?\[("(?:[^"\\]|\\.)*")\])`)
 )
 
-// ParsePath reads a path.
+// ParsePath reads a path. An index has at most six digits, since With makes a list that long.
 func ParsePath(text string) (Path, error) {
 	bad := fmt.Errorf(`%q is not a property path: write it like tags.owner, rules[0] or labels["a.b"]`, text)
 	var path Path
@@ -94,7 +94,7 @@ func (v Value) At(path Path) (Value, bool) {
 	return v, true
 }
 
-// With is the value with part put at path. Missing maps and lists on the way are made.
+// With is the value with part put at path. Missing maps and lists on the way are made, and what is unknown stays so.
 func (v Value) With(path Path, part Value) Value {
 	if len(path) == 0 {
 		return part
@@ -111,8 +111,8 @@ func (v Value) With(path Path, part Value) Value {
 	}
 	fields := make(map[string]Value, len(v.fields)+1)
 	maps.Copy(fields, v.fields)
-	fields[segment.Key] = fields[segment.Key].With(path[1:], part)
-	return Map(fields).Marked(v.marks)
+	fields[segment.Key] = v.Unmarked().Get(segment.Key).With(path[1:], part)
+	return Value{kind: KindMap, fields: fields, open: v.open, marks: v.marks}
 }
 
 // Without is the value less the part at path.
