@@ -136,6 +136,8 @@ var mistakes = map[string]struct {
 	"packaged, adopt":  {files{"a": "resources: {r: {type: cloud:Cluster, adopt: x}}"}, "[packaged-option]…`adopt`"},
 	"packaged, late":   {files{"a": "resources: {r: {type: cloud:Cluster, late: x, properties: {x: 1}}}"}, "[packaged-option]…`late`"},
 	"packaged, during": {files{"a": random() + "\n  s: {type: cloud:Cluster, during: [{delete: r, set: {x: 1}}]}"}, "[packaged-option]…`during`"},
+	"packaged, ignore": {files{"a": "resources: {r: {type: cloud:Cluster, ignoreChanges: x}}"}, "[packaged-option]…does nothing…(warning)"},
+	"packaged, secret": {files{"a": "resources: {r: {type: cloud:Network, secretOutputs: tokn}}"}, "[unknown-property]…`token`"},
 	"moved, exists":    {files{"a": random("movedFrom: s") + "\n  s: {type: platc:Random}"}, "[bad-move]…still has"},
 	"moved twice":      {files{"a": random("movedFrom: old.r"), "b": random("movedFrom: old.r")}, "both a.r and b.r"},
 	"moved order":      {files{"a": output("1"), "u": "components: [a, {component: a, name: b, movedFrom: a}]"}, "u.yaml:1 [bad-move]"},

@@ -78,6 +78,7 @@ func (s *schemas) Load(r shape.Request) (*shape.Package, error) {
 			Resources: map[string]*shape.Resource{
 				"cloud:sql/db:Db":     {Token: "cloud:sql/db:Db", Inputs: db, Outputs: db},
 				"cloud:index:Cluster": {Token: "cloud:index:Cluster", Packaged: true},
+				"cloud:index:Network": {Token: "cloud:index:Network", Packaged: true, Outputs: object(map[string]*shape.Type{"token": text})},
 			},
 			Functions: map[string]*shape.Function{
 				"cloud:index/getZones:getZones": {Token: "cloud:index/getZones:getZones", Outputs: object(map[string]*shape.Type{"names": nil})},

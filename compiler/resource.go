@@ -154,22 +154,22 @@ func (r *resource) checkPaths(s *signature) {
 			s.checkSelection(s.outputs, selected, ref.At, "output")
 		}
 	}
+	for _, name := range r.SecretOutputs {
+		s.checkSelection(s.outputs, []string{name.Text}, name.At, "output")
+	}
 	if s.packaged {
 		r.checkPackaged(s)
-		return // its options are about its children
+		return
 	}
-	check := func(t *shape.Type, noun string, names ...spec.Name) {
-		for _, name := range names {
-			if path, err := value.ParsePath(name.Text); err == nil && path[0].Key != "*" {
-				s.checkSelection(t, []string{path[0].Key}, name.At, noun)
-			}
+	for _, name := range slices.Concat(r.IgnoreChanges, r.ReplaceOnChanges) {
+		if path, err := value.ParsePath(name.Text); err == nil && path[0].Key != "*" {
+			s.checkSelection(s.inputs, []string{path[0].Key}, name.At, "property")
 		}
 	}
-	check(s.inputs, "property", slices.Concat(r.IgnoreChanges, r.ReplaceOnChanges)...)
-	check(s.outputs, "output", r.SecretOutputs...)
 }
 
-// checkPackaged refuses the keys that need one object which can be read and updated.
+// checkPackaged refuses the keys that need one object which can be read and updated,
+// and warns of those that do not reach the children.
 func (r *resource) checkPackaged(s *signature) {
 	refuse := func(key string, at diag.Span) {
 		s.problems.Add(diag.Errorf(at, codePackagedOption, "%s is a package's component, so it cannot have `%s`", r.Type.Text, key).
@@ -184,6 +184,14 @@ func (r *resource) checkPackaged(s *signature) {
 	if len(r.During) > 0 {
 		refuse("during", r.During[0].At)
 	}
+	warn := func(key string, paths []spec.Name) {
+		if len(paths) > 0 {
+			s.problems.Add(warning(diag.Errorf(paths[0].At, codePackagedOption, "%s is a package's component, so `%s` does nothing here", r.Type.Text, key)).
+				Helpf("give it to the children that need it, as in `patches: [{match: {type: …}, %s: […]}]`", key))
+		}
+	}
+	warn("ignoreChanges", r.IgnoreChanges)
+	warn("replaceOnChanges", r.ReplaceOnChanges)
 }
 
 func (r *resource) fingerprint(rule secrecy) *fingerprint {

@@ -83,6 +83,8 @@ var mistakes = []struct {
 	{componentFile, resource + "    when: params.on", "4:11", codeBadValue, "true or false"},
 	{componentFile, resource + "    protect:", "4:5", codeBadValue, "empty"},
 	{componentFile, resource + "    late: a..b", "4:11", codeBadValue, "property path"},
+	{componentFile, resource + "    secretOutputs: data.token", "4:20", codeBadValue, "as a whole"},
+	{componentFile, resource + "    secretOutputs: ['*']", "4:21", codeBadValue, "as a whole"},
 	{componentFile, resource + "    wait: {beforeDelete: 60}", "4:26", codeBadValue, "60s or 60m?"},
 	{componentFile, resource + "    wait: {beforeDelete: -1s}", "4:26", codeBadValue, "not a duration"},
 	{componentFile, resource + "    wait: 30s", "4:11", codeBadValue, "afterCreate"},

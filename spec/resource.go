@@ -1,7 +1,9 @@
 package spec
 
 import (
+	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/platc/platc/internal/diag"
 )
@@ -33,7 +35,7 @@ func (r *reader) resource(f Field) *Resource {
 		DeleteBeforeReplace: r.condition(o.take("deleteBeforeReplace")),
 		IgnoreChanges:       r.paths(o.take("ignoreChanges")),
 		ReplaceOnChanges:    r.paths(o.take("replaceOnChanges")),
-		SecretOutputs:       r.paths(o.take("secretOutputs")),
+		SecretOutputs:       r.secretOutputs(o.take("secretOutputs")),
 		Timeouts:            r.timeouts(o.take("timeouts")),
 		Patches:             r.patches(o.take("patches")),
 	}
@@ -54,6 +56,18 @@ func (r *reader) forEach(f Field) []Field {
 		}
 	}
 	return lists
+}
+
+// secretOutputs refuses paths and patterns, which the engine would take for names that no output has.
+func (r *reader) secretOutputs(f Field) []Name {
+	return slices.DeleteFunc(r.literals(f), func(name Name) bool {
+		refused := strings.ContainsAny(name.Text, ".[*")
+		if refused {
+			r.report(diag.Errorf(name.At, codeBadValue, "%s is not the name of an output", quote(name.Text)).
+				Helpf("an output is secret as a whole: name each one, without a path or a pattern"))
+		}
+		return refused
+	})
 }
 
 func (r *reader) timeouts(f Field) Timeouts {
