@@ -31,7 +31,11 @@ func evaluateKnown(b *binder) {
 		if n.address.Kind != addr.Resource || !n.signature.packaged {
 			continue
 		}
-		for _, p := range b.catalog.childProviders(n.resource) {
+		providers, undecided := b.catalog.childProviders(n.resource)
+		if len(undecided) > 0 {
+			n.problems.Add(ambientChildren(n.resource, undecided))
+		}
+		for _, p := range providers {
 			provider := b.nodes[p.address(n.owner)]
 			named := p.Text == n.resource.Provider.Text
 			if named { // it was asked for, so a cycle is an error and no reason to leave it out

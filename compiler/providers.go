@@ -126,7 +126,8 @@ func wrongProvider(named spec.Name, p *provider, token spec.Name) diag.Diagnosti
 }
 
 // childProviders are those that the children of a package's component get, one for each package.
-func (c *Catalog) childProviders(r *resource) []*provider {
+// undecided are the packages that have several, none of them chosen.
+func (c *Catalog) childProviders(r *resource) (providers []*provider, undecided []string) {
 	visible := c.visibleProviders(r.def)
 	byPackage := map[string]*provider{}
 	for _, p := range visible {
@@ -135,13 +136,20 @@ func (c *Catalog) childProviders(r *resource) []*provider {
 	if named := visible[r.Provider.Text]; named != nil {
 		byPackage[named.pkg.Name] = named
 	}
-	var providers []*provider
 	for _, pkg := range sortedKeys(byPackage) {
 		if p := byPackage[pkg]; p != nil {
 			providers = append(providers, p)
+		} else {
+			undecided = append(undecided, pkg)
 		}
 	}
-	return providers
+	return providers, undecided
+}
+
+// ambientChildren is only a warning, since nobody knows yet which packages the children are of.
+func ambientChildren(r *resource, packages []string) diag.Diagnostic {
+	return warning(diag.Errorf(r.Name.At, codeBadProvider, "the children of `%s` get none of the several providers of %s, and would use ambient credentials",
+		r.Name.Text, quoted(packages))).Helpf("pick one with `provider:`, or name one of them after its package")
 }
 
 func (p *provider) address(user *placed) addr.Address {
