@@ -89,6 +89,7 @@ var mistakes = map[string]struct {
 	"param enum":          {files{"a": "params: {p: {enum: [small, large]}}", "u": "components: [a: {p: smal}]"}, "did you mean `small`"},
 	"param field":         {files{"a": "params: {p: {properties: {n: {type: integer}}}}", "u": "components:\n- a:\n    p:\n      n: x"}, "u.yaml:4…`p.n`"},
 	"quoted number":       {files{"a": "params: {p: {type: integer}}", "u": "components: [a: {p: '1'}]"}, "[bad-param]…remove the quotes"},
+	"octal or not":        {files{"a": "params: {p: {type: integer}}", "u": "components: [a: {p: 0644}]"}, "[bad-param]…write 420"},
 	"param left empty":    {files{"a": "params: {p: {type: string}}", "u": "components:\n- a:\n    p:"}, "[bad-param]…after the colon"},
 	"rounded output":      {files{"a": "outputs:\n  x:\n    id: 9007199254740993"}, "a.yaml:3 [bad-value]…quote it"},
 	"expression cut at #": {files{"a": "locals:\n  l: ${user + ' #1'}\n" + output("${locals.l}")}, "a.yaml:2 [needs-quotes]"},

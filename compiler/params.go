@@ -13,6 +13,7 @@ import (
 	"golang.org/x/text/message"
 
 	"github.com/platc/platc/internal/diag"
+	"github.com/platc/platc/internal/shape"
 	"github.com/platc/platc/internal/value"
 	"github.com/platc/platc/spec"
 )
@@ -177,8 +178,11 @@ func (s *scope) refuseParam(v value.Value, from *source, invalid *jsonschema.Val
 				d = d.Helpf("did you mean `%s`?", closest)
 			}
 		case *kind.Type:
+			numeric := slices.Contains(problem.Want, "integer") || slices.Contains(problem.Want, "number")
 			if given.IsNull() {
 				d = d.Helpf("write a value after the colon, or leave the key out")
+			} else if help, ambiguous := shape.TwoReadings(given); ambiguous && numeric && !secret {
+				d = d.Helpf("%s", help)
 			} else if unquoted := respell(given.Spelled(given.Text()), problem.Want); given.Kind() == value.KindString && unquoted.Kind() != value.KindString && !secret {
 				d = d.Helpf("remove the quotes; in an expression, convert it with int(), double() or bool()")
 			}

@@ -52,7 +52,11 @@ func within(segment value.Segment, problems []Problem) []Problem {
 }
 
 func mismatch(t *Type, v value.Value, secret bool) []Problem {
-	return wrong(conversion(t, v), "must be %s, not %s", t.noun(), describe(v, secret))
+	help, ambiguous := TwoReadings(v)
+	if !ambiguous || secret || t.kind() != Integer && t.kind() != Number {
+		help = conversion(t, v)
+	}
+	return wrong(help, "must be %s, not %s", t.noun(), describe(v, secret))
 }
 
 func conversion(t *Type, v value.Value) string {

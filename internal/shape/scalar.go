@@ -1,6 +1,7 @@
 package shape
 
 import (
+	"fmt"
 	"math"
 	"regexp"
 	"strconv"
@@ -10,7 +11,9 @@ import (
 )
 
 var (
-	wholeNumber   = regexp.MustCompile(`^[-+]?\d+$`)
+	wholeNumber = regexp.MustCompile(`^[-+]?\d+$`)
+	// maybeOctal is a whole number that YAML 1.1 and 1.2 read differently. File modes are written so.
+	maybeOctal    = regexp.MustCompile(`^[-+]?0+[1-7][0-7]+$`)
 	decimalNumber = regexp.MustCompile(`^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$`)
 )
 
@@ -50,13 +53,14 @@ func convert(kind Kind, v value.Value, in scope) (value.Value, bool) {
 	if kind == Integer && inexact(v) {
 		return v, true
 	}
-	if _, unquoted := v.Spelling(); v.Kind() != value.KindString || !unquoted && !in.produced {
+	_, unquoted := v.Spelling()
+	if v.Kind() != value.KindString || !unquoted && !in.produced {
 		return v, false
 	}
 	switch text := v.Text(); {
 	case kind == Boolean:
 		return parseBool(text)
-	case kind != Integer && kind != Number:
+	case kind != Integer && kind != Number, unquoted && maybeOctal.MatchString(text):
 	case wholeNumber.MatchString(text):
 		// Out of range this gives the largest int64, which is then refused as inexact.
 		whole, _ := strconv.ParseInt(text, 10, 64)
@@ -66,6 +70,17 @@ func convert(kind Kind, v value.Value, in scope) (value.Value, bool) {
 		return value.Number(number), err == nil
 	}
 	return v, false
+}
+
+// TwoReadings gives the help for an unquoted number that is refused because it may be octal.
+func TwoReadings(v value.Value) (help string, ok bool) {
+	text, unquoted := v.Spelling()
+	if !unquoted || !maybeOctal.MatchString(text) {
+		return "", false
+	}
+	octal, _ := strconv.ParseInt(text, 8, 64)
+	decimal, _ := strconv.ParseInt(text, 10, 64)
+	return fmt.Sprintf("a leading zero can mean octal: write %d if it does, as in a file mode, and %d if not", octal, decimal), true
 }
 
 func parseBool(text string) (value.Value, bool) {
