@@ -8,6 +8,7 @@ import (
 	"cel.dev/cel-go/common/types"
 	"cel.dev/cel-go/common/types/traits"
 
+	"github.com/platc/platc/internal/shape"
 	"github.com/platc/platc/internal/value"
 )
 
@@ -43,10 +44,28 @@ func (e *evaluator) equal(a, b val) val {
 		same = boolean(a.Ref() == b.Ref())
 	case a.isMap() && b.isMap(), a.is(value.KindList) && b.is(value.KindList):
 		same = e.equalParts(a, b)
+	case readsAs(a, b) || readsAs(b, a):
+		// CEL would say false, though both were written alike and only YAML's guess at a type tells them apart.
+		same = failf("%s is compared with %s that differs only in its type", a.describe(), b.describe()).
+			helpf("where the value is written, quote it if it is text, or write true or false; or convert it, as with string()")
 	default:
 		same = boolean(a.Equal(b.Value))
 	}
 	return same.marked(a.Marks()).marked(b.Marks())
+}
+
+var scalarTypes = map[value.Kind]*shape.Type{
+	value.KindString: {Kind: shape.String}, value.KindBool: {Kind: shape.Boolean},
+	value.KindInt: {Kind: shape.Number}, value.KindFloat: {Kind: shape.Number},
+}
+
+// readsAs reports whether an unquoted scalar would be the other value where that one's type is wanted.
+func readsAs(written, other val) bool {
+	if _, unquoted := written.Spelling(); !unquoted || written.Kind() == other.Kind() || !written.isScalar() || !other.isScalar() {
+		return false
+	}
+	converted, problems := scalarTypes[other.Kind()].Conform(written.Value)
+	return len(problems) == 0 && converted.Equal(other.Value)
 }
 
 func (e *evaluator) equalParts(a, b val) val {
