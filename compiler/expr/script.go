@@ -14,10 +14,11 @@ import (
 // ${stage} and ${env('X')} are expressions, while ${stage:-dev}, ${file} and ${params[@]} are the shell's.
 var expressionStart = sync.OnceValue(func() *regexp.Regexp {
 	const (
-		name     = `(?:user|stage|self|each|vars|params|locals|lookups|resources|components)`
-		function = `(?:ordered|env|file|secret|toJson|fromJson|toYaml|fromYaml|merge|sha256|cidrSubnet)`
-		lead     = `[\s!(]*(?:\w+\([\s!(]*)*`
+		name = `(?:user|stage|self|each|vars|params|locals|lookups|resources|components)`
+		lead = `[\s!(]*(?:\w+\([\s!(]*)*`
 	)
+	function := `(?:ordered|env|file|secret|toJson|fromJson|toYaml|fromYaml|merge|sha256|cidrSubnet|` +
+		`(?:` + strings.Join(namespaces, "|") + `)\.\w+)`
 	return regexp.MustCompile(`^(?:\s*` + name + `(?:[\s}<>]|[=!]=|\[[^@*]|$)|` + lead + `(?:` + name + `\.|` + function + `\s*\())`)
 })
 

@@ -162,6 +162,7 @@ func TestScripts(t *testing.T) {
 		{"echo ${x:-${ params.disk-size }}", codeInScript, "${ params.disk-size }", "DISK_SIZE"},
 		{"echo ${env('A')}", codeInScript, "${env('A')}", "VALUE"},
 		{"echo ${string(params.n)}", codeInScript, "${string(params.n)}", "VALUE"},
+		{"echo ${base64.encode(user)}", codeInScript, "${base64.encode(user)}", "VALUE"},
 		{"echo ${stage=='a'}", codeInScript, "${stage=='a'}", "VALUE"},
 		{"echo ${vars['a']", codeInScript, "${vars['a']", "VALUE"},
 	} {
