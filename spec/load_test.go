@@ -168,7 +168,7 @@ func TestShortFormsMeanTheLongOnes(t *testing.T) {
 	for _, c := range []struct{ file, short, long string }{
 		{userFile, "components:\n  - db:\n", "components: [{component: db, name: db, params: {}}]"},
 		{userFile, "components: db", "components: [db]"},
-		{userFile, "components:\nstages:\n", "components: []"},
+		{userFile, "components:\n", "components: []"},
 		{userFile, "stages: [dev]", "project: ann\nstages: {dev: {}}"},
 		{componentFile, "requires: net\nwait: {afterCreate: 1s}", "requires: [net]\nwait: {afterCreate: {delay: 1s}}"},
 		{componentFile, resource + "    dependsOn: b\n    protect: yes\n    serial: Off", resource + "    dependsOn: [b]\n    protect: true\n    serial: false"},

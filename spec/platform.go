@@ -88,7 +88,7 @@ func (r *reader) stage(f Field) *Stage {
 	defer o.close()
 	return &Stage{
 		Name:            f.Name,
-		Vars:            r.named(o.take("vars"), "var"),
+		Vars:            r.overrides(o.take("vars")),
 		State:           r.literal(o.take("state")),
 		SecretsProvider: r.literal(o.take("secretsProvider")),
 	}

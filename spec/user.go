@@ -16,9 +16,14 @@ func (r *reader) user(f Field) *User {
 		r.checkName(project, "project")
 		u.Project = project
 	}
-	u.Vars = r.named(o.take("vars"), "var")
+	u.Vars = r.overrides(o.take("vars"))
 	u.Orders = r.orders(o.take("components"), nil)
-	if stages := o.take("stages"); !stages.Value.isNull() {
+	switch stages := o.take("stages"); {
+	case stages.Value == nil:
+	case stages.Value.isNull():
+		// Deleting the last stage must not give the user all of them.
+		r.wrong(stages, "a list or a map", "write `stages: []` for no stage, or leave it out for all of them")
+	default:
 		shared := map[string]*Order{}
 		for _, order := range u.Orders {
 			shared[order.Name.Text] = order
@@ -36,7 +41,7 @@ func (r *reader) userStage(f Field, shared map[string]*Order) *UserStage {
 	defer o.close()
 	return &UserStage{
 		Name:    f.Name,
-		Vars:    r.named(o.take("vars"), "var"),
+		Vars:    r.overrides(o.take("vars")),
 		Orders:  r.orders(o.take("components"), shared),
 		Without: r.literals(o.take("without")),
 	}
@@ -124,7 +129,21 @@ func (r *reader) longOrder(f Field) *Order {
 	return order
 }
 
-func (r *reader) params(f Field) []Field { return r.named(f, "param") }
+func (r *reader) params(f Field) []Field { return r.filled(r.named(f, "param")) }
+
+// overrides reads the vars of a stage or a user.
+func (r *reader) overrides(f Field) []Field { return r.filled(r.named(f, "var")) }
+
+// filled refuses a key with nothing after it, which would put null in place of the default.
+func (r *reader) filled(fields []Field) []Field {
+	for _, f := range fields {
+		if text, _ := f.Value.Value.Spelling(); f.Value.isNull() && text == "" && !f.Value.refused {
+			r.report(diag.Errorf(f.At, codeBadValue, "%s has no value", quote(f.Text)).
+				Helpf("write a value after the colon, `null` if that is meant, or leave the key out for the default"))
+		}
+	}
+	return fields
+}
 
 // checkUsers finds what shows only beside the platform and the other users.
 func (r *reader) checkUsers(p *Platform) {
