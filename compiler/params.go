@@ -67,6 +67,12 @@ func (p *param) fingerprint(rule secrecy) *fingerprint {
 
 func (p *param) required() bool { return p.fallback == nil && !p.hasDefaults(p.Schema, 0) }
 
+// Required reports whether an order of a catalog component must give this param.
+func (c *Catalog) Required(component, name string) bool {
+	d := c.definitions[component]
+	return d != nil && slices.ContainsFunc(d.params, func(p *param) bool { return p.Name.Text == name && p.required() })
+}
+
 func (p *param) schemaMistake(err error) diag.Diagnostic {
 	d := diag.Errorf(p.Name.At, codeBadSchema, "the schema of `%s` is wrong: %v", p.Name.Text, err).Helpf("write a JSON Schema, such as `{type: integer, default: 2}`")
 	if _, ok := errors.AsType[*jsonschema.LoadURLError](err); ok {

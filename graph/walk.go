@@ -57,6 +57,19 @@ func (g *Graph[N]) Cycles() [][]Edge[N] {
 	return cycles
 }
 
+// Tangles gives a number above 0 to each group of two or more nodes that all lead to each other. Other nodes are left out.
+func (g *Graph[N]) Tangles() map[N]int {
+	tangles := map[N]int{}
+	for i, part := range topo.TarjanSCC(view[N]{g: g}) {
+		for _, n := range part {
+			if len(part) > 1 {
+				tangles[g.vertices[n.ID()].node] = i + 1
+			}
+		}
+	}
+	return tangles
+}
+
 // Path is a shortest path of at least one edge, or nil.
 func (g *Graph[N]) Path(from, to N) []Edge[N] {
 	if !g.Has(from) || !g.Has(to) {

@@ -140,7 +140,7 @@ func yamlMap(n *yaml.Node, parts []value.Value) (value.Value, error) {
 	return value.Map(fields), nil
 }
 
-// yamlScalar reads a scalar as platc's own files are read: a date or a number with a leading zero is text,
+// yamlScalar reads a scalar. As in platc's own files, a date or a number with a leading zero is text,
 // and a number keeps its spelling.
 func yamlScalar(n *yaml.Node) value.Value {
 	switch n.ShortTag() {

@@ -2,6 +2,7 @@
 package value
 
 import (
+	"iter"
 	"maps"
 	"math"
 	"slices"
@@ -185,6 +186,34 @@ func (v Value) Item(i int) Value { return v.items[i].Marked(v.marks) }
 // Keys are the keys of a map or resource in byte order.
 func (v Value) Keys() []string { return slices.Sorted(maps.Keys(v.fields)) }
 
+// Unordered visits the fields of a map or resource in no fixed order, each with only its own marks.
+// Unlike Keys it does not allocate. Whoever makes output of it must sort.
+func (v Value) Unordered() iter.Seq2[string, Value] {
+	return func(yield func(string, Value) bool) {
+		for key, field := range v.fields {
+			if !yield(key, field) {
+				return
+			}
+		}
+	}
+}
+
+// UnknownParts are the items or fields that are themselves unknown, in no fixed order and without the marks of the whole.
+func (v Value) UnknownParts() iter.Seq[Value] {
+	return func(yield func(Value) bool) {
+		for i := range v.items {
+			if v.items[i].kind == KindUnknown && !yield(v.items[i]) {
+				return
+			}
+		}
+		for _, field := range v.fields {
+			if field.kind == KindUnknown && !yield(field) {
+				return
+			}
+		}
+	}
+}
+
 // Field is one field of a map or resource, with the map's marks. Every field of an unknown is unknown.
 func (v Value) Field(key string) (Value, bool) {
 	field, ok := v.fields[key]
@@ -212,6 +241,24 @@ func (v Value) Marked(marks Marks) Value {
 // Unmarked is the value without its own marks. Its parts keep theirs.
 func (v Value) Unmarked() Value {
 	v.marks = Marks{}
+	return v
+}
+
+// Detached is the value without the sources of any of its parts, which mean nothing in another stack. Secrets stay secret.
+func (v Value) Detached() Value {
+	v.marks.Sources = nil
+	if items := v.items; items != nil {
+		v.items = make([]Value, len(items))
+		for i, item := range items {
+			v.items[i] = item.Detached()
+		}
+	}
+	if fields := v.fields; fields != nil {
+		v.fields = make(map[string]Value, len(fields))
+		for key, field := range fields {
+			v.fields[key] = field.Detached()
+		}
+	}
 	return v
 }
 
