@@ -287,3 +287,11 @@ func TestACheckNeedsNoCredentials(t *testing.T) {
 		t.Errorf("got %v", problems)
 	}
 }
+
+func TestAValueThatIsWrongThroughoutGivesAShortMessage(t *testing.T) {
+	tags := "${lists.range(20000).transformMapEntry(i, x, {x: []})}"
+	_, problems := files{"a": `resources: {r: {type: cloud:sql:Db, properties: {tags: "` + tags + `"}}}`}.check()
+	if len(problems) != 1 || len(problems[0].Message) > 5000 {
+		t.Errorf("got %d diagnostics of %d bytes", len(problems), len(problems.Error()))
+	}
+}

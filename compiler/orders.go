@@ -15,6 +15,8 @@ type user struct {
 	faulty bool
 	vars   []*binding
 	orders []*order
+	// shared gives the index in orders by name.
+	shared map[string]int
 	stages map[string]*userStage
 }
 
@@ -35,8 +37,10 @@ type order struct {
 
 func (k *unit) user(u *user) {
 	u.vars = k.userVars(u.Vars)
-	for _, o := range u.Orders {
+	u.shared = map[string]int{}
+	for i, o := range u.Orders {
 		u.orders = append(u.orders, k.order(u, o))
+		u.shared[o.Name.Text] = i
 	}
 	u.stages = map[string]*userStage{}
 	for _, s := range u.Stages {
@@ -63,7 +67,7 @@ func (k *unit) order(u *user, written *spec.Order) *order {
 	allows := func(pattern spec.Name) bool { return wildcard(pattern.Text, u.Name.Text) }
 	switch {
 	case o.def == nil:
-		if !c.spec.Broken && !slices.ContainsFunc(u.orders, func(shared *order) bool { return shared.name.Text == name.Text }) {
+		if _, reported := u.shared[name.Text]; !reported && !c.spec.Broken {
 			k.problems.Add(c.unknownComponent(kind.Text, kind.At))
 		}
 		o.def = newDefinition(&spec.Component{Name: kind, Broken: true})
@@ -99,25 +103,21 @@ func (k *unit) orderParam(o *order, field spec.Field) {
 }
 
 func (k *unit) stageOrders(u *user, s *spec.UserStage) []*order {
-	var shared []string
-	for _, o := range u.orders {
-		shared = append(shared, o.name.Text)
-	}
-	without := texts(s.Without)
+	without := map[string]bool{}
 	for _, name := range s.Without {
-		if !slices.Contains(shared, name.Text) && !u.Broken {
+		without[name.Text] = true
+		if _, shared := u.shared[name.Text]; !shared && !u.Broken {
 			k.problems.Add(diag.Errorf(name.At, codeNotOrdered, "`%s` is not ordered for every stage, so it cannot be left out of one", name.Text).
-				Helpf("%s", suggest(name.Text, shared, "remove it from `without`")))
+				Helpf("%s", suggest(name.Text, sortedKeys(u.shared), "remove it from `without`")))
 		}
 	}
 	orders := slices.Clone(u.orders)
 	for _, written := range s.Orders {
 		o := k.order(u, written)
-		i := slices.Index(shared, o.name.Text)
-		switch {
-		case i < 0:
+		switch i, shared := u.shared[o.name.Text]; {
+		case !shared:
 			orders = append(orders, o)
-		case slices.Contains(without, o.name.Text):
+		case without[o.name.Text]:
 			k.problems.Add(diag.Errorf(o.name.At, codeDuplicate, "`%s` is both ordered for this stage and under its `without`", o.name.Text).
 				Helpf("keep one of the two"))
 		case orders[i].def.Name.Text != o.def.Name.Text:
@@ -127,7 +127,7 @@ func (k *unit) stageOrders(u *user, s *spec.UserStage) []*order {
 			orders[i] = orders[i].overlaid(o)
 		}
 	}
-	return slices.DeleteFunc(orders, func(o *order) bool { return slices.Contains(without, o.name.Text) })
+	return slices.DeleteFunc(orders, func(o *order) bool { return without[o.name.Text] })
 }
 
 func (o *order) overlaid(top *order) *order {

@@ -208,15 +208,18 @@ var problemCodes = map[shape.ProblemKind]diag.Code{
 	shape.UnknownField: codeUnknownProperty, shape.MissingField: codeMissingProperty, shape.WrongValue: codeBadValue,
 }
 
+// mostProblems are reported of one value. Placing each takes a search, and those of one expression share a message.
+const mostProblems = 50
+
 // conform fits a value to a schema's type, and reports what does not fit at the place where it was written.
 func (s *scope) conform(t *shape.Type, v value.Value, from origin) value.Value {
 	v, problems := t.Conform(v)
 	s.e.noteSecrets(v, false)
+	if from.partial {
+		problems = slices.DeleteFunc(problems, func(p shape.Problem) bool { return p.Kind == shape.MissingField })
+	}
 	var found diag.List
-	for _, p := range problems {
-		if p.Kind == shape.MissingField && from.partial {
-			continue
-		}
+	for _, p := range problems[:min(len(problems), mostProblems)] {
 		d := diag.Errorf(from.place(p), problemCodes[p.Kind], "%s", p.Message).Helpf("%s", p.Help)
 		if p.Kind == shape.UnknownField && len(p.Path) == 1 && slices.Contains(resourceKeys, p.Path[0].Key) && s.node.provider == nil {
 			d = d.Helpf("did you mean the option `%s`? Indent it less, so that it stands beside this map's key and not under it", p.Path[0].Key)
