@@ -83,6 +83,7 @@ var mistakes = map[string]struct {
 	"private through a whole":  {files{"b": output("1"), "a": "params: {p: {}}", "u": `components: [b, a: {p: "${components['b' + ''].x}"}]`}, "u.yaml:1"},
 	"file outside":             {files{"a": output("${file('../x')}"), "u": nothing}, "[not-allowed]"},
 	"file outside, computed":   {files{"a": output("${file('a/../../' + user)}")}, "[not-allowed]"},
+	"file not text":            {files{"x.bin": "\xff", "a": output("${toJson([file('x.bin')])}")}, "a.yaml:1 [expression-failed]…base64.encode()"},
 	"file missing":             {files{"a": output("${file('x.txt')}")}, "[unreadable]"},
 	"env unset":                {files{"a": output("${env('X')}")}, "[unset-env]"},
 
@@ -255,6 +256,7 @@ func TestWhatIsFine(t *testing.T) {
 		"patch gives needed": {"a": "resources: {r: {type: platc:File, patches: [{match: {type: '*'}, set: {path: p}}]}}"},
 		"patch for later":    {"a": random("when: false") + "\npatches: [{match: {type: platc:Random}, protect: true}]"},
 		"either type":        {"a": "locals: {n: 1}\n" + output("${[locals.n in ['1', 1], locals.n == 'auto', string(locals.n) == '1']}")},
+		"binary file":        {"x.bin": "\xff", "a": output("${base64.encode(file('x.bin'))} ${sha256(file('x.bin'))}")},
 		"null default":       {"a": "params: {p: {type: string, default: null}}"},
 		"moved from absent":  {"a": random("movedFrom: s") + "\n  s: {type: platc:Random, when: false}"},
 		"allowed by pattern": {"a": "allowedUsers: ['*u']"},

@@ -6,8 +6,10 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode/utf8"
 
 	"cel.dev/cel-go/common/operators"
+	"cel.dev/cel-go/common/types"
 
 	"github.com/platc/platc/internal/value"
 )
@@ -162,6 +164,10 @@ func ask(e *evaluator, name string, args []val) val {
 	}
 	if err != nil {
 		return scopeFailure(err)
+	}
+	// Such a file can be encoded or hashed. As text it would be mangled, or refused only by the engine.
+	if !utf8.ValidString(answer.Text()) {
+		return fromCEL(types.Bytes(answer.Text())).marked(answer.Marks())
 	}
 	return plain(answer)
 }
