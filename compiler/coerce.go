@@ -74,9 +74,24 @@ func (p *param) document(schema *spec.Node) any {
 				fields[field.Text] = p.document(inner)
 			}
 		}
+		if fallback, has := p.defaults[schema]; has && fallback.IsNull() {
+			allowNull(fields)
+		}
 		return fields
 	}
 	return schema.Value.Revealed()
+}
+
+// allowNull makes a field with `default: null` optional whatever its type, as a param is.
+func allowNull(schema map[string]any) {
+	if name, ok := schema["type"].(string); ok {
+		schema["type"] = []any{name}
+	}
+	for keyword, null := range map[string]any{"type": "null", "enum": nil} {
+		if allowed, ok := schema[keyword].([]any); ok && !slices.Contains(allowed, null) {
+			schema[keyword] = append(allowed, null)
+		}
+	}
 }
 
 // typesOf reads `type`, in which an unquoted null is the name of a type.

@@ -22,6 +22,7 @@ func TestParams(t *testing.T) {
 		{"{additionalProperties: {$ref: '#/$defs/t'}, $defs: {t: {type: string}}}", "{a: 1.50}", `{"a":"1.50"}`},
 		{"{properties: {a: {default: 1}, b: {properties: {c: {type: string, default: 2.0}}}}}", "", `{"a":1,"b":{"c":"2.0"}}`},
 		{"{properties: {a: {default: 1}, b: {default: 2}}}", "{b: 3}", `{"a":1,"b":3}`},
+		{"{properties: {a: {type: string, enum: [x], default: null}}}", "", `{"a":null}`},
 		{"{default: '${user}-${self.name}'}", "", `"u-a"`},
 		{"{default: 2}", "'${vars.?size}'", "2"},
 		{"{secret: true}", "x", `"(secret)"`},
