@@ -1,6 +1,7 @@
 package compiler
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -89,6 +90,9 @@ func (k *unit) orderParam(o *order, field spec.Field) {
 	d := o.def
 	if i := slices.IndexFunc(d.Params, func(p *spec.Param) bool { return p.Name.Text == field.Text }); i >= 0 {
 		o.params[field.Text] = k.bind(field, inOrder, secrecy{all: d.Params[i].Secret})
+		if p := d.params[i]; !p.Secret {
+			k.checkFields(p, field.Value, p.Schema)
+		}
 		return
 	}
 	// It may be a secret under a wrong name.
@@ -99,6 +103,37 @@ func (k *unit) orderParam(o *order, field spec.Field) {
 	if !d.mayLack(addr.Param) {
 		k.problems.Add(diag.Errorf(field.At, codeUnknownName, "%s has no param `%s`", d.Name.Text, field.Text).
 			Helpf("%s", suggest(field.Text, d.names[addr.Param], "remove it")))
+	}
+}
+
+// checkFields warns of a field that JSON Schema lets pass, while the one that was meant keeps its default.
+func (k *unit) checkFields(p *param, written, schema *spec.Node) {
+	if schema == nil || written.Kind == spec.Scalar {
+		return
+	}
+	applying := p.applying(schema, "allOf")
+	first := func(find func(*spec.Node) *spec.Node) (found *spec.Node) {
+		for _, s := range applying {
+			found = cmp.Or(found, find(s))
+		}
+		return found
+	}
+	for _, item := range written.Items {
+		k.checkFields(p, item, first(func(s *spec.Node) *spec.Node { return s.Get("items") }))
+	}
+	var lacking []string
+	for _, s := range applying {
+		lacking = append(lacking, s.Get("properties").Data().Keys()...)
+	}
+	lacking = slices.DeleteFunc(lacking, func(name string) bool { return written.Get(name) != nil })
+	for _, field := range written.Fields {
+		inner := first(func(s *spec.Node) *spec.Node { return fieldSchema(s, field.Text) })
+		if inner != nil {
+			k.checkFields(p, field.Value, inner)
+		} else if meant, ok := diag.Closest(field.Text, lacking); ok {
+			k.problems.Add(warning(diag.Errorf(field.At, codeUnknownName, "the param `%s` declares no field `%s`", p.Name.Text, field.Text)).
+				Helpf("did you mean `%s`?", meant))
+		}
 	}
 }
 

@@ -85,6 +85,10 @@ var (
 		maxContains required dependentRequired minProperties maxProperties $ref $schema $id $anchor $comment`))
 )
 
+// formats are those that the validator enforces. It lets any other pass.
+var formats = strings.Fields(`date date-time duration email hostname ipv4 ipv6 iri iri-reference json-pointer period regex
+	relative-json-pointer semver time uri uri-reference uri-template uuid`)
+
 // checkKeywords refuses unknown keywords, which JSON Schema would ignore along with the rule meant.
 func (r *reader) checkKeywords(schema *Node) {
 	for _, item := range schema.Items {
@@ -98,6 +102,8 @@ func (r *reader) checkKeywords(schema *Node) {
 			for _, inner := range field.Value.Fields {
 				r.checkKeywords(inner.Value)
 			}
+		case field.Text == "format" && !slices.Contains(formats, field.Value.Value.Text()):
+			r.wrong(field, "a format that can be enforced", "write a `pattern`, or use one of "+strings.Join(formats, ", "))
 		case field.Text == "secret":
 			r.report(diag.Errorf(field.At, codeUnknownKey, "part of a param cannot be `secret` by itself").
 				Helpf("mark the whole param secret, or make this part a param of its own"))

@@ -95,6 +95,7 @@ var mistakes = []struct {
 	{componentFile, resource + "    during: [{delete: b}]", "4:14", codeMissingKey, "`set`"},
 	{componentFile, "params:\n  a: {type: string, defaults: x}", "2:21", codeUnknownKey, "`default`"},
 	{componentFile, "params:\n  a: {properties: {b: {secret: true}}}", "2:24", codeUnknownKey, "whole param"},
+	{componentFile, "params:\n  a: {format: url}", "2:15", codeBadValue, "uri"},
 	{componentFile, "params:\n  a: integer", "2:6", codeBadValue, "{type: integer"},
 	{componentFile, "outputs:\n  a: {value: 1, pubic: true}", "2:17", codeUnknownKey, "`public`"},
 	{componentFile, "outputs:\n  a: {value: 1, public: '${x}'}", "2:25", codeBadValue, "true or false"},
