@@ -127,6 +127,7 @@ var mistakes = map[string]struct {
 	"other's provider": {files{"platform": "providers: {kube: {}}", "a": "resources: {r: {type: cloud:sql:Db, provider: kube}}"}, "[bad-provider]"},
 
 	"when":             {files{"a": random("when: ${stage}")}, "a.yaml:4 [bad-value]"},
+	"when as text":     {files{"a": random("when: ${stage} == 'dev'")}, "a.yaml:4 [bad-value]…nothing around it"},
 	"forEach":          {files{"a": random("forEach: {n: '${stage}'}")}, "a list or a map"},
 	"object as key":    {files{"a": random("forEach: {n: [{a: 1}, {a: 2}]}")}, "[bad-key]…key: ${each.n.name}"},
 	"same key":         {files{"a": random("forEach: {n: [x, x]}")}, `[bad-key]…"x"`},

@@ -70,11 +70,15 @@ var (
 
 func (s *scope) typed(src *source, t *shape.Type) value.Value {
 	v, problems := t.Conform(s.eval(src))
-	if len(problems) > 0 {
-		s.report(diag.Errorf(src.node.At, codeBadValue, "%s", problems[0].Message).Helpf("%s", problems[0].Help))
-		return s.blind()
+	if len(problems) == 0 {
+		return v
 	}
-	return v
+	d := diag.Errorf(src.node.At, codeBadValue, "%s", problems[0].Message).Helpf("%s", problems[0].Help)
+	if t == boolType {
+		d = d.Helpf("write one ${…} that gives true or false, as in ${stage == 'prod'}, with nothing around it, not even a line break")
+	}
+	s.report(d)
+	return s.blind()
 }
 
 // condition is a boolean or unknown, and true where it was left out.
