@@ -103,7 +103,8 @@ func (r *reader) checkKeywords(schema *Node) {
 				r.checkKeywords(inner.Value)
 			}
 		case field.Text == "format" && !slices.Contains(formats, field.Value.Value.Text()):
-			r.wrong(field, "a format that can be enforced", "write a `pattern`, or use one of "+strings.Join(formats, ", "))
+			r.report(diag.Errorf(field.Value.At, codeBadValue, "there is no format %s, so nothing would be enforced", quote(field.Value.Value.Text())).
+				Helpf("write a `pattern`, or use one of %s", strings.Join(formats, ", ")))
 		case field.Text == "secret":
 			r.report(diag.Errorf(field.At, codeUnknownKey, "part of a param cannot be `secret` by itself").
 				Helpf("mark the whole param secret, or make this part a param of its own"))
