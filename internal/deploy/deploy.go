@@ -212,7 +212,7 @@ func (p *Proposal) verify(ctx context.Context) error {
 		lines = append(lines, "  output "+output.Path)
 	}
 	for _, notice := range again.Plan.Notices {
-		if notice.Kind == kindFlipFlop {
+		if notice.Kind == plan.KindFlipFlop {
 			lines = append(lines, "  "+notice.Message+": "+notice.Help)
 		}
 	}

@@ -10,11 +10,6 @@ import (
 	"github.com/platc/platc/internal/plan"
 )
 
-const (
-	kindFlipFlop = "flip-flop"
-	kindRecover  = "recover"
-)
-
 // guard adds the notices that a reviewer must see, and that may refuse the plan.
 func (p *Proposal) guard(q *inquiry) error {
 	p.guardRecovery()
@@ -37,7 +32,7 @@ func (p *Proposal) guard(q *inquiry) error {
 		p.notice(plan.Warning, "patch", "", warning.Help, "%s", warning.Error())
 	}
 	if rerecorded := p.preview.Rerecorded; len(rerecorded) > 0 && !p.Plan.HasChanges() {
-		p.notice(plan.Warning, "record", "", "apply, so that a later delete follows them",
+		p.notice(plan.Warning, plan.KindRecord, "", "apply, so that a later delete follows them",
 			"no object changes, but the recorded dependencies or deletion rules of %s do", few(rerecorded))
 	}
 	return nil
@@ -72,9 +67,9 @@ func (p *Proposal) guardRecovery() {
 		switch {
 		case u.Blocks:
 			help := fmt.Sprintf("look whether it exists, then run `platc recover %s --retry %s` if not, or `--adopt %s` if so", p.Plan.Stack, quoted(u.Address), quoted(u.Address+"=ID"))
-			p.notice(plan.Refusal, kindRecover, u.Address, help, "%s %s", u.Address, u.What)
+			p.notice(plan.Refusal, plan.KindRecover, u.Address, help, "%s %s", u.Address, u.What)
 		case u.InDoubt && !p.options.Refresh:
-			p.notice(plan.Warning, kindRecover, u.Address, "this plan assumes not; `--refresh` asks its provider", "%s %s", u.Address, u.What)
+			p.notice(plan.Warning, plan.KindRecover, u.Address, "this plan assumes not; `--refresh` asks its provider", "%s %s", u.Address, u.What)
 		}
 	}
 }
@@ -147,7 +142,7 @@ func (p *Proposal) guardFlipFlop() {
 		"If the world really changed, approve this plan at the prompt or with --approve"
 	for _, pair := range [][2]plan.Action{{plan.Delete, plan.Create}, {plan.Create, plan.Delete}} {
 		if addresses := undone[pair[0]]; len(addresses) > 0 {
-			p.notice(plan.Review, kindFlipFlop, addresses[0], help,
+			p.notice(plan.Review, plan.KindFlipFlop, addresses[0], help,
 				"this plan flip-flops: the spec is unchanged, yet it would %s %s, which the last apply %sd, because of the lookup %s",
 				pair[0], few(addresses), pair[1], strings.Join(lookups[pair[0]], ", "))
 		}

@@ -35,7 +35,7 @@ const (
 func Refusal(s *plan.Stack, purpose Purpose) error {
 	var reasons []string
 	for _, n := range s.Notices {
-		refuses := n.Level == plan.Refusal && (purpose > Showing || n.Kind != kindRecover) || n.Level == plan.Review && purpose == Unreviewed
+		refuses := n.Level == plan.Refusal && (purpose > Showing || !n.BlocksApply()) || n.Level == plan.Review && purpose == Unreviewed
 		if !refuses {
 			continue
 		}

@@ -147,6 +147,16 @@ type Notice struct {
 	Help    string `json:"help,omitempty"`
 }
 
+// The kinds of notice that are acted on, and not only shown.
+const (
+	KindFlipFlop = "flip-flop"
+	KindRecord   = "record"
+	KindRecover  = "recover"
+)
+
+// BlocksApply tells the refusal that finds no fault with the plan: the stack needs `platc recover` first.
+func (n Notice) BlocksApply() bool { return n.Level == Refusal && n.Kind == KindRecover }
+
 // Graph is a picture of a stack.
 type Graph struct {
 	Nodes []Node `json:"nodes"`

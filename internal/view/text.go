@@ -88,11 +88,9 @@ func planText(r *report.Report, o Options) string {
 
 func (t *sheet) outcome(r *report.Report, command string) {
 	outcome := r.Outcome(t.total)
-	hint := ""
+	hint := t.paint(r.Obstacle(), bold, red)
 	if approval := r.Approval(command); approval != "" {
 		hint = "To apply: " + t.paint(approval, bold)
-	} else if r.Refused > 0 {
-		hint = t.paint("This plan is refused.", bold, red)
 	}
 	switch {
 	case hint == "":
@@ -280,9 +278,9 @@ func (t *sheet) phases(phases []report.Phase) {
 var levelInks = map[plan.Level]ink{plan.Warning: yellow, plan.Review: yellow, plan.Lifted: magenta, plan.Refusal: red}
 
 func (t *sheet) notice(n report.Notice) {
-	label := t.badge(n.Label(), levelInks[n.Level])
+	label := t.badge(n.Label, levelInks[n.Level])
 	if n.Level == plan.Warning {
-		label = t.paint(n.Label(), bold, yellow)
+		label = t.paint(n.Label, bold, yellow)
 	}
 	t.heading(spaced(label, t.paint(n.Address, bold), t.paint("["+n.Kind+"]", faint)), n.Scope, "notice", "", len(n.Stacks))
 	for _, line := range n.Lines {

@@ -46,6 +46,8 @@ func TestDriftShowsNothingElse(t *testing.T) {
 func TestOutcome(t *testing.T) {
 	refused := stackOf("a/b", changeOf(plan.Delete, "c.d"))
 	refused.Notices = []plan.Notice{{Level: plan.Refusal, Kind: "protect", Message: "protected"}}
+	crashed := stackOf("a/b", changeOf(plan.Create, "c.d"))
+	crashed.Notices = []plan.Notice{{Level: plan.Refusal, Kind: plan.KindRecover, Message: "in doubt"}}
 	for name, c := range map[string]struct {
 		stack      *plan.Stack
 		want, deny string
@@ -53,6 +55,8 @@ func TestOutcome(t *testing.T) {
 		"unchanged": {stackOf("a/b"), "No changes.", "--approve"},
 		"failed":    {&plan.Stack{Stack: "a/b", Error: "boom"}, "1 stack could not be planned.", "No changes"},
 		"refused":   {refused, "This plan is refused.", "--approve"},
+		"crashed":   {crashed, "An apply has to wait for platc recover.", "efused"},
+		"unsettled": {crashed, "An apply has to wait for platc recover.", "--approve"},
 		"outputs":   {&plan.Stack{Stack: "a/b", Digest: "abc", Outputs: []plan.Diff{{Path: "c.o", After: 1}}}, "--approve abc", "No changes"},
 	} {
 		for _, format := range []string{"text", "markdown", "html"} {

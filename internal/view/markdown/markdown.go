@@ -116,8 +116,8 @@ func footer(r *report.Report, command string) string {
 	switch approval := r.Approval(command); {
 	case approval != "" && len(approval) < limit/8:
 		return text + "To apply:\n\n" + strings.TrimSuffix(block("sh", []string{approval}), "\n")
-	case r.Refused > 0:
-		return text + "**This plan is refused.**\n"
+	case r.Obstacle() != "":
+		return text + "**" + r.Obstacle() + "**\n"
 	case r.Digest != "":
 		return text + "Digest: " + code(r.Digest) + "\n"
 	}

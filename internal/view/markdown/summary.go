@@ -37,7 +37,7 @@ func alerts(r *report.Report, d detail) string {
 		if n.Help != "" {
 			body += "<br>Help: " + prose(n.Help)
 		}
-		alert(alertKinds[n.Level], strings.TrimSpace(fmt.Sprintf("**%s** (%s) %s", n.Label(), prose(n.Kind), code(n.Address))), n.Scope, body)
+		alert(alertKinds[n.Level], strings.TrimSpace(fmt.Sprintf("**%s** (%s) %s", n.Label, prose(n.Kind), code(n.Address))), n.Scope, body)
 	}
 	text, left := within(pieces, roomAt(d, limit/8))
 	if left > 0 {

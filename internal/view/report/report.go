@@ -23,9 +23,11 @@ type Report struct {
 	// Unchanged names components, or stacks in a fleet.
 	Unchanged []string
 	Counts    plan.Counts
-	// Changed, Failed and Refused count stacks.
-	Changed, Failed, Refused int
-	outputs                  int
+	// Changed and Failed count stacks.
+	Changed, Failed int
+	outputs         int
+	// refused means that a guard refuses the plan, and blocked that a stack needs to be recovered first.
+	refused, blocked bool
 	// records means that an apply would change what a stack has recorded, even if it changes no object.
 	records bool
 }
@@ -71,17 +73,17 @@ type Notice struct {
 	Level               plan.Level
 	Kind, Address, Help string
 	Lines               []string
+	// Label says in a word or two what the notice means for an apply.
+	Label string
 }
 
-var levels = []plan.Level{plan.Warning, plan.Lifted, plan.Review, plan.Refusal}
+var (
+	levels = []plan.Level{plan.Warning, plan.Lifted, plan.Review, plan.Refusal}
+	labels = map[plan.Level]string{plan.Warning: "Warning", plan.Lifted: "Guard lifted", plan.Review: "Needs review", plan.Refusal: "Refused"}
+)
 
 // gravity is highest for a refusal.
 func (n Notice) gravity() int { return slices.Index(levels, n.Level) }
-
-// Label says in a word or two what the notice means for an apply.
-func (n Notice) Label() string {
-	return map[plan.Level]string{plan.Warning: "Warning", plan.Lifted: "Guard lifted", plan.Review: "Needs review", plan.Refusal: "Refused"}[n.Level]
-}
 
 // Of arranges a plan.
 func Of(p *plan.Plan) *Report { return build(p, false) }
@@ -141,10 +143,11 @@ func build(p *plan.Plan, ofDrift bool) *Report {
 func (r *Report) add(stack *plan.Stack, own *Section) {
 	r.Destroy = r.Destroy || stack.Destroy
 	r.outputs += len(stack.Outputs)
-	r.records = r.records || len(stack.Drift) > 0 ||
-		slices.ContainsFunc(stack.Notices, func(n plan.Notice) bool { return n.Level == plan.Review || n.Kind == "record" })
-	if slices.ContainsFunc(stack.Notices, func(n plan.Notice) bool { return n.Level == plan.Refusal }) {
-		r.Refused++
+	r.records = r.records || len(stack.Drift) > 0
+	for _, n := range stack.Notices {
+		r.records = r.records || n.Level == plan.Review || n.Kind == plan.KindRecord
+		r.refused = r.refused || n.Level == plan.Refusal && !n.BlocksApply()
+		r.blocked = r.blocked || n.BlocksApply()
 	}
 	own.Stack, own.Summary = visible.Text(stack.Stack), stackSummary(stack, r.OfDrift)
 	switch {
@@ -289,9 +292,20 @@ func (r *Report) failed() string {
 	return Count(r.Failed, "stack") + " could not be planned."
 }
 
+// Obstacle is a sentence on why the plan cannot be applied, or empty.
+func (r *Report) Obstacle() string {
+	switch {
+	case r.refused:
+		return "This plan is refused."
+	case r.blocked:
+		return "An apply has to wait for platc recover."
+	}
+	return ""
+}
+
 // Approval is the command that applies the plan. It is empty where that command would do nothing or be refused.
 func (r *Report) Approval(command string) string {
-	if command == "" || r.OfDrift || r.Changed == 0 && !r.records || r.Failed > 0 || r.Refused > 0 {
+	if command == "" || r.OfDrift || r.Changed == 0 && !r.records || r.Failed > 0 || r.Obstacle() != "" {
 		return ""
 	}
 	return visible.Text(command) + " --approve " + r.Digest
@@ -301,7 +315,11 @@ func newNotice(scope Scope, n plan.Notice) Notice {
 	if !slices.Contains(levels, n.Level) {
 		n.Level = plan.Warning
 	}
-	return Notice{scope, n.Level, visible.Text(n.Kind), visible.Text(n.Address), strings.Join(visible.Lines(n.Help), " "), visible.Lines(n.Message)}
+	label := labels[n.Level]
+	if n.BlocksApply() {
+		label = "Blocks apply"
+	}
+	return Notice{scope, n.Level, visible.Text(n.Kind), visible.Text(n.Address), strings.Join(visible.Lines(n.Help), " "), visible.Lines(n.Message), label}
 }
 
 func failureOf(s *plan.Stack) []string {
