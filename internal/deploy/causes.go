@@ -74,6 +74,8 @@ func (q *inquiry) find(c *backends.Change) []cause {
 		return []cause{{text: "removed", by: component}}
 	case component != "" && q.recorded(component).Definition == "" && c.MovedFrom == "":
 		return []cause{{text: "ordered", by: component}}
+	case len(q.formerKinds(component)) > 0:
+		return []cause{{text: "ordered in place of " + strings.Join(q.formerKinds(component), " and "), by: component}}
 	}
 	// An instance comes or goes because of its when and forEach, whatever its properties read.
 	existence := (c.Action == plan.Create || c.Action == plan.Delete) && c.Address == c.Owner.String() && !c.Unfinished

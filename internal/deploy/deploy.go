@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -43,7 +42,7 @@ type Proposal struct {
 	Plan *plan.Stack
 	// Outputs are the stack's outputs as planned, partly unknown.
 	Outputs value.Value
-	// Removed are the components that the stack will no longer have under their recorded names.
+	// Removed are the recorded components that go. One that is only renamed is not among them.
 	Removed []string
 	// Done counts what Apply has done, in all its rounds.
 	Done plan.Counts
@@ -78,11 +77,7 @@ func Plan(ctx context.Context, stack backends.Stack, program *compiler.Program, 
 	if p.basis, err = newBasis(ctx, stack, program, preview); err != nil {
 		return nil, err
 	}
-	for _, name := range slices.Sorted(maps.Keys(preview.History.Components)) {
-		if p.component(name) == nil {
-			p.Removed = append(p.Removed, name)
-		}
-	}
+	p.Removed = p.removed()
 	if err := p.describe(); err != nil {
 		return nil, err
 	}

@@ -61,8 +61,7 @@ func (p *Proposal) describeComponents(q *inquiry) []plan.Component {
 		names = append(names, c.Name)
 	}
 	for _, name := range distinct(p.Removed, slices.Collect(maps.Keys(changes))) {
-		renamed := slices.ContainsFunc(p.program.Components, func(c *compiler.Component) bool { return slices.Contains(c.MovedFrom, name) })
-		if p.component(name) == nil && (!renamed || len(changes[name]) > 0) {
+		if p.component(name) == nil && (p.heir(name) == nil || len(changes[name]) > 0) {
 			names = append(names, name)
 		}
 	}
@@ -76,7 +75,7 @@ func (p *Proposal) describeComponents(q *inquiry) []plan.Component {
 			components[i].Action = plan.Delete
 		case p.recorded(name).Kind == "":
 			components[i].Action = plan.Create
-		case len(changes[name]) > 0 || !recorded:
+		case len(changes[name]) > 0 || !recorded || len(p.formerKinds(name)) > 0:
 			components[i].Action = plan.Update
 		}
 	}

@@ -28,6 +28,7 @@ func (p *Proposal) guard(q *inquiry) error {
 	}
 	p.guardFlipFlop()
 	p.guardRenames()
+	p.guardKinds()
 	for _, warning := range p.preview.Warnings {
 		p.notice(plan.Warning, "patch", "", warning.Help, "%s", warning.Error())
 	}
@@ -85,10 +86,7 @@ func (p *Proposal) guardPolicies(c *backends.Change) error {
 	if c.Action == plan.Deferred || c.Step != backends.NoStep && c.Action == plan.Delete && p.schedule.Postponed[c.Step] {
 		return nil // the round that plans it will judge it
 	}
-	verdicts, err := p.program.Judge(compiler.PolicyInput{
-		Address: c.Address, Type: c.Type, Action: string(c.Action), Component: c.Owner.Component, Kind: p.kindOf(c.Owner.Component),
-		Before: c.Before, After: c.After,
-	})
+	verdicts, err := p.judge(c)
 	for _, v := range verdicts {
 		what := fmt.Sprintf("%s of %s", c.Action, c.Address)
 		if v.Message != "" {
@@ -104,6 +102,28 @@ func (p *Proposal) guardPolicies(c *backends.Change) error {
 		}
 	}
 	return err
+}
+
+// judge also asks about an existing object under the kind that made it, so that no order can relabel it on its way out.
+func (p *Proposal) judge(c *backends.Change) (verdicts []compiler.Verdict, err error) {
+	kinds := []string{p.kindOf(c.Owner.Component)}
+	if c.Action != plan.Create {
+		kinds = append(p.formerKinds(c.Owner.Component), kinds...)
+	}
+	for _, kind := range kinds {
+		found, err := p.program.Judge(compiler.PolicyInput{
+			Address: c.Address, Type: c.Type, Action: string(c.Action), Component: c.Owner.Component, Kind: kind, Before: c.Before, After: c.After,
+		})
+		if err != nil {
+			return nil, err
+		}
+		for _, v := range found {
+			if !slices.ContainsFunc(verdicts, func(earlier compiler.Verdict) bool { return earlier.Policy == v.Policy }) {
+				verdicts = append(verdicts, v)
+			}
+		}
+	}
+	return verdicts, nil
 }
 
 func (p *Proposal) guardObject(c *backends.Change) {

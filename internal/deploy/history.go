@@ -1,11 +1,13 @@
 package deploy
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"time"
 
 	"github.com/platc/platc/backends"
+	"github.com/platc/platc/compiler"
 	"github.com/platc/platc/internal/addr"
 	"github.com/platc/platc/internal/plan"
 	"github.com/platc/platc/internal/shape"
@@ -23,7 +25,9 @@ func (p *Proposal) histories() (intent, success backends.History) {
 	intent.Components, intent.Reads = map[string]backends.Component{}, map[string][]string{}
 	maps.Copy(intent.Components, was.Components)
 	for _, c := range p.program.Components {
-		intent.Components[c.Name] = backends.Component{Kind: c.Kind, Definition: p.recorded(c.Name).Definition}
+		// The old kind stays for as long as objects of it may.
+		recorded := p.recorded(c.Name)
+		intent.Components[c.Name] = backends.Component{Kind: cmp.Or(recorded.Kind, c.Kind), Definition: recorded.Definition}
 	}
 	reads := p.reads()
 	for _, source := range []map[string][]string{was.Reads, reads} {
@@ -63,16 +67,55 @@ func (p *Proposal) definitionOf(node addr.Address) string {
 
 // recorded is what the stack remembers of a component, under its name or one that it moved from.
 func (p *Proposal) recorded(name string) backends.Component {
-	names := []string{name}
-	if c := p.component(name); c != nil {
-		names = append(names, c.MovedFrom...)
-	}
-	for _, n := range names {
+	for _, n := range p.formerNames(name) {
 		if c, ok := p.preview.History.Components[n]; ok {
 			return c
 		}
 	}
 	return backends.Component{}
+}
+
+// formerNames are those under which the stack may have recorded a component, its own first.
+func (p *Proposal) formerNames(name string) []string {
+	names := []string{name}
+	if c := p.component(name); c != nil {
+		names = append(names, c.MovedFrom...)
+	}
+	return names
+}
+
+// formerKinds are the other catalog components whose objects an order takes over, by their name or with movedFrom.
+func (p *Proposal) formerKinds(name string) (kinds []string) {
+	for _, n := range p.formerNames(name) {
+		if kind := p.preview.History.Components[n].Kind; kind != "" && kind != p.kindOf(name) && (n == name || p.component(n) == nil) {
+			kinds = append(kinds, kind)
+		}
+	}
+	return distinct(kinds)
+}
+
+// heir is the ordered component that takes over a recorded one's objects, or nil.
+func (p *Proposal) heir(name string) *compiler.Component {
+	if c := p.component(name); c != nil {
+		return c
+	}
+	if at := slices.IndexFunc(p.program.Components, func(c *compiler.Component) bool { return slices.Contains(c.MovedFrom, name) }); at >= 0 {
+		return p.program.Components[at]
+	}
+	return nil
+}
+
+// removed are the recorded components that have no heir, or one of another kind that does not keep all their objects.
+func (p *Proposal) removed() (names []string) {
+	for _, name := range slices.Sorted(maps.Keys(p.preview.History.Components)) {
+		heir := p.heir(name)
+		if heir == nil || heir.Kind != p.preview.History.Components[name].Kind && slices.ContainsFunc(p.preview.Changes, func(c backends.Change) bool {
+			return c.Owner.Component == heir.Name && c.Action == plan.Delete
+		}) {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 // reads has every stack that the program names, also where its lookup had to wait.

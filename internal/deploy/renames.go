@@ -2,11 +2,22 @@ package deploy
 
 import (
 	"encoding/json"
+	"strings"
 
 	"github.com/platc/platc/backends"
 	"github.com/platc/platc/internal/plan"
 	"github.com/platc/platc/internal/value"
 )
+
+// guardKinds warns where objects pass to another component of the catalog, which no diff of theirs need show.
+func (p *Proposal) guardKinds() {
+	for _, c := range p.program.Components {
+		if kinds := p.formerKinds(c.Name); len(kinds) > 0 {
+			p.notice(plan.Warning, "rename", c.Name, "after this apply, policies see them with the kind "+c.Kind,
+				"%s is ordered as %s, and takes over objects that were made as %s", c.Name, c.Kind, strings.Join(kinds, " and "))
+		}
+	}
+}
 
 // guardRenames warns where a delete and a create look like one object under a new name. The create runs first,
 // so where both stand for the same thing, the delete would remove what the stack then believes it has.

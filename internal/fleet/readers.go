@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/platc/platc/compiler"
-	"github.com/platc/platc/internal/deploy"
 	"github.com/platc/platc/internal/plan"
 )
 
@@ -19,11 +17,8 @@ type census struct {
 }
 
 // readerNotices refuse to take away what a deployed stack still reads.
-func (r *Run) readerNotices(ctx context.Context, t Target, program *compiler.Program, p *deploy.Proposal) (notices []plan.Notice) {
-	// A renamed component keeps its objects, and its readers cannot follow before it has the new name.
-	removed := slices.DeleteFunc(slices.Clone(p.Removed), func(name string) bool {
-		return slices.ContainsFunc(program.Components, func(c *compiler.Component) bool { return slices.Contains(c.MovedFrom, name) })
-	})
+// A rename is let through: the objects stay, and readers cannot follow before the component has its new name.
+func (r *Run) readerNotices(ctx context.Context, t Target, removed []string) (notices []plan.Notice) {
 	if len(removed) == 0 {
 		return nil
 	}

@@ -218,7 +218,7 @@ func (r *Run) propose(ctx context.Context, m *member) (err error) {
 	o, program := r.options.Options, m.program
 	o.ReadStack = r.readStack
 	o.Review = func(p *deploy.Proposal) {
-		p.Plan.Notices = slices.Concat(p.Plan.Notices, r.upstreamNotices(ctx, program), r.readerNotices(ctx, m.Target, program, p))
+		p.Plan.Notices = slices.Concat(p.Plan.Notices, r.upstreamNotices(ctx, program), r.readerNotices(ctx, m.Target, p.Removed))
 	}
 	if m.proposal, err = deploy.Plan(ctx, m.stack, program, o); err != nil {
 		return err
