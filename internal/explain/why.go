@@ -175,12 +175,12 @@ func (q inquiry) neighbours(a addr.Address) (before, after [][]string) {
 	o := q.creation(a.Node())
 	row := func(other, own addr.Address, e edge) []string {
 		name := other.String() + when(own != a.Node(), " (for "+own.String()+")")
-		n := q.createdNode(other)
-		return []string{name, join(": ", string(e.Reason), when(n.Kind == "wait", n.Detail)), place(e.At)}
+		return []string{name, join(": ", string(e.Reason), q.holdUp(other)), place(e.At)}
 	}
 	for _, n := range q.byComponent(o.nodes) {
 		for _, e := range o.into[n] {
 			switch {
+			case e.From.Kind == addr.Barrier && q.holdUp(e.From) == "":
 			case inside(n) && !inside(e.From):
 				before = append(before, row(e.From, n, e))
 			// A dependent follows both a resource and its barrier, and is listed once.
@@ -190,6 +190,20 @@ func (q inquiry) neighbours(a addr.Address) (before, after [][]string) {
 		}
 	}
 	return before, after
+}
+
+// holdUp says how a barrier, or the start or end of a component, delays a create. A beforeDelete delays none.
+func (q inquiry) holdUp(a addr.Address) string {
+	switch w := q.waits(a); a.Kind {
+	case addr.Entry:
+		return w.beforeCreate
+	case addr.Barrier:
+		return join(", ", w.afterCreate, w.unknown())
+	case addr.Whole:
+		return join(", ", "all of its resources", w.afterCreate, w.unknown())
+	default:
+		return ""
+	}
 }
 
 func (q inquiry) orderRules(a addr.Address) (rows [][]string) {
