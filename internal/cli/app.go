@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"fmt"
 	"io"
 	"os"
 	"sync/atomic"
@@ -81,6 +82,11 @@ func (a *app) diagnose(w io.Writer, problems diag.List) error {
 		return diag.Render(w, problems, nil, a.style(w).Color)
 	}
 	return diag.Render(w, a.workspace.Catalog.Conceal(problems), a.workspace.Platform.Line, a.style(w).Color)
+}
+
+// warn writes one line to stderr.
+func (a *app) warn(format string, args ...any) {
+	fmt.Fprintln(a.errOut, "warning:", view.Escape(fmt.Sprintf(format, args...)))
 }
 
 // style says how to write to a stream.

@@ -41,7 +41,7 @@ func runCatalog(a *app, o catalogOptions) error {
 	}
 	for _, user := range w.Platform.Users {
 		if user.Broken {
-			_, _ = fmt.Fprintf(a.errOut, "warning: %s has mistakes, so its orders may be missing here; see `platc check`\n", view.Escape(user.Name.At.File))
+			a.warn("%s has mistakes, so its orders may be missing here; see `platc check`", user.Name.At.File)
 		}
 	}
 	entries := explain.Catalog(w.Platform, w.Catalog, w.Ordered)

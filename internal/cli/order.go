@@ -105,12 +105,33 @@ func runOrder(a *app, edit spec.OrderEdit) error {
 	} else if err := scaffold.Save(w.Root, file, after); err != nil {
 		return err
 	}
-	next := "platc"
-	if a.dir != "" {
-		next += " -C " + shellWord(a.dir)
+	if edit.Stage == "" && !edit.Remove {
+		a.warnOfOverrides(w.User(edit.User), edit)
 	}
-	_, err = fmt.Fprintf(a.out, "%s. To see what that does:\n  %s plan %s\n", view.Escape(outcome), next, stacks)
+	next := shellWords(append(a.invocation("plan"), stacks.String())...)
+	_, err = fmt.Fprintf(a.out, "%s. To see what that does:\n  %s\n", view.Escape(outcome), next)
 	return err
+}
+
+// warnOfOverrides names the stages that an edit for all stages does not reach.
+func (a *app) warnOfOverrides(user *spec.User, edit spec.OrderEdit) {
+	name := cmp.Or(edit.Name, edit.Component)
+	for _, stage := range user.Stages {
+		stack := user.Name.Text + "/" + stage.Name.Text
+		for _, dropped := range stage.Without {
+			if dropped.Text == name {
+				a.warn("%s: %s does without %s, so this edit does not reach it", dropped.At, stack, name)
+			}
+		}
+		for _, order := range stage.Orders {
+			for _, param := range order.Params {
+				if order.Name.Text == name && slices.ContainsFunc(edit.Params, func(p spec.ParamEdit) bool { return p.Name == param.Text }) {
+					a.warn("%s: %s keeps its own %s; to change that too, name the stage: %s", param.At, stack, param.Text,
+						shellWords(append(a.invocation("order"), stack, name, param.Text+"=VALUE")...))
+				}
+			}
+		}
+	}
 }
 
 // orderFile is where a user's orders are. A new user joins platform.yaml only if all the others are there.
