@@ -64,7 +64,7 @@ func (saved savedPlan) targets(ctx context.Context, f *fleet.Fleet, o planning) 
 		case slices.ContainsFunc(stacks, p.Matches):
 		case !slices.ContainsFunc(f.Workspace.Stacks(), p.Matches):
 			return nil, f.Workspace.NoMatch(p)
-		case !p.Wild() && p.Stage != "":
+		case p.Exact():
 			return nil, refused("%s is not in the saved plan", p)
 		}
 	}

@@ -9,8 +9,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/platc/platc/internal/deploy"
+	"github.com/platc/platc/internal/fleet"
 	"github.com/platc/platc/internal/plan"
 	"github.com/platc/platc/internal/view"
+	"github.com/platc/platc/internal/view/report"
+	"github.com/platc/platc/internal/workspace"
 )
 
 var planFormats = []string{"text", "json", "markdown", "html"}
@@ -63,6 +66,7 @@ func runPlan(ctx context.Context, a *app, o planOptions) error {
 	}
 	_ = a.diagnose(a.errOut, run.UnmatchedPatches())
 	a.closingTable(a.errOut, run)
+	a.warnOfOrphans(ctx, f, o.stacks, targets)
 	var unsaved, unwritten error
 	if o.out != "" {
 		unsaved = savePlan(o.out, p)
@@ -77,6 +81,29 @@ func runPlan(ctx context.Context, a *app, o planOptions) error {
 		return silent(exitChanges)
 	}
 	return nil
+}
+
+// warnOfOrphans keeps a plan of many stacks from passing for one of all that is deployed.
+func (a *app) warnOfOrphans(ctx context.Context, f *fleet.Fleet, stacks []string, planned []fleet.Target) {
+	patterns, _ := workspace.ParsePatterns(stacks) // they have picked the targets
+	if len(patterns) > 0 && !slices.ContainsFunc(patterns, func(p workspace.Pattern) bool { return !p.Exact() }) {
+		return
+	}
+	var names []string
+	for _, s := range f.Orphans(ctx, patterns) {
+		if slices.Contains(planned, s.Target) {
+			continue
+		}
+		name := s.String()
+		if s.Shadowed {
+			name += " in the project " + s.Project
+		}
+		names = append(names, name)
+	}
+	if len(names) > 0 {
+		a.warn("still deployed, but named by no user file and so not in this plan: %s; see `%s`",
+			report.List(names, 5, report.Bare), shellWords(a.invocation("status")...))
+	}
 }
 
 // worthShowing is false for a plan that would only repeat the errors on stderr.

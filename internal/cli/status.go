@@ -150,7 +150,10 @@ func (a *app) writeStatus(stored []fleet.Stored) {
 	view.Table(a.out, []string{"STACK", "LAST APPLY", "RESOURCES", "NOTES"}, rows, a.style(a.out))
 	for _, s := range stored {
 		lines := a.openMatters(s.Stack, s.Status)
-		if s.Orphan && s.Err == nil {
+		if s.Shadowed && s.Err == nil {
+			lines = append(lines, fmt.Sprintf("the project %s still holds it, but the user's file names another", s.Project),
+				fmt.Sprintf("  to go on with it, or to destroy it, first set `project: %s` there again", s.Project))
+		} else if s.Orphan && s.Err == nil {
 			lines = append(lines, "no user file names it; to remove it: "+shellWords(append(a.invocation("destroy"), s.String())...))
 		}
 		if len(lines) > 0 {

@@ -16,7 +16,9 @@ type Stored struct {
 	Target
 	// Orphan means that no user file names the stack.
 	Orphan bool
-	Status backends.Status
+	// Shadowed marks an orphan whose name now stands for a stack in another project, so that no command reaches it.
+	Shadowed bool
+	Status   backends.Status
 	// Err says why the state could not be read.
 	Err error
 }
@@ -74,7 +76,8 @@ func (f *Fleet) strays(ctx context.Context, patterns []workspace.Pattern) ([]Sto
 	stages, err := f.stages(ctx, patterns)
 	errs := []error{err}
 	claimed, taken := map[[2]string]bool{}, map[addr.Stack]bool{}
-	for _, t := range f.Targets(f.Workspace.Stacks()) {
+	named := f.Workspace.Stacks()
+	for _, t := range f.Targets(named) {
 		claimed[[2]string{t.Project, t.Stage}], taken[t.Stack] = true, true
 	}
 	var targets []Target
@@ -98,6 +101,7 @@ func (f *Fleet) strays(ctx context.Context, patterns []workspace.Pattern) ([]Sto
 		if !s.Orphan || recorded.User != "" && !taken[recorded] {
 			s.Stack, taken[recorded] = recorded, true
 		}
+		s.Shadowed = s.Orphan && slices.Contains(named, s.Stack)
 	}
 	return strays, errors.Join(errs...)
 }
@@ -163,6 +167,15 @@ func (f *Fleet) Locate(ctx context.Context, patterns []workspace.Pattern) ([]Tar
 	}
 	slices.SortFunc(targets, func(a, b Target) int { return w.Compare(a.Stack, b.Stack) })
 	return targets, nil
+}
+
+// Orphans are the stacks that match the patterns and still hold something, although no user file names them.
+// It passes over what cannot be listed or read.
+func (f *Fleet) Orphans(ctx context.Context, patterns []workspace.Pattern) []Stored {
+	strays, _ := f.strays(ctx, patterns)
+	return slices.DeleteFunc(strays, func(s Stored) bool {
+		return !s.Orphan || !s.holdsAnything() || !workspace.Matches(patterns, s.Stack)
+	})
 }
 
 // Status reads the stacks that the patterns name, and the orphans among them that still hold something.

@@ -34,6 +34,9 @@ func (p Pattern) String() string { return strings.TrimSuffix(p.User+"/"+p.Stage,
 // Wild reports whether the pattern holds a wildcard.
 func (p Pattern) Wild() bool { return strings.Contains(p.User+p.Stage, "*") }
 
+// Exact reports whether the pattern is the full name of one stack.
+func (p Pattern) Exact() bool { return p.Stage != "" && !p.Wild() }
+
 // Matches reports whether the pattern names the stack.
 func (p Pattern) Matches(s addr.Stack) bool {
 	user, _ := path.Match(p.User, s.User)
