@@ -80,6 +80,11 @@ func (p *Proposal) guardUser() {
 		p.notice(plan.Review, "user", "", "if the user was renamed, approve this plan at the prompt or with --approve",
 			"the project %s was last applied for the user %s, not %s", p.program.Project, p.preview.History.User, p.program.Stack.User)
 	}
+	// An order chooses its project, and the store may hold other programs' stacks too.
+	if p.preview.History.User == "" && slices.ContainsFunc(p.preview.Changes, func(c backends.Change) bool { return c.Action == plan.Delete }) {
+		p.notice(plan.Review, "user", "", "give the user another `project`; or, to take that stack over, approve this plan at the prompt or with --approve",
+			"the project %s holds resources that platc has no record of, and the plan would delete them", p.program.Project)
+	}
 }
 
 func (p *Proposal) guardPolicies(c *backends.Change) error {
