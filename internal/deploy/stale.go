@@ -26,6 +26,8 @@ func Stale(approved string, saved, now *plan.Stack) error {
 			return nil
 		}
 		return refuse("the saved plan has the right digest, but lists other changes%s%s", listed(differences), help)
+	case approved == "" && saved != nil:
+		return refuse("the saved file has no plan of this stack: it failed, or the file is a report of drift%s", help)
 	case starts && saved == nil:
 		return refuse("%q is too short to approve a plan\n  help: give the whole digest, or at least its first %d characters", approved, minDigest)
 	case saved != nil && len(saved.Basis) > 0:
@@ -35,7 +37,7 @@ func Stale(approved string, saved, now *plan.Stack) error {
 			differences = append(differences, string(part))
 		}
 		if len(differences) == 0 && len(approved) == len(now.Digest) {
-			differences = []string{"the platform's settings, or the changes that the providers find"}
+			differences = []string{"most likely the platform's settings, or the changes that the providers find"}
 		}
 	}
 	return refuse("the plan has changed since it was approved (its digest is %s, not %s)%s%s", now.Digest, approved, listed(differences), help)

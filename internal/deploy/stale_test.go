@@ -49,8 +49,8 @@ func TestHowMuchOfADigestApproves(t *testing.T) {
 			t.Errorf("%q: %v", digest, err)
 		}
 	}
-	if Stale("", &plan.Stack{Error: "it could not be planned"}, now) == nil {
-		t.Error("a saved stack without a plan approves one")
+	if err := Stale("", &plan.Stack{Error: "it could not be planned"}, now); err == nil || !strings.Contains(err.Error(), "has no plan of this stack") {
+		t.Errorf("a saved stack without a plan: %v", err)
 	}
 }
 
