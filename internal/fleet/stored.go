@@ -173,6 +173,7 @@ func (f *Fleet) Locate(ctx context.Context, patterns []workspace.Pattern) ([]Tar
 // It passes over what cannot be listed or read.
 func (f *Fleet) Orphans(ctx context.Context, patterns []workspace.Pattern) []Stored {
 	strays, _ := f.strays(ctx, patterns)
+	slices.SortStableFunc(strays, func(a, b Stored) int { return f.Workspace.Compare(a.Stack, b.Stack) })
 	return slices.DeleteFunc(strays, func(s Stored) bool {
 		return !s.Orphan || !s.holdsAnything() || !workspace.Matches(patterns, s.Stack)
 	})
