@@ -36,9 +36,6 @@ func withApplyFlags(a *app, o applyOptions, cmd *cobra.Command) *cobra.Command {
 		if o.stacks = args; len(args) == 0 && o.planFile == "" {
 			return usagef("%s needs STACKS, such as user1/prod, or '*/*' for all", cmd.Name())
 		}
-		if o.lockTimeout < 0 {
-			return usagef("--lock-timeout cannot be negative")
-		}
 		return runApply(cmd.Context(), a, o)
 	}
 	o.flags(a, cmd)
@@ -47,7 +44,7 @@ func withApplyFlags(a *app, o applyOptions, cmd *cobra.Command) *cobra.Command {
 	textFlag(cmd, &o.approve, "approve", "Go ahead if the plan still has this `DIGEST`")
 	textFlag(cmd, &o.planFile, "plan", "Go ahead if the plan is still the one saved in `FILE`")
 	flags.BoolVar(&o.verify, "verify", false, "Plan again afterwards, and fail unless that plan is empty")
-	flags.DurationVar(&o.lockTimeout, "lock-timeout", 0, "Wait this long for a stack that another run has locked")
+	lockTimeoutFlag(cmd, &o.lockTimeout)
 	cmd.MarkFlagsMutuallyExclusive("approve", "plan")
 	_ = cmd.MarkFlagFilename("plan", "json")
 	return cmd

@@ -41,6 +41,8 @@ func (o *applyOptions) adopt() (savedPlan, error) {
 			return nil, usagef("%s is not a plan to destroy %s; make one with `platc plan --destroy`", o.planFile, name)
 		case s.Refresh != p.Stacks[0].Refresh:
 			return nil, usagef("%s joins plans with and without --refresh; apply them apart", o.planFile)
+		case o.refresh && !s.Refresh:
+			return nil, usagef("%s was planned without --refresh; plan again with it, or leave it out", o.planFile)
 		}
 		saved[name.String()], o.refresh = s, s.Refresh
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 )
@@ -55,6 +56,25 @@ func (c *count) Set(text string) error {
 	}
 	*c = count(n)
 	return nil
+}
+
+// patience is a flag that takes a duration of zero or more.
+type patience time.Duration
+
+func (p *patience) String() string { return time.Duration(*p).String() }
+func (p *patience) Type() string   { return "duration" }
+
+func (p *patience) Set(text string) error {
+	d, err := time.ParseDuration(text)
+	if err != nil || d < 0 {
+		return errors.New("use a duration, such as 30s or 5m")
+	}
+	*p = patience(d)
+	return nil
+}
+
+func lockTimeoutFlag(cmd *cobra.Command, value *time.Duration) {
+	cmd.Flags().Var((*patience)(value), "lock-timeout", "Wait this long for a stack that another run has locked")
 }
 
 // nonEmpty is a flag for which an empty value, as an unset variable in a script gives, must not mean "not given".

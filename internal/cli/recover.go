@@ -45,7 +45,7 @@ A create that may or may not have happened blocks apply. Look whether the object
 	flags.StringArrayVar(&o.retry, "retry", nil, "The object at `ADDRESS` does not exist: let the next apply create it")
 	flags.StringArrayVar(&o.adopt, "adopt", nil, "The object exists: record it, as `ADDRESS=ID` (for a command, ID is its output)")
 	flags.BoolVar(&o.unlock, "unlock", false, "Clear the lock of a run that is gone")
-	flags.DurationVar(&o.lockTimeout, "lock-timeout", 0, "Wait this long for a stack that another run has locked")
+	lockTimeoutFlag(cmd, &o.lockTimeout)
 	return cmd
 }
 

@@ -76,7 +76,7 @@ STACKS is any number of user1/prod, user1, '*/prod' or '*/*'.`,
 	root.SetOut(a.out)
 	root.SetErr(a.errOut)
 	root.SetVersionTemplate("platc {{.Version}}\n")
-	root.PersistentFlags().StringVarP(&a.dir, "dir", "C", "", "The platform's folder, `DIR` (default: the nearest with a platform.yaml, upward)")
+	root.PersistentFlags().VarP((*nonEmpty)(&a.dir), "dir", "C", "The platform's folder, `DIR` (default: the nearest with a platform.yaml, upward)")
 	_ = root.MarkPersistentFlagDirname("dir")
 
 	group := func(id, title string, commands ...*cobra.Command) {
@@ -108,6 +108,12 @@ STACKS is any number of user1/prod, user1, '*/prod' or '*/*'.`,
 		newRecoverCommand(a),
 		newPulumiCommand(a),
 	)
+	// Cobra's own answer to an unknown shell is its help and success, which a shell would then source.
+	root.InitDefaultCompletionCmd()
+	if completion, _, err := root.Find([]string{"completion"}); err == nil {
+		completion.Example = "  source <(platc completion bash)"
+		completion.RunE = func(*cobra.Command, []string) error { return usagef("completion needs bash, zsh, fish or powershell") }
+	}
 	return root
 }
 
