@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"encoding/json"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -52,9 +50,7 @@ func runCatalog(a *app, o catalogOptions) error {
 	}
 	switch {
 	case o.format == "json":
-		encoder := json.NewEncoder(a.out)
-		encoder.SetIndent("", "  ")
-		return encoder.Encode(struct {
+		return a.writeJSON(struct {
 			FormatVersion int             `json:"formatVersion"`
 			Components    []explain.Entry `json:"components"`
 		}{1, entries})
@@ -66,8 +62,7 @@ func runCatalog(a *app, o catalogOptions) error {
 		firstLine, _, _ := strings.Cut(entry.Description, "\n")
 		rows[i] = []string{entry.Name, entry.Users(), firstLine}
 	}
-	view.Table(a.out, []string{"COMPONENT", "ORDERED BY", "DESCRIPTION"}, rows, a.style(a.out))
-	return nil
+	return written(view.Table(a.out, []string{"COMPONENT", "ORDERED BY", "DESCRIPTION"}, rows, a.style(a.out)))
 }
 
 func pickEntry(entries []explain.Entry, name string) ([]explain.Entry, error) {
@@ -82,5 +77,5 @@ func pickEntry(entries []explain.Entry, name string) ([]explain.Entry, error) {
 	if meant, ok := diag.Closest(name, names); ok {
 		help = "did you mean " + meant + "?"
 	}
-	return nil, usageError{fmt.Errorf("the catalog has no %q; %s", name, help)}
+	return nil, usagef("the catalog has no %q; %s", name, help)
 }

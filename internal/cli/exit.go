@@ -27,9 +27,8 @@ var exitCodes = []struct {
 	holds func(error) bool
 	code  int
 }{
-	{wraps(context.Canceled), exitInterrupted},
 	{has[*deploy.PartialError], exitPartial},
-	{wraps(backends.ErrSettings), exitUsage},
+	{func(err error) bool { return errors.Is(err, backends.ErrSettings) }, exitUsage},
 	{has[*backends.Failure], exitFailed},
 	{has[diag.List], exitUsage},
 	{has[diag.Diagnostic], exitUsage},
@@ -41,10 +40,6 @@ var exitCodes = []struct {
 // severity ranks the codes of several stacks, from the mildest.
 var severity = []int{exitRefused, exitPartial, exitUsage, exitFailed, exitInterrupted}
 
-func wraps(target error) func(error) bool {
-	return func(err error) bool { return errors.Is(err, target) }
-}
-
 func has[T error](err error) bool {
 	_, ok := errors.AsType[T](err)
 	return ok
@@ -53,6 +48,9 @@ func has[T error](err error) bool {
 func exitCode(err error) int {
 	if err == nil {
 		return 0
+	}
+	if errors.Is(err, context.Canceled) {
+		return exitInterrupted
 	}
 	if code, ok := errors.AsType[silent](err); ok {
 		return int(code)

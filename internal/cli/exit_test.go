@@ -45,6 +45,7 @@ func TestExitCodes(t *testing.T) {
 		"a failure among the rest":    {inStacks(true, refusal, failure, partial, mistake), 1},
 		"a failure beside a refusal":  {errors.Join(refusal, inStacks(false, failure)), 1},
 		"a mistake after a change":    {inStacks(true, mistake, partial), 3},
+		"an interrupt at the prompt":  {errors.Join(inStacks(false, failure), context.Canceled), 130},
 		"an interrupt beside failure": {inStacks(false, failure, context.Canceled), 130},
 	} {
 		if got := exitCode(c.err); got != c.want {

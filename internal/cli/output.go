@@ -65,7 +65,7 @@ func runOutput(ctx context.Context, a *app, o outputOptions) error {
 		if len(rows) > 0 {
 			fmt.Fprintln(&text, view.Escape(component))
 			// Without a width nothing wraps, so a value can be copied whole.
-			view.Table(&text, nil, rows, view.Style{})
+			_ = view.Table(&text, nil, rows, view.Style{})
 		}
 	}
 	if o.format == "json" {

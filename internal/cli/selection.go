@@ -133,7 +133,7 @@ func (a *app) closingTable(to io.Writer, run *fleet.Run) {
 	}
 	if len(rows) > 1 {
 		fmt.Fprintln(to)
-		view.Table(to, []string{"STACK", "TIME", "RESULT"}, rows, a.style(to))
+		_ = view.Table(to, []string{"STACK", "TIME", "RESULT"}, rows, a.style(to))
 	}
 }
 

@@ -97,10 +97,10 @@ func runStatus(ctx context.Context, a *app, o statusOptions) error {
 	if o.format == "json" {
 		err = a.writeStatusJSON(stored)
 	} else {
-		a.writeStatus(stored)
+		err = a.writeStatus(stored)
 	}
 	if len(unread.Outcomes) > 0 {
-		return &unread
+		return errors.Join(&unread, unlisted)
 	}
 	return errors.Join(unlisted, err)
 }
@@ -134,7 +134,7 @@ func sortedKeys[V any](m map[string]V) []string {
 	return append([]string{}, slices.Sorted(maps.Keys(m))...)
 }
 
-func (a *app) writeStatus(stored []fleet.Stored) {
+func (a *app) writeStatus(stored []fleet.Stored) error {
 	var rows [][]string
 	for _, s := range stored {
 		applied, resources := "never", strconv.Itoa(s.Status.Resources)
@@ -147,7 +147,9 @@ func (a *app) writeStatus(stored []fleet.Stored) {
 		}
 		rows = append(rows, []string{s.String(), applied, resources, condition(s)})
 	}
-	view.Table(a.out, []string{"STACK", "LAST APPLY", "RESOURCES", "NOTES"}, rows, a.style(a.out))
+	if err := view.Table(a.out, []string{"STACK", "LAST APPLY", "RESOURCES", "NOTES"}, rows, a.style(a.out)); err != nil {
+		return written(err)
+	}
 	for _, s := range stored {
 		lines := a.openMatters(s.Stack, s.Status)
 		if s.Shadowed && s.Err == nil {
@@ -160,6 +162,7 @@ func (a *app) writeStatus(stored []fleet.Stored) {
 			a.writeSection(s.String(), lines)
 		}
 	}
+	return nil
 }
 
 func (a *app) writeSection(title string, lines []string) {

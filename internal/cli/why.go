@@ -2,6 +2,8 @@ package cli
 
 import (
 	"fmt"
+	"io"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -43,20 +45,18 @@ func runWhy(a *app, stack string, subjects []string) error {
 }
 
 func (a *app) writeAnswer(answer explain.Answer) error {
-	if _, err := fmt.Fprintln(a.out, view.Escape(answer.Summary)); err != nil {
-		return err
-	}
+	var text strings.Builder
+	fmt.Fprintln(&text, view.Escape(answer.Summary))
 	for _, section := range answer.Sections {
-		if _, err := fmt.Fprintf(a.out, "\n%s\n", view.Escape(section.Title)); err != nil {
-			return err
-		}
+		fmt.Fprintf(&text, "\n%s\n", view.Escape(section.Title))
 		rows := make([][]string, len(section.Rows))
 		for i, row := range section.Rows {
 			rows[i] = append([]string{""}, row...) // an empty column indents the rest
 		}
-		view.Table(a.out, nil, rows, a.style(a.out))
+		_ = view.Table(&text, nil, rows, a.style(a.out))
 	}
-	return nil
+	_, err := io.WriteString(a.out, text.String())
+	return written(err)
 }
 
 func (a *app) completeSubjects(cmd *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {

@@ -115,6 +115,9 @@ func (p *Proposal) Apply(ctx context.Context, approveNext func(context.Context, 
 	p.Done = done
 	for round := 1; ; round++ {
 		again, err := p.applyRound(ctx, done)
+		if _, refused := errors.AsType[*RefusedError](err); refused && round > 1 {
+			return &PartialError{Cause: err}
+		}
 		if err != nil {
 			return err
 		}

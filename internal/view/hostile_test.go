@@ -43,7 +43,7 @@ func TestControlsStayText(t *testing.T) {
 		outputs["graph "+format] = drawn(t, hostile, p.Stacks[0].Graph, format)
 	}
 	var table, events strings.Builder
-	Table(&table, []string{hostile}, [][]string{{hostile, hostile}}, Style{})
+	_ = Table(&table, []string{hostile}, [][]string{{hostile, hostile}}, Style{})
 	display := newProgress(&events, false, Style{Width: 4000}, time.Now)
 	for kind := range progress.Message + 1 {
 		display.Event(progress.Event{Kind: kind, Stack: hostile, Address: hostile, Action: "wait", Text: hostile})

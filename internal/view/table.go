@@ -9,8 +9,8 @@ import (
 )
 
 // Table writes aligned columns, under a header if there is one. Nothing is cut:
-// on a narrow terminal the last column wraps. A failed write is not reported.
-func Table(w io.Writer, header []string, rows [][]string, s Style) {
+// on a narrow terminal the last column wraps.
+func Table(w io.Writer, header []string, rows [][]string, s Style) error {
 	var cells [][]string
 	if len(header) > 0 {
 		cells = append(cells, visible.Each(header))
@@ -20,7 +20,7 @@ func Table(w io.Writer, header []string, rows [][]string, s Style) {
 		cells, columns = append(cells, visible.Each(row)), max(columns, len(row))
 	}
 	if columns == 0 {
-		return
+		return nil
 	}
 	for i, row := range cells {
 		cells[i] = append(row, make([]string, columns-len(row))...)
@@ -48,5 +48,5 @@ func Table(w io.Writer, header []string, rows [][]string, s Style) {
 			t.lines[first] = t.paint(t.lines[first], bold)
 		}
 	}
-	_ = writeString(w, t.String())
+	return writeString(w, t.String())
 }

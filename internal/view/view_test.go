@@ -118,7 +118,7 @@ func TestLargeGraphsCollapse(t *testing.T) {
 
 func TestTable(t *testing.T) {
 	var b strings.Builder
-	Table(&b, []string{"STACK", "RESULT", "NOTE"}, [][]string{
+	_ = Table(&b, []string{"STACK", "RESULT", "NOTE"}, [][]string{
 		{"user1/prod", "applied", "one two three four five six seven"}, {"漢字/dev", "a\x1bb"},
 	}, Style{Width: 44, Color: true})
 	want := `STACK       RESULT   NOTE
