@@ -100,6 +100,14 @@ var pastTense = map[plan.Action]string{
 	plan.Create: "created", plan.Update: "updated", plan.Replace: "replaced", plan.Delete: "deleted", plan.Adopt: "adopted", plan.Move: "moved",
 }
 
+// toDo says what a plan would do.
+func toDo(counts plan.Counts, pending bool) string {
+	if pending && counts.Total() == 0 {
+		return "to be recorded, with no change to any resource"
+	}
+	return counts.String()
+}
+
 // done says what an apply did.
 func done(counts plan.Counts, changed bool) string {
 	var parts []string

@@ -223,7 +223,8 @@ func (r *Run) propose(ctx context.Context, m *member) (err error) {
 	if m.proposal, err = deploy.Plan(ctx, m.stack, program, o); err != nil {
 		return err
 	}
-	m.plan, m.pending, m.result = m.proposal.Plan, m.proposal.NeedsApproval(), m.proposal.Plan.Counts().String()
+	m.plan, m.pending = m.proposal.Plan, m.proposal.NeedsApproval()
+	m.result = toDo(m.plan.Counts(), m.pending)
 	m.patches = m.proposal.MatchedPatches()
 	if m.pending {
 		m.outputs = m.proposal.Outputs
