@@ -13,6 +13,7 @@ import (
 	"github.com/platc/platc/internal/diag"
 	"github.com/platc/platc/internal/progress"
 	"github.com/platc/platc/internal/view"
+	"github.com/platc/platc/internal/words"
 	"github.com/platc/platc/internal/workspace"
 )
 
@@ -83,6 +84,17 @@ func (a *app) diagnose(w io.Writer, problems diag.List) error {
 	}
 	return diag.Render(w, a.workspace.Catalog.Conceal(problems), a.workspace.Platform.Line, a.style(w).Color)
 }
+
+// invocation starts a command line that works on the same platform as this one.
+func (a *app) invocation(command string) []string {
+	if a.dir != "" {
+		return []string{"platc", "-C", a.dir, command}
+	}
+	return []string{"platc", command}
+}
+
+// shellWords is a command that the user is invited to paste.
+func shellWords(command ...string) string { return view.Escape(words.Shell(command...)) }
 
 // warn writes one line to stderr.
 func (a *app) warn(format string, args ...any) {

@@ -13,6 +13,7 @@ import (
 	"github.com/platc/platc/internal/fleet"
 	"github.com/platc/platc/internal/plan"
 	"github.com/platc/platc/internal/view"
+	"github.com/platc/platc/internal/view/report"
 	"github.com/platc/platc/internal/workspace"
 )
 
@@ -124,7 +125,7 @@ func (by approval) stale(p *plan.Plan) error {
 	case by.approve != "" && len(p.Stacks) == 1:
 		return deploy.Stale(by.approve, nil, p.Stacks[0])
 	case by.approve != "":
-		return deploy.Stale(by.approve, nil, &plan.Stack{Stack: plural(len(p.Stacks), "stack"), Digest: p.Digest})
+		return deploy.Stale(by.approve, nil, &plan.Stack{Stack: report.Count(len(p.Stacks), "stack"), Digest: p.Digest})
 	}
 	var errs []error
 	for _, now := range p.Stacks {

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/platc/platc/internal/diag"
+	"github.com/platc/platc/internal/view/report"
 	"github.com/platc/platc/internal/workspace"
 )
 
@@ -55,7 +56,7 @@ func runCheck(ctx context.Context, a *app, o checkOptions) error {
 			return problems
 		}
 		_ = a.diagnose(a.errOut, problems)
-		_, err = fmt.Fprintf(a.out, "No mistakes in %s.\n", plural(checked, "stack"))
+		_, err = fmt.Fprintf(a.out, "No mistakes in %s.\n", report.Count(checked, "stack"))
 	}
 	if err == nil && problems.HasErrors() {
 		return silent(exitUsage)
@@ -100,11 +101,4 @@ func inRepository(dir, typed string) string {
 		}
 	}
 	return filepath.ToSlash(typed)
-}
-
-func plural(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }

@@ -6,13 +6,11 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/platc/platc/internal/scaffold"
-	"github.com/platc/platc/internal/view"
 )
 
 func newInitCommand(a *app) *cobra.Command {
@@ -36,11 +34,11 @@ func runInit(a *app, dir string) error {
 	}
 	names, err := scaffold.Init(dir)
 	if taken, ok := errors.AsType[*fs.PathError](err); ok && errors.Is(err, fs.ErrExist) {
-		return usageError{fmt.Errorf("%s is there already, so nothing was written; name a new folder", taken.Path)}
+		return usagef("%s is there already, so nothing was written; name a new folder", taken.Path)
 	} else if err != nil {
 		return err
 	}
-	enter := "  cd " + shellWord(dir) + "\n"
+	enter := "  cd " + shellWords(dir) + "\n"
 	if dir == "." {
 		enter = ""
 	}
@@ -53,12 +51,4 @@ Next:
   platc order user1/dev database size=20
 `, strings.Join(names, "\n  "), enter)
 	return err
-}
-
-// shellWord quotes text for a command that the user is invited to paste.
-func shellWord(text string) string {
-	if regexp.MustCompile(`^[\w./:@=+-]+$`).MatchString(text) {
-		return text
-	}
-	return "'" + strings.ReplaceAll(view.Escape(text), "'", `'\''`) + "'"
 }

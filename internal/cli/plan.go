@@ -12,7 +12,7 @@ import (
 	"github.com/platc/platc/internal/fleet"
 	"github.com/platc/platc/internal/plan"
 	"github.com/platc/platc/internal/view"
-	"github.com/platc/platc/internal/view/report"
+	"github.com/platc/platc/internal/words"
 	"github.com/platc/platc/internal/workspace"
 )
 
@@ -102,7 +102,7 @@ func (a *app) warnOfOrphans(ctx context.Context, f *fleet.Fleet, stacks []string
 	}
 	if len(names) > 0 {
 		a.warn("still deployed, but named by no user file and so not in this plan: %s; see `%s`",
-			report.List(names, 5, report.Bare), shellWords(a.invocation("status")...))
+			words.Few(names, 5), shellWords(a.invocation("status")...))
 	}
 }
 

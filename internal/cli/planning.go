@@ -135,14 +135,6 @@ func (o *planning) command(a *app) string {
 	return shellWords(words...)
 }
 
-// invocation starts a command line that works on the same platform as this one.
-func (a *app) invocation(command string) []string {
-	if a.dir != "" {
-		return []string{"platc", "-C", a.dir, command}
-	}
-	return []string{"platc", command}
-}
-
 // refusals joins what stands in the way of any of the plan's stacks.
 func refusals(p *plan.Plan, purpose deploy.Purpose) error {
 	var errs []error

@@ -16,6 +16,7 @@ import (
 	"github.com/platc/platc/internal/diag"
 	"github.com/platc/platc/internal/fleet"
 	"github.com/platc/platc/internal/view"
+	"github.com/platc/platc/internal/words"
 )
 
 // complaints is a tree of errors, flattened so that each is said once.
@@ -84,12 +85,9 @@ func (c *complaints) say(label, stack, text string) {
 }
 
 func (c complaint) String() string {
-	const most = 3
 	var where string
-	if len(c.stacks) > most {
-		where = fmt.Sprintf("%s and %d more: ", strings.Join(c.stacks[:most], ", "), len(c.stacks)-most)
-	} else if len(c.stacks) > 0 {
-		where = strings.Join(c.stacks, ", ") + ": "
+	if len(c.stacks) > 0 {
+		where = words.Few(c.stacks, 3) + ": "
 	}
 	lines := strings.Split(strings.TrimRight(where+c.text, "\n"), "\n")
 	for i, line := range lines {

@@ -58,7 +58,7 @@ func printSchema(a *app, name string) error {
 			return err
 		}
 	} else if !known {
-		return usageError{fmt.Errorf("there is no schema %q; use %s", name, either(schemaNames()))}
+		return usagef("there is no schema %q; use %s", name, either(schemaNames()))
 	}
 	_, err := a.out.Write(text)
 	return err

@@ -6,7 +6,6 @@ import (
 	"io"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -135,13 +134,4 @@ func (a *app) closingTable(to io.Writer, run *fleet.Run) {
 		fmt.Fprintln(to)
 		_ = view.Table(to, []string{"STACK", "TIME", "RESULT"}, rows, a.style(to))
 	}
-}
-
-// shellWords joins words so that they can be pasted into a shell.
-func shellWords(words ...string) string {
-	quoted := make([]string, len(words))
-	for i, word := range words {
-		quoted[i] = shellWord(word)
-	}
-	return strings.Join(quoted, " ")
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/platc/platc/backends"
 	"github.com/platc/platc/compiler"
 	"github.com/platc/platc/internal/plan"
+	"github.com/platc/platc/internal/words"
 )
 
 // guard adds the notices that a reviewer must see, and that may refuse the plan.
@@ -34,7 +35,7 @@ func (p *Proposal) guard(q *inquiry) error {
 	}
 	if rerecorded := p.preview.Rerecorded; len(rerecorded) > 0 && !p.Plan.HasChanges() {
 		p.notice(plan.Warning, plan.KindRecord, "", "apply, so that a later delete follows them",
-			"no object changes, but the recorded dependencies or deletion rules of %s do", few(rerecorded))
+			"no object changes, but the recorded dependencies or deletion rules of %s do", words.Few(rerecorded, 5))
 	}
 	return nil
 }
@@ -45,29 +46,11 @@ func (p *Proposal) notice(level plan.Level, kind, address, help, format string, 
 	p.Plan.Notices = append(p.Plan.Notices, plan.Notice{Level: level, Kind: kind, Address: address, Message: message, Help: help})
 }
 
-func few(list []string) string {
-	const most = 5
-	if len(list) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(list[:most], ", "), len(list)-most)
-	}
-	return strings.Join(list, ", ")
-}
-
-// quoted makes an address safe to paste into a shell.
-func quoted(text string) string {
-	if strings.ContainsFunc(text, func(r rune) bool {
-		return !strings.ContainsRune("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-=/", r)
-	}) {
-		return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
-	}
-	return text
-}
-
 func (p *Proposal) guardRecovery() {
 	for _, u := range p.preview.Unfinished {
 		switch {
 		case u.Blocks:
-			help := fmt.Sprintf("look whether it exists, then run `platc recover %s --retry %s` if not, or `--adopt %s` if so", p.Plan.Stack, quoted(u.Address), quoted(u.Address+"=ID"))
+			help := fmt.Sprintf("look whether it exists, then run `platc recover %s --retry %s` if not, or `--adopt %s` if so", p.Plan.Stack, words.Shell(u.Address), words.Shell(u.Address+"=ID"))
 			p.notice(plan.Refusal, plan.KindRecover, u.Address, help, "%s %s", u.Address, u.What)
 		case u.InDoubt && !p.options.Refresh:
 			p.notice(plan.Warning, plan.KindRecover, u.Address, "this plan assumes not; `--refresh` asks its provider", "%s %s", u.Address, u.What)
@@ -145,7 +128,7 @@ func (p *Proposal) guardObject(c *backends.Change) {
 	if lifted {
 		p.notice(plan.Lifted, "protect", c.Address, "", "--unprotect allows the %s of the protected %s", c.Action, c.Address)
 	} else {
-		p.notice(plan.Refusal, "protect", c.Address, "`--unprotect "+quoted(c.Address)+"` lifts that for one run",
+		p.notice(plan.Refusal, "protect", c.Address, "`--unprotect "+words.Shell(c.Address)+"` lifts that for one run",
 			"%s is protected, and the plan would %s it", c.Address, c.Action)
 	}
 }
@@ -169,7 +152,7 @@ func (p *Proposal) guardFlipFlop() {
 		if addresses := undone[pair[0]]; len(addresses) > 0 {
 			p.notice(plan.Review, plan.KindFlipFlop, addresses[0], help,
 				"this plan flip-flops: the spec is unchanged, yet it would %s %s, which the last apply %sd, because of the lookup %s",
-				pair[0], few(addresses), pair[1], strings.Join(lookups[pair[0]], ", "))
+				pair[0], words.Few(addresses, 5), pair[1], strings.Join(lookups[pair[0]], ", "))
 		}
 	}
 }

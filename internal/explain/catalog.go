@@ -8,6 +8,7 @@ import (
 	"github.com/platc/platc/compiler"
 	"github.com/platc/platc/internal/addr"
 	"github.com/platc/platc/internal/value"
+	"github.com/platc/platc/internal/words"
 	"github.com/platc/platc/spec"
 )
 
@@ -104,7 +105,7 @@ func (e Entry) Users() string {
 		users = append(users, user)
 	}
 	slices.Sort(users)
-	return cmp.Or(list(slices.Compact(users)), "-")
+	return cmp.Or(words.Few(slices.Compact(users), namedInACell), "-")
 }
 
 // Describe is all that the catalog says of the entry, for people.

@@ -18,6 +18,9 @@ type Answer struct {
 	Sections []Section
 }
 
+// namedInACell is how many names a cell of a table has before it counts the rest.
+const namedInACell = 8
+
 // Section is a titled table, most often of a fact, its reason and its place.
 type Section struct {
 	Title string

@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/platc/platc/compiler"
 	"github.com/platc/platc/internal/addr"
 	"github.com/platc/platc/internal/diag"
 	"github.com/platc/platc/internal/value"
+	"github.com/platc/platc/internal/words"
 	"github.com/platc/platc/spec"
 )
 
@@ -125,7 +125,7 @@ func (q inquiry) conditions(a addr.Address) (rows [][]string) {
 		for _, source := range x.WaitsFor {
 			sources = append(sources, source.String())
 		}
-		return append(rows, fact(written.Name.At, "its `when`, `forEach` or `adopt` waits for %s", cmp.Or(list(sources), "a value that a run gives")))
+		return append(rows, fact(written.Name.At, "its `when`, `forEach` or `adopt` waits for %s", cmp.Or(words.Few(sources, namedInACell), "a value that a run gives")))
 	case written.When != nil && (x.Disabled || !x.Keyed):
 		rows = append(rows, condition(written.When, x.Disabled, false))
 	case written.When != nil:
@@ -138,17 +138,9 @@ func (q inquiry) conditions(a addr.Address) (rows [][]string) {
 				keys = append(keys, "["+instance.Address.Key+"]")
 			}
 		}
-		rows = append(rows, fact(written.ForEach[0].At, "its `forEach` gives %s", cmp.Or(list(keys), "no instance")))
+		rows = append(rows, fact(written.ForEach[0].At, "its `forEach` gives %s", cmp.Or(words.Few(keys, namedInACell), "no instance")))
 	}
 	return rows
-}
-
-func list(items []string) string {
-	const most = 8
-	if len(items) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(items[:most], ", "), len(items)-most)
-	}
-	return strings.Join(items, ", ")
 }
 
 func (q inquiry) influences(a addr.Address) (rows [][]string) {

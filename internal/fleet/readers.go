@@ -4,10 +4,13 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/platc/platc/internal/plan"
+	"github.com/platc/platc/internal/words"
 )
+
+// namedReaders is how many stacks a notice names before it counts the rest.
+const namedReaders = 20
 
 // census is every stack in the platform's stores. It is taken only when something is removed.
 type census struct {
@@ -50,7 +53,7 @@ func (r *Run) readerNotices(ctx context.Context, t Target, removed []string) (no
 	}
 	doubt := plan.Notice{Level: plan.Warning, Kind: "readers", Help: "`platc status` says why"}
 	if len(doubts) > 0 {
-		doubt.Message = "the state of " + list(doubts) + " cannot be read, so it is not known whether that still reads what is removed"
+		doubt.Message = "the state of " + words.Few(doubts, namedReaders) + " cannot be read, so it is not known whether that still reads what is removed"
 		notices = append(notices, doubt)
 	} else if all.unlisted != nil {
 		doubt.Message = "not every state store can be listed, so a stack that still reads what is removed may have been missed"
@@ -62,9 +65,9 @@ func (r *Run) readerNotices(ctx context.Context, t Target, removed []string) (no
 func (r *Run) stillRead(t Target, component string, readers []string) plan.Notice {
 	notice := plan.Notice{Level: plan.Refusal, Kind: "readers", Address: component}
 	if component == "" {
-		notice.Message = fmt.Sprintf("%s is still read by %s", t.Stack, list(readers))
+		notice.Message = fmt.Sprintf("%s is still read by %s", t.Stack, words.Few(readers, namedReaders))
 	} else {
-		notice.Message = fmt.Sprintf("%s would be removed, but its outputs are still read by %s", component, list(readers))
+		notice.Message = fmt.Sprintf("%s would be removed, but its outputs are still read by %s", component, words.Few(readers, namedReaders))
 	}
 	notice.Help = "first apply those stacks without the lookup, or destroy them"
 	if r.options.Destroy {
@@ -98,12 +101,4 @@ func (r *Run) declaresRead(other Stored, t Target) bool {
 	}
 	program, _ := r.Workspace.Bind(other.Stack)
 	return program != nil && slices.Contains(program.Reads, t.Stack)
-}
-
-func list(names []string) string {
-	const most = 20
-	if len(names) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
-	}
-	return strings.Join(names, ", ")
 }
