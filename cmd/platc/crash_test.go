@@ -246,6 +246,33 @@ func TestTakingBackAnInterruptedCommand(t *testing.T) {
 	}
 }
 
+// platc outlives its children when memory runs out, or when a service manager signals them all.
+func TestAnApplyOutlivesItsCommands(t *testing.T) {
+	t.Parallel()
+	for _, operation := range []string{"detach disks[data]", "create disks[logs]"} {
+		t.Run(operation, func(t *testing.T) {
+			t.Parallel()
+			m := newMachine(t, startStore(t, "files"), "u")
+			m.keys = t.TempDir()
+			m.apply(firstOrder)
+			before, order := m.objects(), machineOrder{secondOrder.disks, firstOrder.release}
+			b, release := m.startHeld(m.checkout(order), operation)
+			for _, pid := range testbed.Family(b.Process.Pid)[1:] {
+				_ = syscall.Kill(pid, syscall.SIGKILL) // it may have ended
+			}
+			if b.code() != 1 || !m.running() {
+				t.Fatalf("exit code %d, or the VM was not put back:\n%s", b.code(), &b.output)
+			}
+			release()
+			s := m.checkout(order)
+			status, _ := s.exits(0, "status")
+			m.expectText(status, "vm."+strings.Fields(operation)[1]+" may or may not")
+			m.recover(s, before)
+			m.converge(s, order)
+		})
+	}
+}
+
 // Pulumi knows no journal, so `platc pulumi` must fold one in before it hands the stack over.
 func TestPulumiCommandSeesALeftoverJournal(t *testing.T) {
 	t.Parallel()

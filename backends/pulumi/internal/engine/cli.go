@@ -56,6 +56,7 @@ func (s *stack) updateViaCLI(ctx context.Context, session *session, base *deploy
 	}
 	left := copySnapshot(current)
 	events.keepPending(left)
+	session.keepDoubts(left)
 	if left, outcome = settle(left, session.run.Settle, outcome); sameState(ctx, current, left) {
 		return left, outcome
 	}

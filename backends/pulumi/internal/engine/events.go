@@ -239,22 +239,13 @@ func (r *eventReader) state(event *apitype.StepEventStateMetadata, recorded map[
 // if its provider dies, or gives up between the cancel and the terminate that a kill consists of.
 func (r *eventReader) keepPending(left *deploy.Snapshot) {
 	for _, step := range r.aborted {
-		var op pkgresource.Operation
 		switch step.Op {
 		case deploy.OpCreate, deploy.OpCreateReplacement:
-			op = pkgresource.NewOperation(step.New, pkgresource.OperationTypeCreating)
+			addPending(left, pkgresource.NewOperation(step.New, pkgresource.OperationTypeCreating))
 		case deploy.OpUpdate:
-			op = pkgresource.NewOperation(step.New, pkgresource.OperationTypeUpdating)
+			addPending(left, pkgresource.NewOperation(step.New, pkgresource.OperationTypeUpdating))
 		case deploy.OpDelete, deploy.OpDeleteReplaced:
-			op = pkgresource.NewOperation(step.Old, pkgresource.OperationTypeDeleting)
-		default:
-			continue
-		}
-		known := slices.ContainsFunc(left.PendingOperations, func(other pkgresource.Operation) bool {
-			return other.Type == op.Type && other.Resource.URN == step.URN
-		})
-		if !known {
-			left.PendingOperations = append(left.PendingOperations, op)
+			addPending(left, pkgresource.NewOperation(step.Old, pkgresource.OperationTypeDeleting))
 		}
 	}
 }

@@ -4,8 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
+	pkgresource "github.com/pulumi/pulumi/pkg/v3/resource"
+	"github.com/pulumi/pulumi/pkg/v3/resource/deploy"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/util/result"
 
 	"github.com/platc/platc/internal/shell"
@@ -42,6 +45,26 @@ func cutOff(failure error) bool {
 // inDoubt is the error of a step that was cut off.
 func inDoubt(failure error) error {
 	return fmt.Errorf("%w\nIt may or may not have happened, and `platc status` says how to go on", failure)
+}
+
+// keepDoubts carries over the pending operations on resources that the run has not changed. Pulumi keeps only creates.
+func (s *session) keepDoubts(left *deploy.Snapshot) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, op := range s.run.Snapshot.PendingOperations {
+		if !s.changed[op.Resource.URN] {
+			addPending(left, op)
+		}
+	}
+}
+
+func addPending(to *deploy.Snapshot, op pkgresource.Operation) {
+	known := slices.ContainsFunc(to.PendingOperations, func(other pkgresource.Operation) bool {
+		return other.Type == op.Type && other.Resource.URN == op.Resource.URN
+	})
+	if !known {
+		to.PendingOperations = append(to.PendingOperations, op)
+	}
 }
 
 // outcome is the run's error, given the engine's, which seldom says more than that there was one.

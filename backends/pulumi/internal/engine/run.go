@@ -110,6 +110,7 @@ func (s *stack) updateInProcess(ctx context.Context, session *session, base *dep
 	if err != nil {
 		return nil, unstored(outcome, err)
 	}
+	session.keepDoubts(left)
 	left, outcome = settle(left, session.run.Settle, outcome)
 	left.SecretsManager = key
 	if sealed, err = serialize(ctx, left); err != nil {

@@ -31,6 +31,7 @@ func TestRuns(t *testing.T) {
 		{"cancel", testCancel},
 		{"kill", testKill},
 		{"a provider dies", testProviderDies},
+		{"doubts", testDoubtsOutlastARun},
 		{"settle", testSettle},
 		{"component", testComponent},
 		{"command", testCommand},
@@ -301,6 +302,14 @@ func testProviderDies(t *testing.T, f *fixture) {
 	}})
 	mentions(t, err, "may or may not have happened")
 	f.holds(left, "lost(creating)")
+}
+
+func testDoubtsOutlastARun(t *testing.T, f *fixture) {
+	base := f.apply(nil, things("a", "b"))
+	for _, name := range []string{"a", "b"} {
+		base.PendingOperations = append(base.PendingOperations, pkgresource.NewOperation(find(t, base, name), pkgresource.OperationTypeDeleting))
+	}
+	f.holds(f.apply(base, things("a")), "a a(deleting)")
 }
 
 func testSettle(t *testing.T, f *fixture) {

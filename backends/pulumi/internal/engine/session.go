@@ -48,7 +48,8 @@ type session struct {
 	mu         sync.Mutex
 	refusal    error
 	failures   []error
-	complaints []complaint // errors that were logged and that no failed step has claimed
+	changed    map[resource.URN]bool // by a step that succeeded
+	complaints []complaint           // errors that were logged and that no failed step has claimed
 	programErr error
 	echo       bool // the program only failed because the run already had
 }
@@ -60,7 +61,7 @@ type complaint struct {
 
 // newSession starts a session, which the end of closed kills as Run.Kill does.
 func newSession(ctx, closed context.Context, op operation, run Run) *session {
-	s := &session{run: run, op: op, interrupted: ctx.Err}
+	s := &session{run: run, op: op, interrupted: ctx.Err, changed: map[resource.URN]bool{}}
 	s.stopping, s.stop = context.WithCancel(ctx)
 	s.killed, s.kill = context.WithCancel(closed)
 	select {
@@ -161,11 +162,14 @@ func (s *session) started(step Step) {
 }
 
 func (s *session) finished(step Step, err error) {
-	if err != nil && !errors.Is(err, ErrKilled) {
-		s.mu.Lock()
+	s.mu.Lock()
+	switch {
+	case err == nil && step.Op != deploy.OpSame:
+		s.changed[step.URN] = true
+	case err != nil && !errors.Is(err, ErrKilled):
 		s.failures = append(s.failures, fmt.Errorf("%s %s: %w", step.Op, step.URN.Name(), err))
-		s.mu.Unlock()
 	}
+	s.mu.Unlock()
 	if s.run.Finished != nil {
 		s.call(func() { s.run.Finished(step, err) })
 	}
