@@ -19,17 +19,17 @@ func (s *stack) Drift(ctx context.Context) ([]backends.Change, error) {
 	if err != nil {
 		return nil, err
 	}
-	_, drift, err := s.refresh(ctx, stored, 0)
+	_, drift, err := s.refresh(ctx, stored, nil, 0)
 	return drift, err
 }
 
-// refresh gives the state as the providers now see it, and how that differs. It writes nothing.
-func (s *stack) refresh(ctx context.Context, stored *ledger.Ledger, parallel int) (*ledger.Ledger, []backends.Change, error) {
+// refresh gives the state as the providers now see the targets, or everything for nil, and how that differs. It writes nothing.
+func (s *stack) refresh(ctx context.Context, stored *ledger.Ledger, targets []resource.URN, parallel int) (*ledger.Ledger, []backends.Change, error) {
 	if len(stored.Entries) == 0 {
 		return stored, nil, nil
 	}
 	report := s.newReport(stored, nil, nil)
-	snapshot, err := s.engine.Refresh(ctx, engine.Run{Snapshot: stored.Bare(), Parallel: parallel, Finished: report.finished, Log: report.log})
+	snapshot, err := s.engine.Refresh(ctx, engine.Run{Snapshot: stored.Bare(), Targets: targets, Parallel: parallel, Finished: report.finished, Log: report.log})
 	if err != nil {
 		return nil, nil, report.explain(ctx, err)
 	}

@@ -61,9 +61,12 @@ func (s *stack) Preview(ctx context.Context, options backends.PreviewOptions) (*
 	preview := &backends.Preview{State: ledger.Digest(stored), History: base.Record.History, Unfinished: unfinished(base)}
 	distrustCommands(base)
 	if options.Refresh {
-		if base, preview.Drift, err = s.refresh(ctx, base, options.Parallel); err != nil {
-			return nil, err
-		}
+		base, preview.Drift, err = s.refresh(ctx, base, nil, options.Parallel)
+	} else if doubted := inDoubt(base); len(doubted) > 0 {
+		base, preview.Drift, err = s.refresh(ctx, base, doubted, options.Parallel)
+	}
+	if err != nil {
+		return nil, err
 	}
 	// What an interrupted apply left held is planned from as it was, and restored by a step of its own.
 	held := map[string]value.Value{}

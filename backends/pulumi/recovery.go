@@ -32,6 +32,21 @@ func mayHaveCreated(l *ledger.Ledger, op pkgresource.Operation) bool {
 	return op.Type == pkgresource.OperationTypeCreating && op.Resource.Type != shape.RandomToken && pendingPlace(l, op).Role == ledger.Object
 }
 
+// inDoubt lists the objects whose update or delete was cut off, and whose provider can tell what became of them.
+func inDoubt(l *ledger.Ledger) (urns []resource.URN) {
+	for _, op := range l.Pending {
+		if canBeAsked(op) && l.PlaceOf(op.Resource.URN).Role == ledger.Object {
+			urns = append(urns, op.Resource.URN)
+		}
+	}
+	return urns
+}
+
+func canBeAsked(op pkgresource.Operation) bool {
+	changing := op.Type == pkgresource.OperationTypeUpdating || op.Type == pkgresource.OperationTypeDeleting
+	return changing && op.Resource.Type != shape.CommandToken && op.Resource.Type != shape.RandomToken
+}
+
 // distrustCommands alters what is recorded of each command whose update or delete was cut off, so that it differs from
 // any spec. No provider can read such an object back, and a change that was taken back would else plan as nothing to do.
 func distrustCommands(l *ledger.Ledger) {
@@ -45,9 +60,9 @@ func distrustCommands(l *ledger.Ledger) {
 		runsUpdates := !recorded.Get("update").IsNull() || recorded.Get("delete").IsNull()
 		switch {
 		case op.Type == pkgresource.OperationTypeDeleting && e.ID == op.Resource.ID && !op.Resource.Delete:
-			recorded = recorded.With(parsePaths([]string{"triggers"})[0], value.String("its delete was interrupted"))
+			recorded = recorded.With(value.Path{}.Child("triggers"), value.String("its delete was interrupted"))
 		case op.Type == pkgresource.OperationTypeUpdating && runsUpdates && !held:
-			recorded = recorded.With(parsePaths([]string{"environment.PLATC_INTERRUPTED"})[0], value.String("update"))
+			recorded = recorded.With(value.Path{}.Child("environment").Child("PLATC_INTERRUPTED"), value.String("update"))
 		}
 		e.Inputs = property.ToMap(recorded)
 	}
@@ -63,9 +78,9 @@ func unfinished(l *ledger.Ledger) []backends.Unfinished {
 			list = append(list, backends.Unfinished{Address: place.Address, What: "may or may not have been created", InDoubt: true, Blocks: true})
 		case place.Role != ledger.Object:
 		case op.Type == pkgresource.OperationTypeUpdating:
-			list = append(list, backends.Unfinished{Address: place.Address, What: "may or may not have been updated", InDoubt: op.Resource.Type != shape.CommandToken})
+			list = append(list, backends.Unfinished{Address: place.Address, What: "may or may not have been updated", InDoubt: canBeAsked(op)})
 		case op.Type == pkgresource.OperationTypeDeleting:
-			list = append(list, backends.Unfinished{Address: place.Address, What: "may or may not have been deleted", InDoubt: op.Resource.Type != shape.CommandToken})
+			list = append(list, backends.Unfinished{Address: place.Address, What: "may or may not have been deleted", InDoubt: canBeAsked(op)})
 		}
 	}
 	for _, e := range l.Entries {

@@ -52,8 +52,8 @@ func (p *Proposal) guardRecovery() {
 		case u.Blocks:
 			help := fmt.Sprintf("look whether it exists, then run `platc recover %s --retry %s` if not, or `--adopt %s` if so", p.Plan.Stack, words.Shell(u.Address), words.Shell(u.Address+"=ID"))
 			p.notice(plan.Refusal, plan.KindRecover, u.Address, help, "%s %s", u.Address, u.What)
-		case u.InDoubt && !p.options.Refresh:
-			p.notice(plan.Warning, plan.KindRecover, u.Address, "this plan assumes not; `--refresh` asks its provider", "%s %s", u.Address, u.What)
+		case u.InDoubt:
+			p.notice(plan.Warning, plan.KindRecover, u.Address, "this plan goes by what its provider says now; if that work is still under way, plan again later", "%s %s", u.Address, u.What)
 		}
 	}
 }
