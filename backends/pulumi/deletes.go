@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
-	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/platc/platc/backends/pulumi/internal/engine"
 	"github.com/platc/platc/backends/pulumi/internal/ledger"
@@ -49,14 +48,10 @@ func (x *execution) delete(ctx context.Context, waves [][]order.Step, last bool)
 			e.Protect = false
 		}
 	}
-	run := engine.Run{Targets: append([]resource.URN{}, state.LineUp(dooms)...), Program: func(inline *pulumi.Context) error {
-		monitor, err := program.Connect(inline, 1)
-		if err != nil {
-			return err
-		}
-		defer monitor.Close()
-		return monitor.Keep(inline, state)
-	}}
+	run := engine.Run{
+		Targets: append([]resource.URN{}, state.LineUp(dooms)...),
+		Program: program.Keeping(state, func(*program.Monitor) error { return nil }),
+	}
 	if everything {
 		run.Targets = nil
 	}

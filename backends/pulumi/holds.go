@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
-	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/platc/platc/backends"
 	"github.com/platc/platc/backends/pulumi/internal/engine"
@@ -45,15 +44,7 @@ func (x *execution) hold(ctx context.Context, steps []order.Step, last bool) err
 	}
 	// The engine wants a resource's dependencies registered before it. Not being targets, they stay as they are.
 	closure := state.Closure(holders)
-	run := engine.Run{Targets: []resource.URN{}, Program: func(inline *pulumi.Context) error {
-		monitor, err := program.Connect(inline, 1)
-		if err != nil {
-			return err
-		}
-		defer monitor.Close()
-		if err := monitor.Keep(inline, state); err != nil {
-			return err
-		}
+	run := engine.Run{Targets: []resource.URN{}, Program: program.Keeping(state, func(monitor *program.Monitor) error {
 		for _, e := range closure {
 			sent, changes := inputs[e.URN]
 			if !changes {
@@ -64,7 +55,7 @@ func (x *execution) hold(ctx context.Context, steps []order.Step, last bool) err
 			}
 		}
 		return engine.ErrHalt
-	}}
+	})}
 	for _, e := range holders {
 		run.Targets = append(run.Targets, e.URN)
 	}

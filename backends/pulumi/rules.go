@@ -1,6 +1,7 @@
 package pulumi
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -141,7 +142,7 @@ func encodeDurings(rules []compiler.During) value.Value {
 			names = append(names, value.String(a.String()))
 		}
 		set := slices.SortedFunc(slices.Values(rule.Set), func(a, b compiler.Assignment) int {
-			return slices.Compare([]byte(a.Path.String()), []byte(b.Path.String()))
+			return cmp.Compare(a.Path.String(), b.Path.String())
 		})
 		if len(names) > 0 {
 			stored = append(stored, value.Map(map[string]value.Value{"delete": value.List(names...), "set": ledger.EncodeAssignments(set)}))

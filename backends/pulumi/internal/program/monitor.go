@@ -37,8 +37,23 @@ func (e RefusedError) Unwrap() error { return e.error }
 
 var wire = plugin.MarshalOptions{KeepUnknowns: true, KeepSecrets: true, KeepResources: true}
 
-// Connect reaches the engine that runs an inline program.
-func Connect(ctx *pulumi.Context, parallel int) (*Monitor, error) {
+// Keeping is an inline program that keeps the stack's record and outputs, and registers only what then does.
+func Keeping(state *ledger.Ledger, then func(*Monitor) error) pulumi.RunFunc {
+	return func(ctx *pulumi.Context) error {
+		m, err := connect(ctx, 1)
+		if err != nil {
+			return err
+		}
+		defer m.close()
+		if err := m.keep(ctx, state); err != nil {
+			return err
+		}
+		return then(m)
+	}
+}
+
+// connect reaches the engine that runs an inline program.
+func connect(ctx *pulumi.Context, parallel int) (*Monitor, error) {
 	address, err := engine.Monitor(ctx)
 	if err != nil {
 		return nil, err
@@ -54,8 +69,7 @@ func Connect(ctx *pulumi.Context, parallel int) (*Monitor, error) {
 	}, nil
 }
 
-// Close ends the connection.
-func (m *Monitor) Close() { _ = m.conn.Close() }
+func (m *Monitor) close() { _ = m.conn.Close() }
 
 // register sends the request once there is room for it.
 func (m *Monitor) register(request *pulumirpc.RegisterResourceRequest, properties resource.PropertyMap) (*pulumirpc.RegisterResourceResponse, error) {
@@ -73,14 +87,14 @@ func (m *Monitor) register(request *pulumirpc.RegisterResourceRequest, propertie
 	return response, nil
 }
 
-// Group registers an entry that has no provider.
-func (m *Monitor) Group(typ, name string, parent resource.URN) error {
+// group registers an entry that has no provider.
+func (m *Monitor) group(typ, name string, parent resource.URN) error {
 	_, err := m.register(&pulumirpc.RegisterResourceRequest{Type: typ, Name: name, Parent: string(parent)}, nil)
 	return err
 }
 
-// Keep registers the record and exports the stack's outputs again. A run would erase them otherwise.
-func (m *Monitor) Keep(ctx *pulumi.Context, state *ledger.Ledger) error {
+// keep registers the record and exports the stack's outputs again. A run would erase them otherwise.
+func (m *Monitor) keep(ctx *pulumi.Context, state *ledger.Ledger) error {
 	outputs := state.Outputs()
 	for _, component := range outputs.Keys() {
 		ctx.Export(component, input(outputs.Get(component)))

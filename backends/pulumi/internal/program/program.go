@@ -108,19 +108,19 @@ type instance struct {
 // Run walks the graph. When stop ends, waits are cut short and nothing more is registered.
 func (w *Walk) Run(stop context.Context, ctx *pulumi.Context) error {
 	var err error
-	if w.monitor, err = Connect(ctx, w.Parallel); err != nil {
+	if w.monitor, err = connect(ctx, w.Parallel); err != nil {
 		return err
 	}
-	defer w.monitor.Close()
+	defer w.monitor.close()
 	w.patcher = &patcher{values: w.Values}
 	defer w.patcher.close()
 	if !w.Preview {
-		if err := w.monitor.Keep(ctx, w.State); err != nil {
+		if err := w.monitor.keep(ctx, w.State); err != nil {
 			return err
 		}
 	}
 	for _, component := range w.Program.Components {
-		if err := w.monitor.Group(ledger.ComponentType(component.Name), component.Name, w.State.Root()); err != nil {
+		if err := w.monitor.group(ledger.ComponentType(component.Name), component.Name, w.State.Root()); err != nil {
 			return err
 		}
 	}
@@ -304,4 +304,4 @@ func plain(v value.Value) value.Value {
 const MarkerType = "platc:index:Marker"
 
 // Mark registers an entry in a preview. When the engine tells of it, it has told of every step before it.
-func (w *Walk) Mark(name string) error { return w.monitor.Group(MarkerType, name, w.State.Root()) }
+func (w *Walk) Mark(name string) error { return w.monitor.group(MarkerType, name, w.State.Root()) }
