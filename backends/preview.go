@@ -60,6 +60,9 @@ type Change struct {
 	Before, After value.Value
 	// Inputs are what the program gives. Unlike After, they hold no name that a provider makes up.
 	Inputs value.Value
+	// Repeatable marks an After that every preview gives alike, so that an approval can cover it. It may hold
+	// what the program does not give, such as the contents of a file that a package has read.
+	Repeatable bool
 	// Replaces are the paths of the properties that force a replacement.
 	Replaces []string
 	// Options are changes to protect and retainOnDelete, and to whether a property is secret.

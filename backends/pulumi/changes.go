@@ -179,9 +179,13 @@ func (f *findings) describe(change *backends.Change, o *outcome, goal *program.G
 		if parent := f.goalOf(change.Owner); parent != nil {
 			change.Inputs, change.Sources = parent.Properties, parent.Properties.AllMarks().Sources
 		}
+		if again, ok := f.repeated[o.last.URN]; ok {
+			change.After, change.Repeatable = onlyRepeated(change.After, again), true
+		}
 		return
 	}
-	change.Inputs = goal.Properties
+	// A provider makes up names for new objects only.
+	change.Inputs, change.Repeatable = goal.Properties, change.Action == plan.Update
 	if goal.Import != "" || f.undecided[goal.URN] {
 		change.AdoptID = goal.Adopt
 	}

@@ -1,6 +1,10 @@
 package pulumi
 
 import (
+	"context"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+
 	"github.com/platc/platc/backends/pulumi/internal/ledger"
 	"github.com/platc/platc/internal/addr"
 	"github.com/platc/platc/internal/value"
@@ -27,4 +31,32 @@ func (v *survey) postponeBlind(postponed map[addr.Address][]addr.Address) (found
 		}
 	}
 	return found
+}
+
+// repeat previews a second time if a package's child would change. A package may read what the spec does not hold,
+// such as a chart's files, so an approval must cover the children's properties. It may also make up a password or a
+// name each time, which no approval could match. Only a second preview tells the two apart.
+func (v *survey) repeat(ctx context.Context, postponed map[addr.Address][]addr.Address) error {
+	var children []resource.URN
+	for urn, o := range v.outcomes {
+		if o.last != nil && o.place.Role == ledger.Object && v.goals[urn] == nil && actionOf(*o.last) != "" {
+			children = append(children, urn)
+		}
+	}
+	if len(children) == 0 {
+		return nil
+	}
+	quiet := v.options
+	quiet.Progress = nil
+	second, err := v.stack.survey(ctx, v.state.Clone(), postponed, quiet)
+	if err != nil {
+		return err
+	}
+	v.repeated = map[resource.URN]value.Value{}
+	for _, urn := range children {
+		if o := second.outcomes[urn]; o != nil && o.last != nil {
+			v.repeated[urn] = visible(o.last.New.Inputs)
+		}
+	}
+	return nil
 }

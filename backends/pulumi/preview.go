@@ -40,6 +40,8 @@ type survey struct {
 	waits    map[addr.Address]compiler.Waits
 	// undecided are the instances of which the provider could not say yet whether there is an object to adopt.
 	undecided map[resource.URN]bool
+	// repeated are the properties that a second preview gave the changing children of packages.
+	repeated map[resource.URN]value.Value
 }
 
 // outcome gathers the steps of one URN.
@@ -92,9 +94,13 @@ func (s *stack) Preview(ctx context.Context, options backends.PreviewOptions) (*
 		if err != nil {
 			return nil, err
 		}
-		if blind := v.postponeBlind(postponed); !adopted && !blind {
-			return preview, v.conclude(preview, origins)
+		if blind := v.postponeBlind(postponed); adopted || blind {
+			continue
 		}
+		if err := v.repeat(ctx, postponed); err != nil {
+			return nil, err
+		}
+		return preview, v.conclude(preview, origins)
 	}
 }
 

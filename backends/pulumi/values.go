@@ -71,6 +71,29 @@ func withoutMadeUp(before, after, sent value.Value) value.Value {
 	return after
 }
 
+// onlyRepeated makes unknown each part in which two previews of one object differ.
+func onlyRepeated(first, second value.Value) value.Value {
+	bare, other := first.Unmarked(), second.Unmarked()
+	switch kind := first.Kind(); {
+	case first.Equal(second):
+		return first
+	case kind == value.KindMap && second.Kind() == kind && slices.Equal(first.Keys(), second.Keys()):
+		fields := map[string]value.Value{}
+		for key, field := range bare.Unordered() {
+			fields[key] = onlyRepeated(field, other.Get(key))
+		}
+		return value.Map(fields).Marked(first.Marks())
+	case kind == value.KindList && second.Kind() == kind && first.Len() == second.Len():
+		items := bare.Items()
+		for i := range items {
+			items[i] = onlyRepeated(items[i], other.Item(i))
+		}
+		return value.List(items...).Marked(first.Marks())
+	default:
+		return value.Unknown().Marked(first.AllMarks())
+	}
+}
+
 // withoutUntouched leaves out the properties that an import read, that the program does not give, and that
 // the provider will not change. They would read as being removed. Without changed paths, nobody can tell.
 func withoutUntouched(read, given value.Value, changed []value.Path) value.Value {

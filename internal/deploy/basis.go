@@ -152,13 +152,16 @@ func (p *Proposal) seal() error {
 	return p.basis.err
 }
 
-// changesDigest covers what the program gives, not what a provider makes of it: a made-up name differs in every preview.
+// changesDigest covers what the program gives, and what a provider makes of it where every preview gives the same.
 func (p *Proposal) changesDigest() string {
 	var parts []string
 	for _, c := range p.preview.Changes {
 		// After is also marked where it merely holds the text of a secret.
 		inputs := c.Inputs.Marked(value.Marks{Secret: c.After.AllMarks().Secret})
 		parts = append(parts, c.Address, c.Type, string(c.Action), c.MovedFrom, c.AdoptID, fmt.Sprint(c.Replaces, c.Options), p.basis.value(inputs))
+		if c.Repeatable {
+			parts = append(parts, p.basis.value(c.After))
+		}
 		if c.AdoptID != "" {
 			parts = append(parts, p.basis.value(c.Before))
 		}
