@@ -123,7 +123,7 @@ var mistakes = map[string]struct {
 	"config's keys":    {files{"platform": `providers: {cloud: {config: "${merge(fromJson(components.b.x), {'region': 'x'})}"}}`, "a": "resources: {r: {type: cloud:sql:Db}}", "b": random() + "\n" + output("${resources.r.result}")}, "[not-known-yet]"},
 	"provider name":    {files{"platform": "providers: {cloud: {}}", "a": "resources: {r: {type: cloud:sql:Db, provider: clod}}"}, "[bad-provider]…`cloud`"},
 	"two providers":    {files{"platform": "providers: {x: {package: cloud}, y: {package: cloud}}", "a": "resources: {r: {type: cloud:sql:Db}}"}, "several providers"},
-	"two for children": {files{"platform": "providers: {x: {package: kube}, y: {package: kube}}", "a": "resources: {r: {type: cloud:Cluster}}"}, "[bad-provider]…`kube`…ambient…(warning)"},
+	"two for children": {files{"platform": "providers: {x: {package: kube}, y: {package: kube}}", "a": "resources: {r: {type: cloud:Cluster}}"}, "[bad-provider]…`kube`…will be refused…(warning)"},
 	"other's provider": {files{"platform": "providers: {kube: {}}", "a": "resources: {r: {type: cloud:sql:Db, provider: kube}}"}, "[bad-provider]"},
 
 	"when":             {files{"a": random("when: ${stage}")}, "a.yaml:4 [bad-value]"},

@@ -126,6 +126,7 @@ func TestAStackHasOnlyTheProvidersThatItUses(t *testing.T) {
 		equal(t, "nodes", fmt.Sprint(p.Graph.Nodes()), "[providers.cloud a.cluster a.off a.outputs.x a]")
 		equal(t, "providers and lookups", len(p.Providers)+len(p.Lookups), 1)
 		equal(t, "children's providers", fmt.Sprint(p.Resources[at("a.cluster")].Providers), "[providers.cloud]")
+		equal(t, "packages that must not go without", fmt.Sprint(p.Resources[at("a.cluster")].Declared), "[cloud gone kube]")
 	}
 	equal(t, "requests", fmt.Sprint(*asked), "[{cloud   [cloud:Cluster cloud:sql:Db]} {kube   []}]")
 }

@@ -33,9 +33,12 @@ func evaluateKnown(b *binder) {
 		}
 		providers, undecided := b.catalog.childProviders(n.resource)
 		if len(undecided) > 0 {
-			n.problems.Add(ambientChildren(n.resource, undecided))
+			n.problems.Add(undecidedChildren(n.resource, undecided))
 		}
+		described := b.Resources[n.address]
+		described.Declared = undecided
 		for _, p := range providers {
+			described.Declared = append(described.Declared, p.pkg.Name)
 			provider := b.nodes[p.address(n.owner)]
 			named := p.Text == n.resource.Provider.Text
 			if named { // it was asked for, so a cycle is an error and no reason to leave it out

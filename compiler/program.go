@@ -59,6 +59,8 @@ type Resource struct {
 	// Packaged marks a component from a package. Providers are those that its children get.
 	Packaged  bool
 	Providers []addr.Address
+	// Declared are the packages that the spec has a provider of. A child of one must not use ambient credentials.
+	Declared []string
 	// Absent means that it is sure to have no instance. Its package is then not used: Provider may be missing from
 	// Program.Providers, Token is a guess, and Definition differs from the one that it has where it exists.
 	Absent bool

@@ -146,9 +146,9 @@ func (c *Catalog) childProviders(r *resource) (providers []*provider, undecided 
 	return providers, undecided
 }
 
-// ambientChildren is only a warning, since nobody knows yet which packages the children are of.
-func ambientChildren(r *resource, packages []string) diag.Diagnostic {
-	return warning(diag.Errorf(r.Name.At, codeBadProvider, "the children of `%s` get none of the several providers of %s, and would use ambient credentials",
+// undecidedChildren is only a warning, since nobody knows yet which packages the children are of.
+func undecidedChildren(r *resource, packages []string) diag.Diagnostic {
+	return warning(diag.Errorf(r.Name.At, codeBadProvider, "the children of `%s` get none of the several providers of %s, so one that needs it will be refused",
 		r.Name.Text, quoted(packages))).Helpf("pick one with `provider:`, or name one of them after its package")
 }
 

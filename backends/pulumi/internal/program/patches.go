@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"net"
 	"slices"
 	"strings"
@@ -107,11 +108,21 @@ func (p *patcher) patch(owner parent, request *pulumirpc.TransformRequest, respo
 	options.IgnoreChanges = slices.Concat(options.GetIgnoreChanges(), patched.IgnoreChanges)
 	options.ReplaceOnChanges = slices.Concat(options.GetReplaceOnChanges(), patched.ReplaceOnChanges)
 	options.CustomTimeouts = timeouts(patched.Timeouts, timeouts(own.Timeouts, options.GetCustomTimeouts()))
-	// A package that forgets to pass its providers on must not fall back on ambient credentials.
-	if pkg, _, _ := strings.Cut(request.GetType(), ":"); request.GetCustom() && options.GetProvider() == "" {
-		options.Provider = owner.providers[pkg]
+	if request.GetCustom() && options.GetProvider() == "" {
+		options.Provider, err = owner.providerOf(request.GetType())
 	}
-	return nil
+	return err
+}
+
+// providerOf is for a child to which its package has passed no provider. It is empty, which stands
+// for a provider without config, only where the spec declares none of that package.
+func (p parent) providerOf(childType string) (string, error) {
+	pkg, _, _ := strings.Cut(childType, ":")
+	if reference, given := p.providers[pkg]; given || !slices.Contains(p.goal.Resource.Declared, pkg) {
+		return reference, nil
+	}
+	return "", fmt.Errorf("its child of type %s would use ambient credentials, as no declared provider of %s can be given to it: "+
+		"pick one with `provider:`, and see that its config reads neither this resource nor a component that is not ordered", childType, pkg)
 }
 
 // overlay changes only the properties that a patch changed, and keeps what they depend on.
