@@ -5,7 +5,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/platc/platc/compiler/expr"
+	"github.com/platc/platc/compiler/internal/expr"
 	"github.com/platc/platc/internal/addr"
 	"github.com/platc/platc/internal/diag"
 	"github.com/platc/platc/spec"

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/platc/platc/compiler/expr"
+	"github.com/platc/platc/compiler/internal/expr"
 	"github.com/platc/platc/internal/addr"
 	"github.com/platc/platc/internal/diag"
 )

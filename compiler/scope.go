@@ -4,7 +4,7 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/platc/platc/compiler/expr"
+	"github.com/platc/platc/compiler/internal/expr"
 	"github.com/platc/platc/internal/addr"
 	"github.com/platc/platc/internal/diag"
 	"github.com/platc/platc/internal/value"

@@ -21,7 +21,7 @@ const modulePath = "github.com/platc/platc/"
 var layers = [][]string{
 	{"internal"}, // the shared types, and small packages that know nothing of a platform
 	{"graph", "spec"},
-	{"schemas", "compiler/expr"},
+	{"schemas", "compiler/internal/expr"},
 	{"compiler", "internal/scaffold"},
 	{"compiler/order", "internal/explain"},
 	{"backends"},
@@ -38,8 +38,9 @@ var owners = []struct {
 	folders []string
 }{
 	{"gopkg.in/yaml.v3", []string{"spec"}},
+	{"go.yaml.in/", []string{"compiler/internal/expr"}},
 	{"gonum.org/", []string{"graph"}},
-	{"cel.dev/", []string{"compiler/expr"}},
+	{"cel.dev/", []string{"compiler/internal/expr"}},
 	{"github.com/pulumi/", []string{"backends/pulumi/**"}},
 	{"github.com/spf13/cobra", []string{"internal/cli", "backends/pulumi/**/engine"}},
 }
@@ -70,7 +71,6 @@ func TestImportRulesCanFail(t *testing.T) {
 		{"backends", "github.com/pulumi/pulumi/sdk/v3/go/auto", false},
 		{"backends/pulumi", "github.com/pulumi/pulumi/sdk/v3/go/auto", true},
 		{"backends/pulumi/internal/state", "github.com/spf13/cobra", false},
-		{"backends/pulumi/internal/engine", "github.com/spf13/cobra", true},
 		{"backends/pulumi/internal/engine", "github.com/spf13/cobra", true},
 	} {
 		tree := fstest.MapFS{c.folder + "/a.go": {Data: fmt.Appendf(nil, "package a\nimport _ %q", c.imported)}}

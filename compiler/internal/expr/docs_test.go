@@ -8,7 +8,7 @@ import (
 
 func manual(t *testing.T) string {
 	t.Helper()
-	text, err := os.ReadFile("../../docs/expressions.md")
+	text, err := os.ReadFile("../../../docs/expressions.md")
 	if err != nil {
 		t.Fatal(err)
 	}
