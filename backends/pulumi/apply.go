@@ -32,7 +32,7 @@ type execution struct {
 	current *ledger.Ledger
 	stored  string
 	touched bool
-	// stale says that the last run's result could not be read, so a run from current would write over it.
+	// stale says that the last run's result could not be read, or someone else has written since. A run from current would write over it.
 	stale bool
 	// created are the URNs that got a new object.
 	created map[resource.URN]bool
@@ -258,7 +258,7 @@ func (x *execution) update(ctx context.Context, g *guard, run engine.Run, last b
 		x.stored = ledger.Digest(left)
 	}
 	if errors.Is(err, engine.ErrKilled) {
-		return errors.Join(engine.ErrKilled, context.Canceled)
+		return errors.Join(engine.ErrKilled, engine.StorageError(err), context.Canceled)
 	}
 	return errors.Join(g.explainRun(ctx, err), skipped)
 }

@@ -54,9 +54,9 @@ func runRecover(ctx context.Context, a *app, o recoverOptions) (err error) {
 	if err != nil {
 		return err
 	}
-	status, err := stack.Status(ctx)
-	if err != nil && !o.unlock {
-		return err
+	status, unreadable := stack.Status(ctx)
+	if unreadable != nil && !o.unlock {
+		return unreadable
 	}
 	adopt, err := o.adoptions(status)
 	if err != nil {
@@ -69,6 +69,9 @@ func runRecover(ctx context.Context, a *app, o recoverOptions) (err error) {
 		}
 		for _, holder := range status.Holders {
 			fmt.Fprintf(a.out, "Cleared the lock of %s.\n", view.Escape(holder.String()))
+		}
+		if unreadable != nil {
+			fmt.Fprintf(a.out, "Cleared any lock of %s.\n", name)
 		}
 	}
 	// What is open in a stack that someone holds may only be running.

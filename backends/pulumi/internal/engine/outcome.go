@@ -14,11 +14,11 @@ import (
 	"github.com/platc/platc/internal/shell"
 )
 
-// IsStorageError says whether an update failed to record its state, or to record it soundly,
-// which the user has to hear of whatever else went wrong.
-func IsStorageError(err error) bool {
-	_, ok := errors.AsType[storageError](err)
-	return ok
+// StorageError is the part of an update's error that says it failed to record its state, or to record it soundly.
+// The user has to hear of that whatever else went wrong. It is nil if there is none.
+func StorageError(err error) error {
+	failure, _ := errors.AsType[storageError](err)
+	return failure.error
 }
 
 type storageError struct{ error }

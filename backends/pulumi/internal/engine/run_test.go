@@ -206,7 +206,7 @@ func testFailure(t *testing.T, f *fixture) {
 	}))
 	equal(t, "the run's error", fmt.Sprint(err), "create bad: quota is 100% used")
 	equal(t, "the step's error", fmt.Sprint(seen.errs["create bad"]), "quota is 100% used")
-	equal(t, "a storage error", IsStorageError(err), false)
+	equal(t, "a storage error", StorageError(err) != nil, false)
 	f.holds(left, "slow")
 
 	left, err = f.Update(t.Context(), seen.watch(Run{Snapshot: left, Program: func(ctx *pulumi.Context) error {
@@ -324,7 +324,7 @@ func testSettle(t *testing.T, f *fixture) {
 		slices.Reverse(s.Resources)
 	}})
 	mentions(t, err, "without platc's closing edits")
-	equal(t, "a storage error", IsStorageError(err), true)
+	equal(t, "a storage error", StorageError(err) != nil, true)
 	f.holds(left, "a c")
 
 	before := f.files()
