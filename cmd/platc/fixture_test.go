@@ -171,6 +171,8 @@ func testDamagedJournal(t *testing.T) {
 				_, complaint := s.exits(1, command...)
 				m.expectText(complaint, c.complaint, "journals")
 			}
+			cleared, _ := s.exits(1, "recover", m.stack, "--unlock")
+			m.expectText(cleared, "Cleared any lock")
 			if !bytes.Equal(before, slices.Concat(m.read(stored(journal)), m.read(stored(checkpoint)))) || len(m.log()) > 0 {
 				t.Errorf("the state was written, or these ran: %q", m.log())
 			}
