@@ -114,6 +114,15 @@ STACKS is any number of user1/prod, user1, '*/prod' or '*/*'.`,
 		completion.Example = "  source <(platc completion bash)"
 		completion.RunE = func(*cobra.Command, []string) error { return usagef("completion needs bash, zsh, fish or powershell") }
 	}
+	// Its help on an unknown command succeeds too.
+	root.InitDefaultHelpCmd()
+	if help, _, err := root.Find([]string{"help"}); err == nil {
+		help.Example = "  platc help apply"
+		help.Args = func(_ *cobra.Command, topic []string) error {
+			_, _, err := root.Find(topic)
+			return err
+		}
+	}
 	return root
 }
 
