@@ -43,6 +43,8 @@ type execution struct {
 	outputs    value.Value
 	// finalWaits are the waits as the spec has them, with the values of the objects that exist now.
 	finalWaits map[addr.Address]compiler.Waits
+	// doomed are the objects that the plan removes or finds replaced, by instance and by component.
+	doomed map[addr.Address][]*ledger.Entry
 }
 
 func (f *findings) apply(ctx context.Context, schedule *order.Schedule, options backends.ApplyOptions) (bool, error) {
@@ -51,6 +53,7 @@ func (f *findings) apply(ctx context.Context, schedule *order.Schedule, options 
 		created: map[resource.URN]bool{}, lateValues: map[addr.Address][]compiler.Assignment{}, lateDue: map[addr.Address]bool{},
 		results: maps.Clone(f.lookups), outputs: f.OutputsAfter, finalWaits: f.declaredWaits(),
 	}
+	x.doomed = f.state.Doomed(f.goes)
 	x.recordIntent()
 	err := x.runPhases(ctx)
 	if err != nil && x.touched && !x.stale && !errors.Is(err, engine.ErrKilled) && !errors.Is(err, backends.ErrStateChanged) {
@@ -121,7 +124,7 @@ func (x *execution) recordIntent() {
 	x.recordRules(record, false)
 	for owner, waits := range x.finalWaits {
 		if _, recorded := record.Waits[owner.String()]; !recorded {
-			recordWait(record, owner, waits.BeforeDelete)
+			record.SetWait(owner, storedWait(waits.BeforeDelete), x.doomed[owner])
 		}
 	}
 	if owners := x.afterCreates(); len(owners) > 0 {
@@ -180,14 +183,9 @@ func (x *execution) recordSuccess(state *ledger.Ledger) {
 	record := &state.Record
 	record.History = x.Success
 	x.recordRules(record, true)
-	lingering := map[addr.Address]bool{}
-	for _, e := range state.Entries {
-		lingering[e.Owner] = lingering[e.Owner] || e.Delete
-	}
+	lingering := state.Doomed(x.goes)
 	for owner, waits := range x.finalWaits {
-		if !lingering[owner] {
-			recordWait(record, owner, waits.BeforeDelete)
-		}
+		record.SetWait(owner, storedWait(waits.BeforeDelete), lingering[owner])
 		if !x.Order.Deferred[barrierOf(owner)] {
 			delete(record.Owed, owner.String())
 		}

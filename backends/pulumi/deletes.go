@@ -2,7 +2,6 @@ package pulumi
 
 import (
 	"context"
-	"slices"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 
@@ -19,7 +18,7 @@ func (x *execution) delete(ctx context.Context, waves [][]order.Step, last bool)
 	g := x.newGuard(state, nil)
 	objects := objectsOf(state)
 	dooms := make([][]*ledger.Doom, len(waves))
-	steps := map[*ledger.Doom]order.Step{}
+	steps, barriers := map[*ledger.Doom]order.Step{}, map[*ledger.Doom]barrier{}
 	remaining := 0
 	for _, e := range state.Entries {
 		if e.IsReal() {
@@ -28,17 +27,16 @@ func (x *execution) delete(ctx context.Context, waves [][]order.Step, last bool)
 	}
 	for i, wave := range waves {
 		for _, step := range wave {
-			if !slices.ContainsFunc(step.Changes, func(change int) bool { return x.entryOf(objects, change) != nil }) {
-				continue
-			}
-			doom := &ledger.Doom{}
 			if step.Kind == order.BeforeDelete {
-				doom.Pause = storedPause(x.Pauses[step.Owner].BeforeDelete).Value()
-			} else {
-				doom.Entry = x.entryOf(objects, step.Changes[0])
+				for _, pause := range x.pausesOf(step, objects) {
+					doom := &ledger.Doom{Pause: storedPause(pause).Value()}
+					dooms[i], barriers[doom] = append(dooms[i], doom), barrier{step.Owner, pause}
+				}
+			} else if e := x.entryOf(objects, step.Changes[0]); e != nil {
+				doom := &ledger.Doom{Entry: e}
+				dooms[i], steps[doom] = append(dooms[i], doom), step
 				remaining--
 			}
-			dooms[i], steps[doom] = append(dooms[i], doom), step
 		}
 	}
 	// Targets cost the engine time by the square of their number, and are needless where everything goes.
@@ -55,11 +53,10 @@ func (x *execution) delete(ctx context.Context, waves [][]order.Step, last bool)
 	if everything {
 		run.Targets = nil
 	}
+	for doom, b := range barriers {
+		g.barriers[doom.URN] = b
+	}
 	for doom, step := range steps {
-		if doom.Entry == nil {
-			g.barriers[doom.URN] = barrier{step.Owner, x.Pauses[step.Owner].BeforeDelete}
-			continue
-		}
 		g.name(doom.URN, ledger.Place{Role: ledger.Object, Owner: step.Owner, Address: step.Address})
 		g.allowed[doom.URN], g.required[doom.URN] = mayDelete, plan.Delete
 	}

@@ -39,7 +39,7 @@ func (p *phase) prepare() {
 					guarded = append(guarded, e)
 				}
 			}
-			if pause := x.Pauses[step.Owner].BeforeDelete; len(guarded) > 0 {
+			for _, pause := range x.pausesOf(step, objects) {
 				g.barriers[p.state.GuardCascade(guarded, storedPause(pause).Value())] = barrier{step.Owner, pause}
 			}
 		default:

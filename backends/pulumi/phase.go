@@ -30,6 +30,7 @@ type phase struct {
 	index int
 	guard *guard
 	state *ledger.Ledger
+	walk  *program.Walk
 	steps map[addr.Address][]order.Step
 	// turns are closed when an instance that others must follow has been registered.
 	turns map[addr.Address]chan struct{}
@@ -60,7 +61,7 @@ func (x *execution) change(ctx context.Context, index int, last bool) error {
 	// The last run of an apply that deletes nothing may end by itself, and is then an ordinary update.
 	ordinary := last && len(x.Order.Deferred)+len(p.guard.barriers) == 0
 	walk := x.stack.newWalk(state, values, p, x.options)
-	walk.Parallel = x.Parallel
+	p.walk, walk.Parallel = walk, x.Parallel
 	stop, cancel := context.WithCancel(ctx)
 	defer cancel()
 	p.guard.stop = cancel
@@ -209,6 +210,9 @@ func (p *phase) shapeHolder(goal *program.Goal, hold ledger.Hold) {
 }
 
 func (p *phase) Registered(_ context.Context, goal *program.Goal, outputs value.Value) value.Value {
+	if goal.Resource.HasWait && p.noteWait(goal.Address, goal.Waits) != nil {
+		p.guard.stop() // The engine is ending the run, and has the cause.
+	}
 	if turn, ok := p.turns[goal.Address]; ok {
 		close(turn)
 	}
@@ -261,6 +265,8 @@ func (p *phase) settle(state *ledger.Ledger) {
 	for _, owner := range p.waited {
 		delete(record.Owed, owner.String())
 	}
+	p.completeWaits(state)
+	doomed := state.Doomed(p.x.goes)
 	for _, goal := range p.goals {
 		address, e := goal.Address.String(), state.Existing(goal.URN)
 		if e == nil || !p.guard.hasPassed(goal.URN) {
@@ -269,8 +275,9 @@ func (p *phase) settle(state *ledger.Ledger) {
 		if goal.Import != "" {
 			record.Adopted[address] = string(e.ID)
 		}
-		if _, existed := p.x.state.Record.Waits[address]; goal.Waits.BeforeDelete != nil && (!existed || p.x.state.Existing(goal.URN) == nil) {
-			recordWait(record, goal.Address, goal.Waits.BeforeDelete)
+		// A run that is ending takes no more notes.
+		if wait := storedWait(goal.Waits.BeforeDelete); !wait.IsNull() {
+			record.SetWait(goal.Address, wait, doomed[goal.Address])
 		}
 		if hold, held := record.Hold(address); held && p.has(goal.Address, order.Restore) {
 			delete(record.Held, address)

@@ -11,6 +11,7 @@ import (
 	"github.com/platc/platc/compiler/order"
 	"github.com/platc/platc/internal/addr"
 	"github.com/platc/platc/internal/pause"
+	"github.com/platc/platc/internal/plan"
 	"github.com/platc/platc/internal/value"
 )
 
@@ -41,34 +42,31 @@ func storedPause(p *compiler.Pause) pause.Pause {
 }
 
 func (f *findings) gatherWaits() error {
-	f.Pauses = maps.Clone(f.waits)
 	for _, goal := range f.goals {
 		// The preview has not come to a barrier that lies behind a deferred late update.
 		if f.Order.Deferred[barrierOf(goal.Address)] {
-			f.Pauses[goal.Address] = goal.Waits
+			f.waits[goal.Address] = goal.Waits
 		}
 	}
-	for address, stored := range f.state.Record.Waits {
-		owner, err := addr.Parse(address)
-		if err != nil {
-			return err
+	f.Pauses = maps.Clone(f.waits)
+	shown := map[addr.Address]*compiler.Pause{}
+	for i, c := range f.Order.Changes {
+		for _, owner := range []addr.Address{c.Owner, {Component: c.Owner.Component, Kind: addr.Whole}} {
+			p, err := f.pauseBefore(i, owner)
+			if err != nil {
+				return err
+			}
+			shown[owner] = cmp.Or(shown[owner], p)
 		}
-		recorded, err := pause.FromValue(stored)
-		if err != nil {
-			return err
-		}
+	}
+	for owner, p := range shown {
 		waits := f.Pauses[owner]
-		waits.BeforeDelete = pauseForOldObject(recorded, waits.BeforeDelete)
+		waits.BeforeDelete = p
 		f.Pauses[owner] = waits
 	}
 	owed := owedWaits(f.state)
 	f.Order.Waits = map[addr.Address]order.Waits{}
 	for owner, waits := range f.Pauses {
-		if p := waits.BeforeDelete; p != nil && !p.Until.Known() {
-			// The wait is new, and its condition is about an object that does not exist yet.
-			waits.BeforeDelete = &compiler.Pause{At: p.At, Delay: p.Delay}
-			f.Pauses[owner] = waits
-		}
 		f.Order.Waits[owner] = order.Waits{
 			BeforeCreate: waits.BeforeCreate != nil, AfterCreate: waits.AfterCreate != nil, BeforeDelete: waits.BeforeDelete != nil, Owed: owed[owner],
 		}
@@ -84,20 +82,39 @@ func barrierOf(owner addr.Address) addr.Address {
 	return owner.Node().As(addr.Barrier)
 }
 
+// pauseBefore is the beforeDelete of an instance or a component for the object that a change deletes, or nil.
+func (f *findings) pauseBefore(change int, owner addr.Address) (*compiler.Pause, error) {
+	action, e := f.Order.Changes[change].Action, f.subjects[change].entry
+	if e == nil || action != plan.Delete && action != plan.Replace {
+		return nil, nil
+	}
+	return pauseForOldObject(f.state.Record.WaitOf(owner, e), f.waits[owner].BeforeDelete)
+}
+
 // pauseForOldObject takes its durations and script from the spec where that still has the wait, so that a wait that
 // never ends can be mended. The values in its condition stay those of the object that is being deleted.
-func pauseForOldObject(recorded pause.Pause, declared *compiler.Pause) *compiler.Pause {
+func pauseForOldObject(stored value.Value, declared *compiler.Pause) (*compiler.Pause, error) {
+	recorded, err := pause.FromValue(stored)
+	if err != nil || stored.IsNull() && declared == nil {
+		return nil, err
+	}
 	if declared == nil {
-		return &compiler.Pause{Delay: recorded.Delay, Every: recorded.Every, Timeout: recorded.Timeout, Until: recorded.Until}
+		return &compiler.Pause{Delay: recorded.Delay, Every: recorded.Every, Timeout: recorded.Timeout, Until: recorded.Until}, nil
 	}
-	merged := *declared
-	was, now := recorded.Until, declared.Until
-	rewritten := now.IsNull() || was.Get("run").Kind() != now.Get("run").Kind() ||
-		now.Get("run").Kind() == value.KindString && !now.Get("run").Equal(was.Get("run"))
-	if !was.IsNull() && (!rewritten || !now.Known()) {
-		merged.Until = was
+	merged, was := *declared, recorded.Until
+	switch form := was.Get("run").Kind(); {
+	case was.IsNull() || merged.Until.IsNull() || form != merged.Until.Get("run").Kind():
+	case form == value.KindString:
+		for _, name := range was.Get("environment").Keys() {
+			merged.Until = merged.Until.With(value.Path{}.Child("environment").Child(name), was.Get("environment").Get(name))
+		}
+	default:
+		merged.Until = was // A URL or a list of arguments has its values in it.
 	}
-	return &merged
+	if !merged.Until.Known() {
+		merged.Until = was // The new condition is about an object that does not exist yet.
+	}
+	return &merged, nil
 }
 
 func (f *findings) gatherDurings() {
@@ -197,17 +214,16 @@ func mark(set map[string]bool, key string, on, drop bool) {
 	}
 }
 
-// recordWait notes an owner's beforeDelete as the spec has it.
-func recordWait(record *ledger.Record, owner addr.Address, p *compiler.Pause) {
+// storedWait is a beforeDelete as the record keeps it, less a condition that is not known yet. It is null for none.
+func storedWait(p *compiler.Pause) value.Value {
 	if p == nil {
-		delete(record.Waits, owner.String())
-		return
+		return value.Null()
 	}
 	stored := storedPause(p)
 	if !stored.Until.Known() {
 		stored.Until = value.Null()
 	}
-	record.Waits[owner.String()] = stored.Value()
+	return stored.Value()
 }
 
 // declaredWaits has the waits of every instance and component that the preview reached, also where there are none.
@@ -229,8 +245,7 @@ func (f *findings) findRerecordedRules() {
 	f.recordRules(&now, true)
 	differs := map[string]bool{}
 	for owner, waits := range f.declaredWaits() {
-		recordWait(&now, owner, waits.BeforeDelete)
-		if key := owner.String(); !was.Waits[key].Equal(now.Waits[key]) {
+		if key := owner.String(); !was.Waits[key].Equal(storedWait(waits.BeforeDelete)) {
 			differs[key] = true
 		}
 	}

@@ -27,6 +27,45 @@ func (p *phase) willCreate(goal *program.Goal) bool {
 		!ledger.EncodeAssignments(ledger.Current(goal.Sent, forcing)).Equal(ledger.EncodeAssignments(ledger.Current(visible(recorded.Inputs), forcing)))
 }
 
+// pausesOf are those that a beforeDelete step stands for. Objects of different ages may differ in their conditions.
+func (x *execution) pausesOf(step order.Step, objects map[objectKey]*ledger.Entry) (pauses []*compiler.Pause) {
+	for _, change := range step.Changes {
+		// The plan has read each of them without an error.
+		p, _ := x.pauseBefore(change, step.Owner)
+		same := func(other *compiler.Pause) bool { return storedWait(other).Equal(storedWait(p)) }
+		if p != nil && x.entryOf(objects, change) != nil && !slices.ContainsFunc(pauses, same) {
+			pauses = append(pauses, p)
+		}
+	}
+	return pauses
+}
+
+// noteWait stores an owner's beforeDelete with the values that it has now, before any dependent starts.
+func (p *phase) noteWait(owner addr.Address, waits compiler.Waits) error {
+	p.mutex.Lock()
+	p.x.finalWaits[owner] = waits
+	p.mutex.Unlock()
+	stored := storedWait(waits.BeforeDelete)
+	if stored.IsNull() || stored.Equal(p.state.Record.Waits[owner.String()]) {
+		return nil
+	}
+	return p.walk.Note(owner, ledger.Note(owner, stored, p.x.doomed[owner]))
+}
+
+// completeWaits records the conditions of the components that the run has not come to the end of, where they
+// had none and have become known.
+func (p *phase) completeWaits(state *ledger.Ledger) {
+	for _, c := range p.x.stack.program.Components {
+		if !c.HasWait || !state.Record.Waits[c.Name].Get("until").IsNull() {
+			continue
+		}
+		if waits, err := p.walk.Values.Waits(c.Name); err == nil && !storedWait(waits.BeforeDelete).Get("until").IsNull() {
+			whole := addr.Address{Component: c.Name, Kind: addr.Whole}
+			state.Record.SetWait(whole, storedWait(waits.BeforeDelete), state.Doomed(p.x.goes)[whole])
+		}
+	}
+}
+
 func (p *phase) Barrier(ctx context.Context, node addr.Address, waits map[addr.Address]compiler.Waits) error {
 	var group sync.WaitGroup
 	errs := make(chan error, len(waits))
@@ -34,10 +73,12 @@ func (p *phase) Barrier(ctx context.Context, node addr.Address, waits map[addr.A
 		switch {
 		case node.Kind == addr.Entry && p.has(owner, order.BeforeCreate):
 			errs <- p.wait(ctx, owner, "beforeCreate", w.BeforeCreate)
-		case node.Kind != addr.Entry:
-			p.mutex.Lock()
-			p.x.finalWaits[owner] = w
-			p.mutex.Unlock()
+		case node.Kind == addr.Whole:
+			if err := p.noteWait(owner, w); err != nil {
+				return err
+			}
+			errs <- p.afterCreate(ctx, owner, w.AfterCreate)
+		case node.Kind == addr.Barrier:
 			group.Go(func() { errs <- p.afterCreate(ctx, owner, w.AfterCreate) })
 		}
 	}

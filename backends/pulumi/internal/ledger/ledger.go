@@ -77,13 +77,17 @@ func Read(names Names, snapshot *deploy.Snapshot) (*Ledger, error) {
 // With is Read with a record that the caller has already.
 func With(names Names, record Record, snapshot *deploy.Snapshot) *Ledger {
 	l := &Ledger{Names: names, Record: record.clone(), frame: *snapshot, Pending: slices.Clone(snapshot.PendingOperations)}
+	var notes []*pkgresource.State
 	for _, state := range snapshot.Resources {
-		if state.Type != RecordType {
+		if state.Type == NoteType {
+			notes = append(notes, state)
+		} else if state.Type != RecordType {
 			l.Entries = append(l.Entries, &Entry{State: state.Copy()})
 		}
 	}
 	l.dismantle()
 	l.index()
+	l.readNotes(notes)
 	return l
 }
 
@@ -151,7 +155,7 @@ func (l *Ledger) Locate(state *pkgresource.State, parent Place) Place {
 	typ, name := string(state.Type), state.URN.Name()
 	place := Place{Role: Object}
 	switch {
-	case state.URN == l.Root() || typ == RecordType:
+	case state.URN == l.Root() || typ == RecordType || typ == NoteType:
 		return Place{Role: Frame}
 	case strings.HasPrefix(typ, componentPrefix):
 		return Place{Role: Frame, Owner: addr.Address{Component: name, Kind: addr.Whole}, Address: name}
@@ -248,8 +252,7 @@ func (l *Ledger) Births() map[addr.Address]string {
 	for _, e := range l.Entries {
 		if e.IsReal() && !e.Delete {
 			whole := addr.Address{Component: e.Owner.Component, Kind: addr.Whole}
-			birth := fmt.Sprint(e.ID, e.Created)
-			ids[e.Owner], ids[whole] = append(ids[e.Owner], birth), append(ids[whole], birth)
+			ids[e.Owner], ids[whole] = append(ids[e.Owner], e.birth()), append(ids[whole], e.birth())
 		}
 	}
 	births := make(map[addr.Address]string, len(ids))

@@ -16,6 +16,7 @@ import (
 const (
 	RecordType      = "platc:index:Record"
 	RecordName      = "record"
+	NoteType        = "platc:index:Note"
 	BuiltinProvider = "platc"
 
 	componentPrefix = "platc:component:"

@@ -36,6 +36,8 @@ type Record struct {
 
 	// Waits has each beforeDelete, by instance or component.
 	Waits map[string]value.Value `json:"-"`
+	// FormerWaits has a list of each earlier `wait` that still holds, for the `objects` that are not deleted yet.
+	FormerWaits map[string]value.Value `json:"-"`
 	// Durings has, by holder, a list of its rules that name deletes.
 	Durings map[string]value.Value `json:"-"`
 	// Held has the `original` and `set` assignments of each holder that may be in its `during` state.
@@ -45,7 +47,9 @@ type Record struct {
 }
 
 func (r *Record) sections() map[string]*map[string]value.Value {
-	return map[string]*map[string]value.Value{"waits": &r.Waits, "during": &r.Durings, "held": &r.Held, "late": &r.Late}
+	return map[string]*map[string]value.Value{
+		"waits": &r.Waits, "formerWaits": &r.FormerWaits, "during": &r.Durings, "held": &r.Held, "late": &r.Late,
+	}
 }
 
 // clone copies the record, and gives it every map.
