@@ -271,24 +271,15 @@ func (l *Ledger) Forget() {
 	}
 	r := &l.Record
 	maps.DeleteFunc(r.Addresses, func(_, address string) bool { return !present[address] })
-	r.rekey(func(address string) (string, bool) { return address, present[address] })
-}
-
-// rekey renames or drops each address in the record's rules.
-func (r *Record) rekey(rename func(string) (string, bool)) {
-	r.Early, r.Serial = rekeyed(r.Early, rename), rekeyed(r.Serial, rename)
-	r.Owed, r.Adopted = rekeyed(r.Owed, rename), rekeyed(r.Adopted, rename)
+	keepOnly(r.Early, present)
+	keepOnly(r.Serial, present)
+	keepOnly(r.Owed, present)
+	keepOnly(r.Adopted, present)
 	for _, section := range r.sections() {
-		*section = rekeyed(*section, rename)
+		keepOnly(*section, present)
 	}
 }
 
-func rekeyed[V any](m map[string]V, rename func(string) (string, bool)) map[string]V {
-	out := make(map[string]V, len(m))
-	for key, v := range m {
-		if renamed, keep := rename(key); keep {
-			out[renamed] = v
-		}
-	}
-	return out
+func keepOnly[V any](m map[string]V, present map[string]bool) {
+	maps.DeleteFunc(m, func(address string, _ V) bool { return !present[address] })
 }

@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -18,13 +19,12 @@ func (l *Ledger) Move(to map[addr.Address]addr.Address) map[resource.URN]string 
 	if len(to) == 0 {
 		return nil
 	}
-	renamed, origins, addresses := map[resource.URN]resource.URN{}, map[resource.URN]string{}, map[string]string{}
+	l.moveRecord(to)
+	renamed, origins := map[resource.URN]resource.URN{}, map[resource.URN]string{}
 	for from, target := range to {
 		if target.Kind != addr.Whole {
 			l.Name(target)
-			addresses[from.Node().String()] = target.Node().String()
 		}
-		addresses[from.String()] = target.String()
 		l.ensureFrame(target.Component)
 		if from.Kind == addr.Whole {
 			renamed[l.Parent(from.Component)] = l.Parent(target.Component)
@@ -62,31 +62,69 @@ func (l *Ledger) Move(to map[addr.Address]addr.Address) map[resource.URN]string 
 		}
 		pending.rewrite(renamed)
 	}
-	l.moveRecord(addresses)
 	l.arrange()
 	return origins
 }
 
-func (l *Ledger) moveRecord(addresses map[string]string) {
-	rename := func(address string) (string, bool) {
-		if moved, ok := addresses[address]; ok {
-			return moved, true
+// moveRecord makes the record follow the entries, which have not moved yet.
+func (l *Ledger) moveRecord(to map[addr.Address]addr.Address) {
+	staying := map[string]bool{}
+	for _, e := range l.Entries {
+		if _, moves := to[e.Owner]; !moves && e.Role != Frame {
+			staying[e.Owner.String()], staying[e.Owner.Node().String()], staying[e.Owner.Component] = true, true, true
 		}
-		return address, true
 	}
-	l.Record.rekey(rename)
-	for holder, rules := range l.Record.Durings {
-		moved := rules.Items()
-		for i, rule := range moved {
-			names := rule.Get("delete").Items()
-			for j, name := range names {
-				address, _ := rename(name.Text())
-				names[j] = value.String(address)
+	// owners has the new addresses of what is recorded of objects, and nodes those of the rules of whole resources.
+	owners, nodes := map[string][]string{}, map[string][]string{}
+	for _, target := range to {
+		if !staying[target.String()] {
+			owners[target.String()] = nil // It is from an apply that failed to create anything there.
+		}
+	}
+	for _, from := range slices.SortedFunc(maps.Keys(to), addr.Compare) {
+		owners[from.String()] = []string{to[from].String()}
+		node, target := from.Node().String(), to[from].Node().String()
+		if nodes[node] == nil && staying[node] {
+			nodes[node] = []string{node}
+		}
+		if !slices.Contains(nodes[node], target) {
+			nodes[node] = append(nodes[node], target)
+		}
+	}
+	r := &l.Record
+	r.Owed, r.Adopted, r.Held = rekeyed(r.Owed, owners), rekeyed(r.Adopted, owners), rekeyed(r.Held, owners)
+	r.Waits, r.FormerWaits, r.Late = rekeyed(r.Waits, owners), rekeyed(r.FormerWaits, owners), rekeyed(r.Late, owners)
+	r.Early, r.Serial, r.Durings = rekeyed(r.Early, nodes), rekeyed(r.Serial, nodes), rekeyed(r.Durings, nodes)
+	for holder, stored := range r.Durings {
+		rules := stored.Items()
+		for i, rule := range rules {
+			var names []value.Value
+			for _, name := range rule.Get("delete").Items() {
+				if nodes[name.Text()] == nil {
+					names = append(names, name)
+				}
+				for _, node := range nodes[name.Text()] {
+					names = append(names, value.String(node))
+				}
 			}
-			moved[i] = rule.With(value.Path{}.Child("delete"), value.List(names...))
+			rules[i] = rule.With(value.Path{}.Child("delete"), value.List(names...))
 		}
-		l.Record.Durings[holder] = value.List(moved...)
+		r.Durings[holder] = value.List(rules...)
 	}
+}
+
+// rekeyed puts each value under all of its new keys, in place of one that is there.
+func rekeyed[V any](m map[string]V, to map[string][]string) map[string]V {
+	out := maps.Clone(m)
+	for key := range to {
+		delete(out, key)
+	}
+	for _, key := range slices.Sorted(maps.Keys(m)) {
+		for _, target := range to[key] {
+			out[target] = m[key]
+		}
+	}
+	return out
 }
 
 // rewrite renames every URN that the entry holds.
