@@ -101,7 +101,7 @@ func (x *execution) runPhases(ctx context.Context) error {
 			return err
 		}
 	}
-	return nil
+	return x.unseenRestore()
 }
 
 // recordIntent notes, before anything runs, all that a later apply would need after a crash.

@@ -47,6 +47,7 @@ type guard struct {
 
 	steps   sync.Mutex
 	failed  bool
+	begun   map[resource.URN]bool
 	passed  map[resource.URN]bool // got its new state, if only the same one
 	deleted map[resource.URN]bool
 	created map[resource.URN]bool
@@ -63,7 +64,7 @@ func (x *execution) newGuard(state *ledger.Ledger, values *compiler.Evaluation) 
 		report:  x.stack.newReport(state, values, x.Progress),
 		allowed: map[resource.URN]operations{}, repeats: map[resource.URN]bool{}, required: map[resource.URN]plan.Action{},
 		barriers: map[resource.URN]barrier{}, fenced: map[resource.URN]bool{}, stop: func() {},
-		passed: map[resource.URN]bool{}, deleted: map[resource.URN]bool{}, created: map[resource.URN]bool{},
+		begun: map[resource.URN]bool{}, passed: map[resource.URN]bool{}, deleted: map[resource.URN]bool{}, created: map[resource.URN]bool{},
 	}
 	g.redactor.filter = x.redactor.filter
 	g.nameProgram()
@@ -132,6 +133,9 @@ func waitEvent(kind progress.Kind, owner addr.Address, moment string, p *compile
 }
 
 func (g *guard) started(step engine.Step) {
+	g.steps.Lock()
+	g.begun[step.URN] = true
+	g.steps.Unlock()
 	if event, show := g.event(progress.StepStarted, step); show {
 		g.emit(event)
 	}
@@ -174,6 +178,12 @@ func (g *guard) failStep(step engine.Step, err error) string {
 		failure.At = b.pause.At
 	}
 	return failure.Message
+}
+
+func (g *guard) hasBegun(urn resource.URN) bool {
+	g.steps.Lock()
+	defer g.steps.Unlock()
+	return g.begun[urn]
 }
 
 func (g *guard) hasPassed(urn resource.URN) bool {

@@ -14,6 +14,8 @@ import (
 	"github.com/platc/platc/backends/pulumi/internal/property"
 	"github.com/platc/platc/compiler"
 	"github.com/platc/platc/compiler/order"
+	"github.com/platc/platc/graph"
+	"github.com/platc/platc/internal/addr"
 )
 
 // hold updates holders, and nothing else, from their recorded properties: into their `during` state, or back.
@@ -21,13 +23,16 @@ func (x *execution) hold(ctx context.Context, steps []order.Step, last bool) err
 	state := x.current.Clone()
 	g := x.newGuard(state, nil)
 	inputs := map[resource.URN]resource.PropertyMap{}
-	var holders, restored []*ledger.Entry
+	var holders, restored, fresh []*ledger.Entry
 	for _, step := range steps {
 		e := state.Existing(x.urnOf(step))
 		if e == nil {
 			continue // it was deleted to be replaced
 		}
-		hold, _ := state.Record.Hold(e.Address)
+		hold, held := state.Record.Hold(e.Address)
+		if !held {
+			fresh = append(fresh, e)
+		}
 		from, to := hold.Set, hold.Original
 		if step.Kind == order.Hold {
 			hold = widen(hold, e, x.SetOf(step))
@@ -39,7 +44,10 @@ func (x *execution) hold(ctx context.Context, steps []order.Step, last bool) err
 		// Whether the last update got through may be unknown, so the engine is made to see a difference.
 		e.Lay(from)
 		inputs[e.URN] = property.ToMap(ledger.Assign(e.Properties(), to))
-		g.allowed[e.URN] = mayUpdate
+		g.allowed[e.URN], g.fenced[e.URN] = mayUpdate, true
+		if !x.stack.engine.Guards() {
+			state.Protect(e, true, e.Protect)
+		}
 		holders = append(holders, e)
 	}
 	// The engine wants a resource's dependencies registered before it. Not being targets, they stay as they are.
@@ -65,10 +73,17 @@ func (x *execution) hold(ctx context.Context, steps []order.Step, last bool) err
 				delete(left.Record.Held, e.Address)
 			}
 		}
+		// A hold that never began needs no restore, and one that was refused could never get it.
+		for _, e := range fresh {
+			if !g.hasBegun(e.URN) && !left.IsPending(e.URN) {
+				delete(left.Record.Held, e.Address)
+			}
+		}
 	})
 	if unreviewed, ok := errors.AsType[*backends.UnreviewedError](err); ok {
 		// Another approval would come to the same step, so this is a failure.
-		return notInPlace(unreviewed, "`during`", g.at(holders[0].Owner))
+		at := slices.IndexFunc(holders, func(e *ledger.Entry) bool { return e.Address == unreviewed.Address })
+		return notInPlace(unreviewed, "`during`", g.at(holders[max(at, 0)].Owner))
 	}
 	return err
 }
@@ -80,25 +95,48 @@ func widen(hold ledger.Hold, e *ledger.Entry, set []compiler.Assignment) ledger.
 	return hold
 }
 
+// restores are the steps that put holders back. A holder that this apply deletes has none.
+func (x *execution) restores() (steps []order.Step) {
+	for _, phase := range x.schedule.Phases {
+		steps = append(steps, slices.DeleteFunc(phase.Steps(), func(s order.Step) bool { return s.Kind != order.Restore })...)
+	}
+	return steps
+}
+
 // restoreAll puts back every holder after a failure. Each has a run of its own, so that one cannot keep another held.
 func (x *execution) restoreAll(ctx context.Context) error {
 	var errs []error
+	steps := x.restores()
 	for _, holder := range x.current.Holders() {
-		if x.stack.program.Resources[holder.Owner.Node()] != nil && slices.Contains(x.scheduledHolders(), holder.Address) {
-			errs = append(errs, x.hold(ctx, []order.Step{{Kind: order.Restore, Owner: holder.Owner}}, false))
+		if at := slices.IndexFunc(steps, func(s order.Step) bool { return x.urnOf(s) == holder.URN }); at >= 0 && !x.stale {
+			errs = append(errs, x.hold(ctx, steps[at:at+1], false))
 		}
 	}
 	return errors.Join(errs...)
 }
 
-// scheduledHolders leaves out a holder that this apply removes.
-func (x *execution) scheduledHolders() (addresses []string) {
-	for _, phase := range x.schedule.Phases {
-		for _, step := range phase.Steps() {
-			if step.Kind == order.Restore {
-				addresses = append(addresses, step.Address)
+// followsHolder reports whether an instance comes after a holder, whose outputs no preview foresees.
+func (x *execution) followsHolder(instance addr.Address) bool {
+	ancestors := x.stack.program.Graph.Ancestors(instance.Node())
+	return slices.ContainsFunc(x.restores(), func(s order.Step) bool { return ancestors[s.Owner.Node()] })
+}
+
+// unseenRestore asks for a further round where a holder came back with other outputs after the program last read them.
+func (x *execution) unseenRestore() error {
+	for _, phase := range slices.Backward(x.schedule.Phases) {
+		if phase.Runs {
+			break
+		}
+		for _, step := range phase.Holds {
+			was, now := x.state.Existing(x.urnOf(step)), x.current.Existing(x.urnOf(step))
+			if step.Kind == order.Restore && was != nil && now != nil && !was.Outputs.DeepEquals(now.Outputs) && x.isRead(step.Owner.Node()) {
+				return &backends.UnreviewedError{Address: step.Address, What: "come back with other outputs", Replan: true}
 			}
 		}
 	}
-	return addresses
+	return nil
+}
+
+func (x *execution) isRead(node addr.Address) bool {
+	return slices.ContainsFunc(x.stack.program.Graph.Out(node), func(e graph.Edge[addr.Address]) bool { return e.Reason == graph.Reference })
 }

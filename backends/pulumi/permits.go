@@ -4,6 +4,8 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 
 	"github.com/platc/platc/backends/pulumi/internal/ledger"
+	"github.com/platc/platc/backends/pulumi/internal/program"
+	"github.com/platc/platc/compiler"
 	"github.com/platc/platc/compiler/order"
 	"github.com/platc/platc/internal/plan"
 )
@@ -47,10 +49,17 @@ func (p *phase) prepare() {
 	}
 	for _, holder := range p.state.Holders() {
 		hold, _ := p.state.Record.Hold(holder.Address)
-		if p.has(holder.Owner, order.Restore) {
+		// Where the spec now wants the held values, the entry is left to say whether the holder is known to have them.
+		goal := x.goals[holder.URN]
+		if goal != nil && p.has(holder.Owner, order.Restore) && !wants(goal, hold.Set) {
 			holder.Lay(hold.Set)
 		}
 	}
+}
+
+func wants(goal *program.Goal, set []compiler.Assignment) bool {
+	ignores := len(goal.Options.IgnoreChanges) > 0
+	return !ignores && ledger.EncodeAssignments(ledger.Current(goal.Sent, ledger.Paths(set))).Equal(ledger.EncodeAssignments(set))
 }
 
 func (x *execution) urnOf(step order.Step) resource.URN {

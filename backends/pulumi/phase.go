@@ -125,7 +125,7 @@ func (p *phase) Admit(ctx context.Context, goal *program.Goal) (bool, error) {
 		return false, &backends.UnreviewedError{Address: goal.Address.String(), What: "be created"}
 	}
 	if !fulfils(goal.Properties, previewed.Properties) {
-		return false, &backends.UnreviewedError{Address: goal.Address.String(), What: "get other values"}
+		return false, &backends.UnreviewedError{Address: goal.Address.String(), What: "get other values", Replan: x.followsHolder(goal.Address)}
 	}
 	if err := p.shape(goal, previewed); err != nil {
 		return false, err

@@ -130,10 +130,14 @@ func (f *findings) gatherDurings() {
 		declared := f.stack.program.Resources[e.Owner.Node()]
 		_, deferred := f.deferred[e.Owner.Node()]
 		stays := f.goals[e.URN] != nil || deferred && f.outcomes[e.URN] == nil
+		_, held := f.state.Record.Held[e.Address]
+		if held && e.IsReal() && !e.Delete && !stays && f.owesRestore(e) {
+			f.Order.Released = append(f.Order.Released, f.position[e])
+		}
 		if declared == nil || declared.Packaged || !e.IsReal() || e.Delete || !stays {
 			continue
 		}
-		if _, held := f.state.Record.Held[e.Address]; held {
+		if held {
 			f.Order.Held = append(f.Order.Held, e.Owner)
 		}
 		var covered []addr.Address
@@ -148,6 +152,15 @@ func (f *findings) gatherDurings() {
 			}
 		}
 	}
+}
+
+// owesRestore reports whether a holder that is removed while it is held must be put back first:
+// its object is kept, or its address, and so its hold, passes to an object of another type.
+func (f *findings) owesRestore(e *ledger.Entry) bool {
+	if successor := f.goalOf(e.Owner); successor != nil {
+		return !f.exists(successor) // Else the hold is the successor's.
+	}
+	return e.RetainOnDelete
 }
 
 // encodeDurings keeps what rules say about deletes. It is null if they say nothing.

@@ -38,8 +38,26 @@ func holdDuring(b *builder) {
 			b.openWindow(step, triggers, at)
 			b.closeWindow(holder, "restored", triggers, at)
 		} else if slices.Contains(b.Held, holder) {
-			b.closeWindow(holder, "restored: an earlier apply left it held", nil, at)
+			b.closeWindow(holder, leftHeld, nil, at)
 		}
+	}
+	for _, object := range b.Released {
+		b.release(b.changeOf[object])
+	}
+}
+
+const leftHeld = "restored: an earlier apply left it held"
+
+// release restores a holder before it is removed, and before another object takes its address.
+func (b *builder) release(i int) {
+	holder := b.Changes[i].Owner
+	step := Step{Kind: Restore, Address: holder.String(), Owner: holder, Action: plan.Update, Reason: leftHeld, Changes: []int{i}}
+	restore := b.add(vertex{stage: holding, label: "restore " + step.Address, owner: holder, steps: []Step{step}})
+	for _, v := range b.deletions(i) {
+		b.link(restore, v, graph.During, b.at(i), binding)
+	}
+	if v, ok := b.passes[holder]; ok {
+		b.link(restore, v, graph.During, b.at(i), binding)
 	}
 }
 

@@ -24,6 +24,8 @@ type Input struct {
 	Durings []During
 	// Held are the instances that an earlier apply may have left in their `during` state.
 	Held []addr.Address
+	// Released are the objects that it may have left so, and that must be put back although they are removed.
+	Released []int
 	// Late are the instances whose late properties must be updated.
 	Late []addr.Address
 }
@@ -124,7 +126,7 @@ type Step struct {
 	Owner   addr.Address
 	Action  plan.Action
 	Reason  string
-	// Changes index the one change that an Apply or Remove makes, or those that a wait is for.
+	// Changes index the one change that an Apply or Remove makes, or those that a wait or a Restore is for.
 	Changes []int
 	// Durings index the rules that a Hold lays over its holder.
 	Durings []int

@@ -204,6 +204,11 @@ func (l *Ledger) Existing(urn resource.URN) *Entry {
 	return nil
 }
 
+// IsPending reports whether an operation on the URN may or may not have happened.
+func (l *Ledger) IsPending(urn resource.URN) bool {
+	return slices.ContainsFunc(l.Pending, func(op pkgresource.Operation) bool { return op.Resource.URN == urn })
+}
+
 // IsReal reports whether the entry stands for an object that exists.
 func (e *Entry) IsReal() bool { return e.Role == Object && !e.PendingReplacement }
 
