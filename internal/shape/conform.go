@@ -141,7 +141,7 @@ func (t *Type) fitFields(v value.Value, in scope) fitted {
 		fieldType, known := t.Field(key)
 		// The keys of a secret map are as secret as its values, unless the schema names them.
 		segment := value.Segment{Key: key}
-		if in.secret && (!closed || !known) {
+		if in.secret && (!closed || !known || t.Open && fieldType == nil) {
 			segment.Key = value.SecretText
 		}
 		if !known {

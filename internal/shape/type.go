@@ -35,6 +35,8 @@ type Type struct {
 	// Fields and Required describe an object. One without Fields accepts any key.
 	Fields   map[string]*Type `json:"fields,omitempty"`
 	Required []string         `json:"required,omitempty"`
+	// Open makes an object accept any key besides its Fields.
+	Open bool `json:"open,omitempty"`
 	// Options are the members of a union.
 	Options []*Type `json:"options,omitempty"`
 	// Enum, Const and Default hold scalars as encoding/json decodes them.
@@ -78,7 +80,7 @@ func (t *Type) Field(name string) (*Type, bool) {
 		return nil, len(found) > 0
 	}
 	field, ok := t.Fields[name]
-	return field, ok
+	return field, ok || t.Open
 }
 
 // FieldNames are the fields that the type lists, sorted.
