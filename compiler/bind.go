@@ -143,7 +143,7 @@ func describe(b *binder) {
 		case n.lookup != nil:
 			b.Lookups[n.address] = &Lookup{
 				Address: n.address, At: n.at, Token: n.signature.token, Provider: n.lookup.provider.address(n.owner),
-				Absent: n.absent,
+				Absent: n.absent, Outputs: n.signature.outputs,
 			}
 			if stack, ok := b.stacksRead[n]; ok {
 				b.Reads = append(b.Reads, stack)

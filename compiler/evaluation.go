@@ -93,7 +93,8 @@ func (e *Evaluation) noteSecrets(v value.Value, secret bool) {
 		}
 	case value.KindMap, value.KindResource:
 		for _, field := range v.Unordered() {
-			e.noteSecrets(field, secret)
+			// A package may call its list of children secret. That makes no secret of each child's kind and namespace.
+			e.noteSecrets(field, secret && v.Kind() == value.KindMap)
 		}
 	case value.KindString, value.KindInt, value.KindFloat:
 		if secret && v.Text() != "" {

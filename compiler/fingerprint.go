@@ -44,10 +44,6 @@ type secrecy struct {
 	unsure bool
 }
 
-func isSecret(t *shape.Type) bool {
-	return t != nil && (t.Secret || t.Resolved() != nil && t.Resolved().Secret)
-}
-
 func (r secrecy) at(path value.Path) secrecy {
 	for _, segment := range path {
 		t := r.of.Resolved()
@@ -61,13 +57,13 @@ func (r secrecy) at(path value.Path) secrecy {
 		default:
 			r.of, _ = t.Field(segment.Key)
 		}
-		r.all = r.all || isSecret(r.of)
+		r.all = r.all || r.of.IsSecret()
 	}
 	return r
 }
 
 func holdsSecret(t *shape.Type, seen map[*shape.Type]bool) bool {
-	if isSecret(t) {
+	if t.IsSecret() {
 		return true
 	}
 	if t = t.Resolved(); t == nil || seen[t] {

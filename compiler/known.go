@@ -133,7 +133,7 @@ func (b *binder) checkResource(s *scope) {
 	s.dependOn(r.dependsOn)
 	described := &Resource{
 		Address: n.address, At: n.at, Type: r.Type.Text, Token: n.signature.token, Provider: r.provider.address(n.owner),
-		Packaged: n.signature.packaged, Absent: n.absent,
+		Packaged: n.signature.packaged, Absent: n.absent, Outputs: n.signature.outputs,
 		Definition: n.signature.print.String(), HasWait: r.wait != nil,
 	}
 	for _, late := range r.late {

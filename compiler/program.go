@@ -6,6 +6,7 @@ import (
 	"github.com/platc/platc/graph"
 	"github.com/platc/platc/internal/addr"
 	"github.com/platc/platc/internal/diag"
+	"github.com/platc/platc/internal/shape"
 	"github.com/platc/platc/internal/value"
 )
 
@@ -54,6 +55,8 @@ type Resource struct {
 	At      diag.Span
 	Type    string // as written
 	Token   string // in full
+	// Outputs is what the schema says of them, or nil.
+	Outputs *shape.Type
 	// Provider is the zero Address for a built-in type.
 	Provider addr.Address
 	// Packaged marks a component from a package. Providers are those that its children get.
@@ -87,8 +90,9 @@ type Lookup struct {
 	At       diag.Span
 	Token    string
 	Provider addr.Address
-	// Absent is as for a Resource.
-	Absent bool
+	// Absent and Outputs are as for a Resource.
+	Absent  bool
+	Outputs *shape.Type
 }
 
 // Provider is a configured provider. A package that is used but not declared gets one without config.

@@ -3,6 +3,8 @@ package pulumi
 import (
 	"sync"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+
 	"github.com/platc/platc/backends/pulumi/internal/ledger"
 	"github.com/platc/platc/backends/pulumi/internal/property"
 	"github.com/platc/platc/compiler"
@@ -17,18 +19,70 @@ type redactor struct {
 	// fromState runs on first need, which most runs never have.
 	fromState func()
 	values    *compiler.Evaluation
+
+	mutex sync.Mutex
+	// unsifted are the entries with a list that is secret as a whole. All of it is blanked until
+	// the program's properties tell which parts are plain. whole is their filter, or nil if out of date.
+	unsifted map[resource.URN]*ledger.Entry
+	whole    *redact.Filter
 }
 
 func newRedactor(state *ledger.Ledger, values *compiler.Evaluation) *redactor {
-	r := &redactor{filter: &redact.Filter{}, values: values}
+	r := &redactor{filter: &redact.Filter{}, values: values, unsifted: map[resource.URN]*ledger.Entry{}}
 	r.fromState = sync.OnceFunc(func() {
 		for _, e := range state.Entries {
-			r.filter.AddValue(e.Properties())
-			r.filter.AddValue(property.FromMap(e.Outputs))
+			if !e.Delete && hasSecretList(e.Properties()) {
+				r.unsifted[e.URN] = e
+			} else {
+				learnEntry(r.filter, e, value.Null())
+			}
 		}
 		r.filter.AddValue(property.FromMap(state.Record.Inputs()))
 	})
 	return r
+}
+
+func learnEntry(filter *redact.Filter, e *ledger.Entry, sent value.Value) {
+	filter.AddValue(property.Narrow(e.Properties(), sent))
+	filter.AddValue(property.Narrow(visible(e.Outputs), sent))
+}
+
+func hasSecretList(v value.Value) bool {
+	for _, field := range v.Unordered() {
+		if hasSecretList(field) {
+			return true
+		}
+	}
+	return v.Kind() == value.KindList && v.IsSecret()
+}
+
+// sending learns from the properties that the program gives a resource.
+func (r *redactor) sending(urn resource.URN, sent value.Value) {
+	if !sent.AllMarks().Secret {
+		return
+	}
+	r.fromState()
+	r.filter.AddValue(sent)
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	if e := r.unsifted[urn]; e != nil {
+		learnEntry(r.filter, e, sent)
+		delete(r.unsifted, urn)
+		r.whole = nil
+	}
+}
+
+func (r *redactor) wholeLists() *redact.Filter {
+	r.fromState()
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	if r.whole == nil {
+		r.whole = &redact.Filter{}
+		for _, e := range r.unsifted {
+			learnEntry(r.whole, e, value.Null())
+		}
+	}
+	return r.whole
 }
 
 func (r *redactor) learn() {
@@ -40,33 +94,10 @@ func (r *redactor) learn() {
 
 func (r *redactor) text(text string) string {
 	r.learn()
-	return r.filter.Text(text)
+	return r.wholeLists().Text(r.filter.Text(text))
 }
-
-// minLeak is the length below which text that matches a secret is taken for chance.
-const minLeak = 8
 
 // value marks as secret each string that holds one. It uses what the redactor has learnt so far.
 func (r *redactor) value(v value.Value) value.Value {
-	r.fromState()
-	switch {
-	case v.IsSecret():
-	case v.Kind() == value.KindString:
-		if text := v.Text(); len(text) >= minLeak && r.filter.Text(text) != text {
-			return v.Secret()
-		}
-	case v.Kind() == value.KindList:
-		items := v.Items()
-		for i := range items {
-			items[i] = r.value(items[i])
-		}
-		return value.List(items...).Marked(v.Marks())
-	case v.Kind() == value.KindMap && !v.IsOpen():
-		fields := make(map[string]value.Value, v.Len())
-		for key, field := range v.Unordered() {
-			fields[key] = r.value(field)
-		}
-		return value.Map(fields).Marked(v.Marks())
-	}
-	return v
+	return property.MarkLeaks(v, r.wholeLists(), r.filter)
 }

@@ -65,7 +65,7 @@ func (r *report) nameGoal(goal *program.Goal) {
 		place.Role = ledger.Group
 	}
 	r.name(goal.URN, place)
-	r.redactor.filter.AddValue(goal.Sent)
+	r.redactor.sending(goal.URN, goal.Sent)
 }
 
 // nameProgram names what the program registers besides its instances.
@@ -161,6 +161,9 @@ func (r *report) log(urn resource.URN, severity, message string) {
 	}
 	message = r.redactor.text(strings.TrimSpace(message))
 	if severity != "error" {
+		if strings.HasPrefix(message, "previously-imported resources") {
+			return // the plan refuses that adoption itself, and the advice is for Pulumi's programs
+		}
 		r.emit(progress.Event{Kind: progress.Message, Address: place.Address, Text: message})
 		return
 	}

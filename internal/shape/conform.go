@@ -43,7 +43,7 @@ func (t *Type) fit(v value.Value, in scope) fitted {
 		return fitted{value: v}
 	}
 	marks, definition := v.Marks(), t.Resolved()
-	classified := t != nil && t.Secret || definition != nil && definition.Secret
+	classified := t.IsSecret()
 	in.secret = in.secret || marks.Secret || classified
 	in.produced = in.produced || len(marks.Sources) > 0
 

@@ -68,7 +68,8 @@ func (w *Walk) call(ctx context.Context, lookup *compiler.Lookup, arguments valu
 	if len(failures) > 0 || response.GetUnknown() {
 		return value.Unknown(), errors.Join(failures...)
 	}
-	return decode(response.GetReturn())
+	result, err := decode(response.GetReturn())
+	return lookup.Outputs.Classify(result), err
 }
 
 // readStack marks each component's outputs with a source of their own, of kind Output and named after the

@@ -12,12 +12,14 @@ import (
 
 	"github.com/pulumi/pulumi/pkg/v3/resource/plugin"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/tokens"
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 	"google.golang.org/grpc"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/platc/platc/backends/pulumi/internal/property"
 	"github.com/platc/platc/compiler"
+	"github.com/platc/platc/internal/redact"
 	"github.com/platc/platc/internal/value"
 )
 
@@ -30,12 +32,16 @@ type patcher struct {
 	server  *grpc.Server
 	address string
 	parents map[string]parent
+	// sent are the properties of the children that have a secret.
+	sent map[resource.URN]value.Value
 }
 
 type parent struct {
 	goal      *Goal
 	name      string
 	providers map[string]string
+	// secrets are those among its properties. A package need not mark what it makes from them, and Helm does not.
+	secrets *redact.Filter
 }
 
 // withOutputs keeps each value's dependencies, which the engine reads off the transform's answer.
@@ -53,8 +59,11 @@ func (p *patcher) callback(goal *Goal, name string, providers map[string]string)
 		pulumirpc.RegisterCallbacksServer(server, p)
 		go func() { _ = server.Serve(listener) }()
 		p.server, p.address, p.parents = server, listener.Addr().String(), map[string]parent{}
+		p.sent = map[resource.URN]value.Value{}
 	}
-	p.parents[string(goal.URN)] = parent{goal: goal, name: name, providers: providers}
+	secrets := &redact.Filter{}
+	secrets.AddValue(goal.Sent)
+	p.parents[string(goal.URN)] = parent{goal: goal, name: name, providers: providers, secrets: secrets}
 	return &pulumirpc.Callback{Target: p.address, Token: string(goal.URN)}, nil
 }
 
@@ -97,6 +106,9 @@ func (p *patcher) patch(owner parent, request *pulumirpc.TransformRequest, respo
 	if err != nil {
 		return err
 	}
+	if after = property.MarkLeaks(after, owner.secrets); after.AllMarks().Secret {
+		p.remember(request, after)
+	}
 	if response.Properties, err = plugin.MarshalProperties(overlay(properties, before, after), withOutputs); err != nil {
 		return err
 	}
@@ -112,6 +124,24 @@ func (p *patcher) patch(owner parent, request *pulumirpc.TransformRequest, respo
 		options.Provider, err = owner.providerOf(request.GetType())
 	}
 	return err
+}
+
+func (p *patcher) remember(child *pulumirpc.TransformRequest, sent value.Value) {
+	if parent := resource.URN(child.GetParent()); parent.IsValid() {
+		p.mutex.Lock()
+		defer p.mutex.Unlock()
+		p.sent[resource.NewURN(parent.Stack(), parent.Project(), parent.QualifiedType(), tokens.Type(child.GetType()), child.GetName())] = sent
+	}
+}
+
+// SentToChild gives the properties that the engine got for a package's child, or null if none of them is secret.
+func (w *Walk) SentToChild(urn resource.URN) value.Value {
+	if w.patcher == nil {
+		return value.Null()
+	}
+	w.patcher.mutex.Lock()
+	defer w.patcher.mutex.Unlock()
+	return w.patcher.sent[urn]
 }
 
 // providerOf is for a child to which its package has passed no provider. It is empty, which stands

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 
 	"github.com/platc/platc/internal/value"
@@ -12,7 +13,7 @@ import (
 // follower gives the references among the outputs of a package's component the outputs of what they
 // refer to, so that an expression can read through them. On the wire a reference has only a URN and an id.
 type follower struct {
-	monitor *Monitor
+	*Walk
 	// seen holds a bare reference while it is being followed, which ends a circle.
 	seen map[string]value.Value
 }
@@ -63,7 +64,7 @@ func (f follower) resource(reference value.Value) (value.Value, error) {
 	if err != nil {
 		return reference, err
 	}
-	outputs, err := f.follow(found.Get("state"))
+	outputs, err := f.follow(readable(found.Get("state"), f.SentToChild(resource.URN(urn))))
 	fields := map[string]value.Value{}
 	maps.Insert(fields, outputs.Unordered())
 	maps.Insert(fields, reference.Unordered())

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 	"google.golang.org/grpc/status"
 
@@ -127,7 +128,7 @@ func (w *Walk) register(ctx context.Context, goal *Goal, up *upstream) (*instanc
 	options := goal.Options
 	request.ImportId, request.Protect, request.RetainOnDelete = goal.Import, options.Protect, options.RetainOnDelete
 	request.IgnoreChanges, request.ReplaceOnChanges = options.IgnoreChanges, options.ReplaceOnChanges
-	request.AdditionalSecretOutputs, request.CustomTimeouts = options.SecretOutputs, timeouts(options.Timeouts, nil)
+	request.AdditionalSecretOutputs, request.CustomTimeouts = secretOutputs(goal), timeouts(options.Timeouts, nil)
 	if options.DeleteBeforeReplace != nil {
 		request.DeleteBeforeReplace, request.DeleteBeforeReplaceDefined = *options.DeleteBeforeReplace, true
 	}
@@ -143,14 +144,29 @@ func (w *Walk) register(ctx context.Context, goal *Goal, up *upstream) (*instanc
 	return w.result(ctx, goal, response)
 }
 
+// secretOutputs has the engine encrypt those that the schema calls secret, too.
+func secretOutputs(goal *Goal) []string {
+	names := slices.Clone(goal.Options.SecretOutputs)
+	if outputs := goal.Resource.Outputs; outputs != nil {
+		for name, field := range outputs.Fields {
+			if field.IsSecret() && name != "id" {
+				names = append(names, name)
+			}
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
 func (w *Walk) result(ctx context.Context, goal *Goal, response *pulumirpc.RegisterResourceResponse) (*instance, error) {
 	outputs, err := decode(response.GetObject())
 	if err == nil && goal.Resource.Packaged {
-		outputs, err = follower{w.monitor, map[string]value.Value{}}.follow(outputs)
+		outputs, err = follower{w, map[string]value.Value{}}.follow(outputs)
 	}
 	if err != nil {
 		return nil, err
 	}
+	outputs = goal.Resource.Outputs.Classify(readable(outputs, goal.Sent))
 	fields := make(map[string]value.Value, outputs.Len()+1)
 	for _, key := range outputs.Keys() {
 		if fields[key] = outputs.Get(key); slices.Contains(goal.Options.SecretOutputs, key) {
@@ -168,6 +184,16 @@ func (w *Walk) result(ctx context.Context, goal *Goal, response *pulumirpc.Regis
 		result.makers = append(result.makers, from.GetUrns()...)
 	}
 	return result, nil
+}
+
+// readable are a resource's outputs as expressions see them. The notes that a provider keeps among them repeat its inputs.
+func readable(outputs, sent value.Value) value.Value {
+	for _, key := range outputs.Keys() {
+		if resource.IsInternalPropertyKey(resource.PropertyKey(key)) {
+			outputs = outputs.Without(value.Path{}.Child(key))
+		}
+	}
+	return property.Narrow(outputs, sent)
 }
 
 func (w *Walk) exists(goal *Goal, p provider) (exists, known bool, err error) {

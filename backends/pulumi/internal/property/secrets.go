@@ -1,0 +1,105 @@
+package property
+
+import (
+	"maps"
+
+	"github.com/platc/platc/internal/redact"
+	"github.com/platc/platc/internal/value"
+)
+
+// minLeak is the length below which text that matches a secret is taken for chance.
+const minLeak = 8
+
+// MarkLeaks marks as secret each string that holds a secret of one of the filters.
+func MarkLeaks(v value.Value, filters ...*redact.Filter) value.Value {
+	if v.IsSecret() {
+		return v
+	}
+	if v.Kind() != value.KindString {
+		return eachPart(v, func(part value.Value) value.Value { return MarkLeaks(part, filters...) })
+	}
+	for _, filter := range filters {
+		if text := v.Text(); len(text) >= minLeak && filter.Text(text) != text {
+			return v.Secret()
+		}
+	}
+	return v
+}
+
+// Narrow undoes what a provider does to a list that it was sent with one secret in it: it marks the whole list,
+// which would hide a container's image for the sake of a password. Only what was sent plain becomes plain again.
+func Narrow(v, sent value.Value) value.Value {
+	switch {
+	case sent.IsSecret() || v.Kind() != sent.Kind() || !sent.AllMarks().Secret:
+		return v
+	case v.Kind() == value.KindList && v.IsSecret():
+		if plain := (plainLeaves{}); plain.gather(sent) {
+			return plain.unmark(v.Unmarked()).Marked(value.Marks{Sources: v.Marks().Sources})
+		}
+	case v.Kind() == value.KindMap && !v.IsSecret():
+		for key, field := range v.Unordered() {
+			if part, given := sent.Field(key); given && field.AllMarks().Secret {
+				v = v.With(value.Path{}.Child(key), Narrow(field, part))
+			}
+		}
+	}
+	return v
+}
+
+// plainLeaves are the scalars of a value, and whether each is plain wherever it occurs. They are
+// known by content and not by place, since items shift and some providers sort them.
+type plainLeaves map[leaf]bool
+
+type leaf struct {
+	kind value.Kind
+	text string
+}
+
+// gather is false if the value has a secret list or map, of which the very shape must stay hidden.
+func (p plainLeaves) gather(v value.Value) bool {
+	if !hasParts(v) {
+		key := leaf{v.Kind(), v.Text()}
+		plain, seen := p[key]
+		p[key] = (plain || !seen) && !v.IsSecret()
+		return true
+	}
+	ok := !v.IsSecret()
+	eachPart(v, func(part value.Value) value.Value {
+		ok = ok && p.gather(part)
+		return part
+	})
+	return ok
+}
+
+func (p plainLeaves) unmark(v value.Value) value.Value {
+	switch {
+	case hasParts(v):
+		return eachPart(v, p.unmark)
+	case p[leaf{v.Kind(), v.Text()}]:
+		return v
+	default:
+		return v.Secret()
+	}
+}
+
+func hasParts(v value.Value) bool { return v.Kind() == value.KindList || v.Kind() == value.KindMap }
+
+// eachPart rebuilds a list, or a map of which all keys are known, from what change makes of its parts.
+func eachPart(v value.Value, change func(value.Value) value.Value) value.Value {
+	switch bare := v.Unmarked(); {
+	case v.Kind() == value.KindList:
+		items := bare.Items()
+		for i := range items {
+			items[i] = change(items[i])
+		}
+		return value.List(items...).Marked(v.Marks())
+	case v.Kind() == value.KindMap && !v.IsOpen():
+		fields := maps.Collect(bare.Unordered())
+		for key, field := range fields {
+			fields[key] = change(field)
+		}
+		return value.Map(fields).Marked(v.Marks())
+	default:
+		return v
+	}
+}
