@@ -12,7 +12,7 @@ import (
 	"github.com/platc/platc/backends"
 	"github.com/platc/platc/backends/pulumi/internal/ledger"
 	"github.com/platc/platc/backends/pulumi/internal/program"
-	"github.com/platc/platc/compiler"
+	"github.com/platc/platc/backends/pulumi/internal/property"
 	"github.com/platc/platc/compiler/order"
 	"github.com/platc/platc/internal/addr"
 	"github.com/platc/platc/internal/plan"
@@ -45,6 +45,9 @@ func (v *survey) conclude(preview *backends.Preview, origins map[resource.URN]st
 		f.position[e] = i
 	}
 	v.redactor.learn()
+	for urn := range v.outcomes {
+		v.redactor.sending(urn, v.walk.SentToChild(urn))
+	}
 	slices.SortFunc(v.waiting, addr.Compare)
 	preview.Order = order.Input{Graph: v.stack.program.Graph, Waiting: v.waiting, Deferred: map[addr.Address]bool{}}
 	for _, urn := range slices.Sorted(maps.Keys(v.outcomes)) {
@@ -179,6 +182,7 @@ func (f *findings) describe(change *backends.Change, o *outcome, goal *program.G
 		if parent := f.goalOf(change.Owner); parent != nil {
 			change.Inputs, change.Sources = parent.Properties, parent.Properties.AllMarks().Sources
 		}
+		change.Before, change.After = property.Narrow(change.Before, f.walk.SentToChild(o.last.URN)), f.childInputs(o, change.After)
 		if again, ok := f.repeated[o.last.URN]; ok {
 			change.After, change.Repeatable = onlyRepeated(change.After, again), true
 		}
@@ -189,7 +193,8 @@ func (f *findings) describe(change *backends.Change, o *outcome, goal *program.G
 	if goal.Import != "" || f.undecided[goal.URN] {
 		change.AdoptID = goal.Adopt
 	}
-	change.Before, change.After = conceal(change.Before, goal.Sent), fromProgram(change.After, goal.Sent, !f.stack.engine.Guards())
+	change.Before = conceal(property.Narrow(change.Before, goal.Sent), goal.Sent)
+	change.After = fromProgram(change.After, goal.Sent, !f.stack.engine.Guards())
 	if change.Action == plan.Create {
 		change.Deciders = goal.Sources
 		change.After, change.Sources = goal.Sent, slices.Concat(goal.Sources, goal.Properties.AllMarks().Sources)
@@ -209,10 +214,9 @@ func (f *findings) describe(change *backends.Change, o *outcome, goal *program.G
 	if slices.Contains(change.Replaces, "provider") {
 		change.Sources = append(change.Sources, goal.Resource.Provider)
 	}
-	if change.Before.Equal(change.After) && recorded != nil {
-		// The provider found a difference from the object itself.
-		found := ledger.Current(visible(recorded.Outputs), parsePaths(o.last.Changed))
-		change.Before = ledger.Assign(change.Before, slices.DeleteFunc(found, func(a compiler.Assignment) bool { return a.Value.IsNull() }))
+	if recorded != nil && (change.Action == plan.Update || change.Before.Equal(change.After)) {
+		// The provider may have found a difference from the object itself.
+		change.Before, change.After = withFound(change.Before, change.After, visible(recorded.Outputs), visible(o.last.New.Outputs), parsePaths(o.last.Changed))
 	}
 }
 
@@ -300,10 +304,13 @@ func newlySecret(recorded *ledger.Entry, o *outcome) (diffs []plan.Diff) {
 // rerecorded reports whether an unchanged resource's entry would change in a way that a later apply acts on.
 func rerecorded(goal *program.Goal, recorded *ledger.Entry, o *outcome) bool {
 	direct := func(urn resource.URN) bool { return slices.Contains(recorded.Dependencies, urn) }
+	plain := func(name string) bool {
+		return !slices.Contains(recorded.AdditionalSecretOutputs, resource.PropertyKey(name))
+	}
 	same := len(goal.Dependencies) == len(recorded.Dependencies) &&
 		!slices.ContainsFunc(goal.Dependencies, func(urn string) bool { return !direct(resource.URN(urn)) })
 	return !same || goal.Options.Timeouts.Delete.Seconds() != recorded.CustomTimeouts.Delete ||
-		len(goal.Options.SecretOutputs) > len(recorded.AdditionalSecretOutputs) ||
+		slices.ContainsFunc(goal.Options.SecretOutputs, plain) ||
 		o.last.New.Inputs.ContainsSecrets() && !recorded.Inputs.ContainsSecrets()
 }
 

@@ -2,6 +2,7 @@ package pulumi
 
 import (
 	"context"
+	"sync"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 
@@ -29,7 +30,14 @@ func (s *stack) refresh(ctx context.Context, stored *ledger.Ledger, targets []re
 		return stored, nil, nil
 	}
 	report := s.newReport(stored, nil, nil)
-	snapshot, err := s.engine.Refresh(ctx, engine.Run{Snapshot: stored.Bare(), Targets: targets, Parallel: parallel, Finished: report.finished, Log: report.log})
+	var differing sync.Map // by URN, the paths at which the provider finds that the object departs from its properties
+	finished := func(step engine.Step, err error) {
+		report.finished(step, err)
+		if step.Old != nil && !step.Old.Delete {
+			differing.Store(step.URN, parsePaths(step.Changed))
+		}
+	}
+	snapshot, err := s.engine.Refresh(ctx, engine.Run{Snapshot: stored.Bare(), Targets: targets, Parallel: parallel, Finished: finished, Log: report.log})
 	if err != nil {
 		return nil, nil, report.explain(ctx, err)
 	}
@@ -47,10 +55,15 @@ func (s *stack) refresh(ctx context.Context, stored *ledger.Ledger, targets []re
 			drift = append(drift, change)
 			continue
 		}
-		change.Action, change.Before, change.After = plan.Update, visible(was.Inputs), visible(now.Inputs)
+		wasOutputs, nowOutputs := visible(was.Outputs), visible(now.Outputs)
+		change.Action, change.Before = plan.Update, visible(was.Inputs)
+		change.After = withoutRespelt(change.Before, visible(now.Inputs), wasOutputs, nowOutputs)
 		if change.Before.Equal(change.After) {
 			// Some providers leave the inputs alone, and tell only in the outputs.
-			change.Before, change.After = echoed(change.Before, visible(was.Outputs)), echoed(change.After, visible(now.Outputs))
+			change.Before, change.After = echoed(change.Before, wasOutputs), echoed(change.After, nowOutputs)
+		}
+		if paths, ok := differing.Load(was.URN); ok {
+			addDiffering(&change, wasOutputs, nowOutputs, paths.([]value.Path))
 		}
 		if !change.Before.Equal(change.After) {
 			change.Before, change.After = report.redactor.value(change.Before), report.redactor.value(change.After)
@@ -58,6 +71,28 @@ func (s *stack) refresh(ctx context.Context, stored *ledger.Ledger, targets []re
 		}
 	}
 	return refreshed, drift, nil
+}
+
+// addDiffering shows the outputs at those paths where the properties tell of no change, as for an added tag.
+func addDiffering(change *backends.Change, was, now value.Value, paths []value.Path) {
+	for _, path := range paths {
+		if path = wholeList(path); len(path) > 0 && agreeAt(change.Before, change.After, path) && !agreeAt(was, now, path) {
+			at := []value.Path{path}
+			change.Before = conceal(ledger.Assign(change.Before, ledger.Current(was, at)), change.Before)
+			change.After = conceal(ledger.Assign(change.After, ledger.Current(now, at)), change.After)
+		}
+	}
+}
+
+// withoutRespelt takes back the inputs that a refresh has only put in the provider's own words, as it may
+// sort the keys of a JSON policy. The output of the same name tells that the object is as it was.
+func withoutRespelt(inputs, refreshed, was, now value.Value) value.Value {
+	for _, key := range inputs.Keys() {
+		if output := was.Get(key); !output.IsNull() && output.Equal(now.Get(key)) {
+			refreshed = refreshed.With(value.Path{}.Child(key), inputs.Get(key))
+		}
+	}
+	return refreshed
 }
 
 // echoed is the part of the outputs that the inputs set. The rest, such as a status, moves by itself.
@@ -76,24 +111,25 @@ func echoed(inputs, outputs value.Value) value.Value {
 
 // visible converts properties, less the notes that providers keep among them.
 func visible(properties resource.PropertyMap) value.Value {
-	return withoutNotes(property.FromMap(properties))
+	return withoutNotes(property.FromMap(properties), true)
 }
 
-func withoutNotes(v value.Value) value.Value {
+// withoutNotes takes few keys for notes below the top, where they may be the user's, as __init__.py is in a ConfigMap.
+func withoutNotes(v value.Value, top bool) value.Value {
 	bare := v.Unmarked()
 	switch v.Kind() {
 	case value.KindMap:
 		fields := make(map[string]value.Value, v.Len())
 		for key, field := range bare.Unordered() {
-			if !resource.IsInternalPropertyKey(resource.PropertyKey(key)) {
-				fields[key] = withoutNotes(field)
+			if note := key == "__defaults" || top && resource.IsInternalPropertyKey(resource.PropertyKey(key)); !note {
+				fields[key] = withoutNotes(field, false)
 			}
 		}
 		return value.Map(fields).Marked(v.Marks())
 	case value.KindList:
 		items := bare.Items()
 		for i := range items {
-			items[i] = withoutNotes(items[i])
+			items[i] = withoutNotes(items[i], false)
 		}
 		return value.List(items...).Marked(v.Marks())
 	default:

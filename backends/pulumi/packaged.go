@@ -55,8 +55,16 @@ func (v *survey) repeat(ctx context.Context, postponed map[addr.Address][]addr.A
 	v.repeated = map[resource.URN]value.Value{}
 	for _, urn := range children {
 		if o := second.outcomes[urn]; o != nil && o.last != nil {
-			v.repeated[urn] = visible(o.last.New.Inputs)
+			v.repeated[urn] = second.childInputs(o, visible(o.last.New.Inputs))
 		}
 	}
 	return nil
+}
+
+// childInputs gives a child's inputs their secrets as they were sent.
+func (v *survey) childInputs(o *outcome, inputs value.Value) value.Value {
+	if sent := v.walk.SentToChild(o.last.URN); !sent.IsNull() {
+		return fromProgram(inputs, sent, !v.stack.engine.Guards())
+	}
+	return inputs
 }

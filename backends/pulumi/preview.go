@@ -261,7 +261,7 @@ func (v *survey) Registered(ctx context.Context, goal *program.Goal, outputs val
 		if recorded != nil {
 			was = property.FromMap(recorded.Outputs)
 		}
-		outputs = onlyForeseeable(outputs, goal.Sent, was)
+		outputs = onlyForeseeable(outputs, goal.Sent, was, goal.Resource.Outputs)
 	}
 	if changes {
 		return outputs.Opened()

@@ -4,6 +4,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/platc/platc/backends/pulumi/internal/property"
+	"github.com/platc/platc/internal/shape"
 	"github.com/platc/platc/internal/value"
 )
 
@@ -43,12 +45,50 @@ func conceal(v, sent value.Value) value.Value {
 
 // fromProgram is conceal. Where the engine has blinded secrets, it takes them from the program's properties.
 func fromProgram(v, sent value.Value, blinded bool) value.Value {
-	return pairwise(conceal(v, sent), sent, true, func(leaf, guide value.Value, given bool) value.Value {
+	v = pairwise(conceal(v, sent), sent, true, func(leaf, guide value.Value, given bool) value.Value {
 		if blinded && given && leaf.IsSecret() {
 			return guide.Secret()
 		}
 		return leaf
 	})
+	return property.Narrow(v, sent)
+}
+
+// withFound adds the paths at which a provider found the object to differ from unchanged properties. What the program
+// does not give is not always removed: the provider may compute it, as it does the sum of own and default tags.
+func withFound(before, after, recorded, planned value.Value, changed []value.Path) (_, _ value.Value) {
+	had, given := before, after
+	for _, path := range changed {
+		if !agreeAt(had, given, wholeList(path)) {
+			continue
+		}
+		was, _ := recorded.At(path)
+		next, _ := planned.At(path)
+		if now, _ := given.At(path); now.IsNull() && !next.IsNull() {
+			if !next.Known() {
+				continue
+			}
+			after = after.With(path, next)
+		}
+		if !was.IsNull() {
+			before = before.With(path, was)
+		}
+	}
+	return before, after
+}
+
+// wholeList cuts a path short at its first list, whose items may have shifted.
+func wholeList(path value.Path) value.Path {
+	if item := slices.IndexFunc(path, func(s value.Segment) bool { return s.IsIndex }); item >= 0 {
+		return path[:item]
+	}
+	return path
+}
+
+func agreeAt(a, b value.Value, path value.Path) bool {
+	first, _ := a.At(path)
+	second, _ := b.At(path)
+	return first.Equal(second)
 }
 
 // withoutMadeUp shows as unknown the text that a provider makes up anew for a replacement, such as a
@@ -125,19 +165,23 @@ func withUnknownDefaults(before, after value.Value) value.Value {
 
 // onlyForeseeable makes unknown each output that is neither given nor recorded. A provider's preview
 // may hold a name with a random suffix, or a version number, that the apply will not repeat.
-func onlyForeseeable(outputs, sent, recorded value.Value) value.Value {
-	var sift func(v, sent, recorded value.Value) value.Value
-	sift = func(v, sent, recorded value.Value) value.Value {
+func onlyForeseeable(outputs, sent, recorded value.Value, schema *shape.Type) value.Value {
+	var sift func(v, sent, recorded value.Value, t *shape.Type) value.Value
+	sift = func(v, sent, recorded value.Value, t *shape.Type) value.Value {
 		bare := v.Unmarked()
 		switch {
-		case v.Equal(recorded) || v.Equal(sent):
+		case v.Equal(recorded):
 			return v
+		case v.Equal(sent):
+			// A provider that cannot ask its service yet only repeats what it was sent.
+			return t.Unfinished(v)
 		case v.Kind() == value.KindResource && v.Ref() == recorded.Ref() && v.Get("id").Equal(recorded.Get("id")):
 			return recorded.Opened().Marked(v.Marks())
 		case v.Kind() == value.KindMap:
 			fields := map[string]value.Value{}
 			for key, field := range bare.Unordered() {
-				fields[key] = sift(field, sent.Get(key), recorded.Get(key))
+				fieldType, _ := t.Field(key)
+				fields[key] = sift(field, sent.Get(key), recorded.Get(key), fieldType)
 			}
 			return value.Map(fields).Opened().Marked(v.Marks())
 		case v.Kind() == value.KindList && (v.Len() == sent.Len() || v.Len() == recorded.Len()) && v.Len() > 0:
@@ -145,7 +189,7 @@ func onlyForeseeable(outputs, sent, recorded value.Value) value.Value {
 			for i := range items {
 				given, _ := sent.At(value.Path{}.Nth(i))
 				was, _ := recorded.At(value.Path{}.Nth(i))
-				items[i] = sift(items[i], given, was)
+				items[i] = sift(items[i], given, was, t.Item())
 			}
 			return value.List(items...).Marked(v.Marks())
 		default:
@@ -155,7 +199,8 @@ func onlyForeseeable(outputs, sent, recorded value.Value) value.Value {
 	fields := maps.Collect(outputs.Unordered())
 	for key, field := range fields {
 		if key != "id" {
-			fields[key] = sift(field, sent.Get(key), recorded.Get(key))
+			fieldType, _ := schema.Field(key)
+			fields[key] = sift(field, sent.Get(key), recorded.Get(key), fieldType)
 		}
 	}
 	return value.Resource(outputs.Ref(), fields)
