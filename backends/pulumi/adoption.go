@@ -3,6 +3,9 @@ package pulumi
 import (
 	"maps"
 	"slices"
+	"strings"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 
 	"github.com/platc/platc/backends/pulumi/internal/ledger"
 	"github.com/platc/platc/backends/pulumi/internal/program"
@@ -78,6 +81,32 @@ func (s *stack) declaredMoves(state *ledger.Ledger) (map[addr.Address]addr.Addre
 		}
 	}
 	return moves, mistakes.Distinct().Err()
+}
+
+// lostChildren refuses the move of a package's component that names its objects after itself, as a Helm chart
+// does by default. They would be deleted, and made anew under other names.
+func (v *survey) lostChildren(moves map[addr.Address]addr.Address) error {
+	origins := map[addr.Address]addr.Address{}
+	for from, to := range moves {
+		origins[to] = from
+	}
+	registered := func(urn resource.URN) bool { return v.outcomes[urn] != nil && v.outcomes[urn].last != nil }
+	var mistakes diag.List
+	for _, e := range v.state.Entries {
+		from, moved := origins[e.Owner]
+		if !moved || !e.IsReal() || e.Delete || registered(e.URN) {
+			continue
+		}
+		was, now := ledger.LogicalName(from), ledger.LogicalName(e.Owner)
+		// The move has renamed the first mention already.
+		head, tail, isChild := strings.Cut(e.URN.Name(), now)
+		successor := e.URN.Rename(head + now + strings.ReplaceAll(tail, was, now))
+		if isChild && registered(successor) && v.state.Live(successor) == nil {
+			mistakes.Add(diag.Errorf(v.at(e.Owner), codeMove, "%s cannot move to %s: its package names objects after it, and would replace them", from, e.Owner).
+				Helpf("give it the name that it had, which for a Helm chart is `name: %s` under `properties`; or drop the movedFrom to have them replaced", was))
+		}
+	}
+	return mistakes.Distinct().Err()
 }
 
 // adoptedMoves adds a move for each adoption of an object that the stack holds under another address.

@@ -97,6 +97,9 @@ func (s *stack) Preview(ctx context.Context, options backends.PreviewOptions) (*
 		if blind := v.postponeBlind(postponed); adopted || blind {
 			continue
 		}
+		if err := v.lostChildren(moves); err != nil {
+			return nil, err
+		}
 		if err := v.repeat(ctx, postponed); err != nil {
 			return nil, err
 		}
