@@ -229,6 +229,8 @@ func (q *inquiry) fallback(c *backends.Change) (found []cause) {
 		return []cause{{text: "the result of " + strings.Join(lookups, ", ") + " changed"}}
 	case history.Program != q.basis.spec:
 		return []cause{definitionCause("", component)}
+	case c.Address != c.Owner.String():
+		return []cause{{text: "what its package reads changed", by: component}}
 	default:
 		return []cause{{text: "drift"}}
 	}
