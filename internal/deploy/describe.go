@@ -85,7 +85,7 @@ func (p *Proposal) describeComponents(q *inquiry) []plan.Component {
 func (p *Proposal) describeChange(c *backends.Change) plan.Change {
 	change := plan.Change{
 		Address: c.Address, Type: c.Type, Action: c.Action, MovedFrom: c.MovedFrom, AdoptID: c.AdoptID,
-		Diff: append(diff(c.Before, c.After, c.Replaces), c.Options...),
+		Diff: append(withNewItems(diff(c.Before, c.After, c.Replaces), c.Before, c.After), c.Options...),
 	}
 	// A replacement always names what forces it, also where that is no property of the resource.
 	for _, forcing := range c.Replaces {

@@ -48,6 +48,24 @@ func leafDiff(path value.Path, before, after value.Value, replaces []string) pla
 	return d
 }
 
+// withNewItems shows the plain values that a change puts in a list. A provider may have marked all of the old list
+// for one secret in it, and a reviewer must still see a container's new image. It is not for drift, where
+// what is found in the place of a secret is likely to be one.
+func withNewItems(diffs []plan.Diff, before, after value.Value) []plan.Diff {
+	for i, d := range diffs {
+		path, err := value.ParsePath(d.Path)
+		if err != nil || !d.Secret || !slices.ContainsFunc(path, func(s value.Segment) bool { return s.IsIndex }) {
+			continue
+		}
+		was, _ := before.At(path)
+		now, _ := after.At(path)
+		if was.Len()+now.Len() == 0 && !now.IsSecret() && !strings.Contains(now.Text(), was.Text()) {
+			diffs[i].After = shown(now, false)
+		}
+	}
+	return diffs
+}
+
 func shown(v value.Value, hide bool) any {
 	switch {
 	case v.IsNull():

@@ -44,3 +44,24 @@ func TestDiff(t *testing.T) {
 		}
 	}
 }
+
+func TestANewItemShowsUnlessItTellsTheOldSecret(t *testing.T) {
+	holding := func(item value.Value) value.Value { return value.Map(map[string]value.Value{"args": value.List(item)}) }
+	before := holding(value.String("hunter2").Secret())
+	for _, c := range []struct {
+		now  value.Value
+		want string
+	}{
+		{value.String("nginx"), "nginx"},
+		{value.String("nginx").Secret(), value.SecretText},
+		{value.String("hunter2"), value.SecretText},
+		{value.String("--password=hunter2"), value.SecretText},
+		{value.List(value.String("hunter2")), value.SecretText},
+	} {
+		after := holding(c.now)
+		diffs := withNewItems(diff(before, after, nil), before, after)
+		if len(diffs) != 1 || diffs[0].Before != value.SecretText || diffs[0].After != c.want {
+			t.Errorf("%v shows as %+v, want %q", c.now.Revealed(), diffs, c.want)
+		}
+	}
+}
