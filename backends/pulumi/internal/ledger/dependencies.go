@@ -35,6 +35,11 @@ func (e *Entry) dependencies() []resource.URN {
 	return slices.Compact(urns)
 }
 
+// needs lists all that must stand before the entry.
+func (e *Entry) needs() []resource.URN {
+	return append([]resource.URN{e.Parent, e.ProviderURN()}, e.dependencies()...)
+}
+
 // keepDependencies drops the dependencies that fail the test, and reports whether there were any.
 func (e *Entry) keepDependencies(keep func(resource.URN) bool) bool {
 	drop := func(urn resource.URN) bool { return !keep(urn) }
@@ -183,17 +188,18 @@ func (l *Ledger) Closure(entries []*Entry) []*Entry {
 // dependencies on what is gone. The result passes Pulumi's integrity check.
 func (l *Ledger) arrange() {
 	f := l.family()
-	placed := make([]bool, len(l.Entries))
+	// An entry is begun, and then done once all that it needs has been placed before it.
+	begun, done := make([]bool, len(l.Entries)), make([]bool, len(l.Entries))
 	arranged := make([]*Entry, 0, len(l.Entries))
 	expanded := map[resource.URN]bool{}
 	var place func(i int)
 	place = func(i int) {
-		if placed[i] {
+		if begun[i] {
 			return
 		}
-		placed[i] = true
+		begun[i] = true
 		e := l.Entries[i]
-		for _, urn := range append([]resource.URN{e.Parent, e.ProviderURN()}, e.dependencies()...) {
+		for _, urn := range e.needs() {
 			copies := f.resolve(i, urn)
 			for _, dep := range copies {
 				// A live entry needs one copy before it, and the live one will do.
@@ -204,13 +210,13 @@ func (l *Ledger) arrange() {
 			if urn != e.Parent && !expanded[urn] && f.isGroupFor(i, urn) {
 				expanded[urn] = true
 				for _, member := range f.descendants(urn) {
-					if !l.Entries[member].Delete && !f.reaches(member, i, placed) {
+					if !l.Entries[member].Delete && !f.needsUnfinished(member, begun, done) {
 						place(member)
 					}
 				}
 			}
 		}
-		arranged = append(arranged, e)
+		arranged, done[i] = append(arranged, e), true
 	}
 	for i := range l.Entries {
 		place(i)
@@ -224,16 +230,16 @@ func (l *Ledger) arrange() {
 	l.index()
 }
 
-// reaches reports whether the entry at from depends on the one at to, by way of entries that are not placed.
-func (f family) reaches(from, to int, placed []bool) bool {
+// needsUnfinished reports whether the entry at from depends on one that is begun and not done, and so cannot be placed yet.
+func (f family) needsUnfinished(from int, begun, done []bool) bool {
 	seen := map[int]bool{}
 	var walk func(i int) bool
 	walk = func(i int) bool {
-		if i == to || placed[i] || seen[i] {
-			return i == to
+		if begun[i] || seen[i] {
+			return begun[i] && !done[i]
 		}
 		seen[i] = true
-		return slices.ContainsFunc(f.Entries[i].dependencies(), func(urn resource.URN) bool {
+		return slices.ContainsFunc(f.Entries[i].needs(), func(urn resource.URN) bool {
 			return slices.ContainsFunc(f.copies[urn], walk)
 		})
 	}
