@@ -116,6 +116,13 @@ func (s *stack) survey(ctx context.Context, state *ledger.Ledger, postponed map[
 		markers: map[string]chan struct{}{}, lookups: map[addr.Address]value.Value{}, undecided: map[resource.URN]bool{},
 		late: map[addr.Address][]compiler.Assignment{}, waits: map[addr.Address]compiler.Waits{},
 	}
+	// What follows a wait that is still owed, or a holder that is still held, has that pending.
+	for owner := range owedWaits(state) {
+		v.changed[barrierOf(owner)] = true
+	}
+	for _, holder := range state.Holders() {
+		v.changed[holder.Owner], v.changed[holder.Owner.Node()] = true, true
+	}
 	v.nameProgram()
 	v.walk = s.newWalk(state, values, v, options)
 	v.walk.Preview, v.walk.Postponed = true, postponed
@@ -265,6 +272,10 @@ func (v *survey) Registered(ctx context.Context, goal *program.Goal, outputs val
 			was = property.FromMap(recorded.Outputs)
 		}
 		outputs = onlyForeseeable(outputs, goal.Sent, was, goal.Resource.Outputs)
+	}
+	if _, held := v.state.Record.Held[goal.Address.String()]; held && recorded != nil && outputs.Get("id").Known() {
+		// The recorded outputs are those of its `during` state.
+		outputs = onlyForeseeable(outputs, goal.Sent, value.Null(), goal.Resource.Outputs)
 	}
 	if changes {
 		return outputs.Opened()
