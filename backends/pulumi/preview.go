@@ -94,7 +94,7 @@ func (s *stack) Preview(ctx context.Context, options backends.PreviewOptions) (*
 		if err != nil {
 			return nil, err
 		}
-		if blind := v.postponeBlind(postponed); adopted || blind {
+		if v.postponeBlind(postponed) || adopted || v.postponeAfterEarly(postponed) {
 			continue
 		}
 		if err := v.lostChildren(moves); err != nil {
