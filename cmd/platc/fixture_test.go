@@ -71,6 +71,40 @@ func writeFixtures(t *testing.T) {
 		release()
 		m.pin(name)
 	}
+	// The controller is replaced twice, and each time platc dies before the old one is deleted.
+	m = newMachine(t, startStore(t, "files"), "u")
+	s := controllers(m)
+	for _, version := range []string{"one", "two", "three"} {
+		s.write("users/u.yaml", "components: [app: {version: "+version+"}]\n")
+		if err := s.command("apply", m.stack, "--yes").Run(); (err == nil) != (version == "one") {
+			t.Fatalf("the apply of %s: %v", version, err)
+		}
+	}
+	m.pin("waits")
+}
+
+// controllers is a checkout whose beforeDelete has a condition that is known only once the apply runs.
+func controllers(m *machine) *sandbox {
+	s := m.checkout(firstOrder)
+	m.must(os.RemoveAll(filepath.Join(s.dir, "components")))
+	s.write("users/u.yaml", "components: []\n")
+	s.write("components/app.yaml", `params: {version: {type: string}}
+resources:
+  version: {type: platc:Command, properties: {create: [echo, "${params.version}"]}}
+  controller:
+    type: platc:Command
+    deleteBeforeReplace: false
+    properties:
+      create: touch "$SITE/objects/controller.$V"; echo $V
+      delete: rm "$SITE/objects/controller.$V" && echo delete $V >>"$SITE/log"
+      environment: {V: "${resources.version.stdout}"}
+    wait:
+      beforeDelete: {until: 'echo wait $V >>"$SITE/log"', environment: {V: "${resources.version.stdout}"}}
+  crash:
+    type: platc:Command
+    properties: {create: "true", update: kill -9 $PPID; sleep 60, environment: {V: "${resources.controller.stdout}"}}
+`)
+	return s
 }
 
 // TestFixtures opens what the first release stored. If it fails after that release, mend platc and not the fixtures.
@@ -82,6 +116,7 @@ func TestFixtures(t *testing.T) {
 	for name, test := range map[string]func(*testing.T){
 		"state": testPinnedState, "rules": testPinnedRules, "plan": testPinnedPlan, "names": testPinnedNames,
 		"journal of deletes": testPinnedDeletes, "journal of creates": testPinnedCreates, "damage": testDamagedJournal,
+		"former waits": testPinnedWaits,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -97,6 +132,18 @@ func testPinnedState(t *testing.T) {
 	outputs, _ := s.exits(0, "output", m.stack, "--format", "json", "--show-secrets")
 	expectPinned(t, "outputs.json", outputs)
 	m.converge(m.checkout(secondOrder), secondOrder)
+}
+
+// The checkpoint has the wait of a former controller, and the journal a note with that of the newest.
+func testPinnedWaits(t *testing.T) {
+	m, _ := openPinned(t, "waits")
+	controllers(m).exits(0, "destroy", m.stack, "--yes")
+	log := m.log()
+	for _, version := range []string{"one", "two", "three"} {
+		if waited := slices.Index(log, "wait "+version); waited < 0 || slices.Index(log, "delete "+version) < waited {
+			t.Errorf("controller %s was not deleted after its own wait: %q", version, log)
+		}
+	}
 }
 
 // The wait is known only from the state.
