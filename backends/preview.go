@@ -25,6 +25,8 @@ type Preview struct {
 	OutputsBefore, OutputsAfter value.Value
 	// Rerecorded are the resources that stay as they are while their recorded rules or dependencies change.
 	Rerecorded []string
+	// Dropped names the rules about deletion that resources which stay will no longer have.
+	Dropped    []string
 	Unfinished []Unfinished
 	Warnings   diag.List
 	History    History

@@ -256,18 +256,27 @@ func (f *findings) declaredWaits() map[addr.Address]compiler.Waits {
 func (f *findings) findRerecordedRules() {
 	was, now := &f.state.Record, f.state.Clone().Record
 	f.recordRules(&now, true)
-	differs := map[string]bool{}
-	for owner, waits := range f.declaredWaits() {
-		if key := owner.String(); !was.Waits[key].Equal(storedWait(waits.BeforeDelete)) {
-			differs[key] = true
+	differs, dropped := map[string]bool{}, map[string]bool{}
+	compare := func(rule string, owner addr.Address, same, gone bool) {
+		if !same {
+			differs[owner.String()] = true
 		}
+		if !same && gone {
+			dropped["`"+rule+"` of "+owner.Node().String()] = true
+		}
+	}
+	for owner, waits := range f.declaredWaits() {
+		compare("beforeDelete", owner, was.Waits[owner.String()].Equal(storedWait(waits.BeforeDelete)), waits.BeforeDelete == nil)
 	}
 	for goal := range maps.Values(f.goals) {
-		if key := goal.Address.Node().String(); f.exists(goal) &&
-			(was.Early[key] != now.Early[key] || was.Serial[key] != now.Serial[key] || !was.Durings[key].Equal(now.Durings[key])) {
-			differs[key] = true
+		if node := goal.Address.Node(); f.exists(goal) {
+			key := node.String()
+			compare("deleteEarly", node, was.Early[key] == now.Early[key], !now.Early[key])
+			compare("serial", node, was.Serial[key] == now.Serial[key], !now.Serial[key])
+			compare("during", node, was.Durings[key].Equal(now.Durings[key]), now.Durings[key].IsNull())
 		}
 	}
+	f.Dropped = slices.Sorted(maps.Keys(dropped))
 	for _, change := range f.Changes {
 		delete(differs, change.Address)
 		if change.Step >= 0 && f.subjects[change.Step].entry == nil {

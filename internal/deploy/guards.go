@@ -33,6 +33,9 @@ func (p *Proposal) guard(q *inquiry) error {
 	for _, warning := range p.preview.Warnings {
 		p.notice(plan.Warning, "patch", "", warning.Help, "%s", warning.Error())
 	}
+	if dropped := p.preview.Dropped; len(dropped) > 0 {
+		p.notice(plan.Warning, "rule", "", "deletes in later applies will go without them", "this apply drops the %s", words.Few(dropped, 5))
+	}
 	if rerecorded := p.preview.Rerecorded; len(rerecorded) > 0 && !p.Plan.HasChanges() {
 		p.notice(plan.Warning, plan.KindRecord, "", "apply, so that a later delete follows them",
 			"no object changes, but the recorded dependencies or deletion rules of %s do", words.Few(rerecorded, 5))
