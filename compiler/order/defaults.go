@@ -65,11 +65,25 @@ func deleteDependentsFirst(b *builder) {
 			}
 			for _, from := range own {
 				for _, to := range b.deletions(j) {
-					b.linkExtra(from, to, graph.Removed, b.at(i), s, func() bool { return b.canSplit(i) && choose(b.split, i) })
+					b.linkExtra(from, to, graph.Removed, b.at(i), s, func() bool { return b.makeWay(i) })
 				}
 			}
 		}
 	}
+}
+
+// makeWay lets an object be deleted sooner, by splitting its replacement. One that an earlier apply
+// has replaced already is held up by its dependents, so it splits theirs.
+func (b *builder) makeWay(i int) (fresh bool) {
+	if !b.Changes[i].Superseded {
+		return b.canSplit(i) && choose(b.split, i)
+	}
+	for dependent, near := range b.near {
+		if slices.Contains(near, i) && b.canSplit(dependent) && choose(b.split, dependent) {
+			fresh = true
+		}
+	}
+	return fresh
 }
 
 // teardownStrength says how firmly i's old object goes before that of j, on which it depended.

@@ -321,6 +321,10 @@ func (t *trial) broken(c constraint) bool {
 	if c.first.role == nextRound {
 		return then != nil
 	}
+	// A holder is put back after a step that failed, too.
+	if c.then.role == restoring && first != nil && then != nil && first.End < then.Start {
+		return false
+	}
 	return first != nil && then != nil && first != then && !first.precedes(then)
 }
 
