@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"strings"
+	"sync/atomic"
 
 	tea "charm.land/bubbletea/v2"
 	"golang.org/x/term"
@@ -29,7 +30,8 @@ func Review(ctx context.Context, in io.Reader, out io.Writer, p *plan.Plan, s St
 		return false, fmt.Errorf("preparing the terminal: %w", err)
 	}
 	screen := newReviewScreen(report.Of(p), s)
-	input := &endingInput{File: keyboard}
+	input := &lentKeyboard{File: keyboard}
+	defer input.returned.Store(true)
 	program := tea.NewProgram(screen, tea.WithContext(ctx), tea.WithInput(input), tea.WithOutput(out), tea.WithoutSignalHandler())
 	input.ended = program.Quit
 	_, err = program.Run()
@@ -49,13 +51,19 @@ func terminal(stream any) (*os.File, bool) {
 	return file, ok && term.IsTerminal(int(file.Fd()))
 }
 
-// endingInput reports the end of input, after which Bubble Tea would wait for ever.
-type endingInput struct {
+// lentKeyboard is the keyboard for as long as one review lasts.
+type lentKeyboard struct {
 	*os.File
+	// ended reports the end of input, after which Bubble Tea would wait for ever.
 	ended func()
+	// returned shuts out Bubble Tea's reader, which can outlive its program and take the next prompt's answer.
+	returned atomic.Bool
 }
 
-func (in *endingInput) Read(b []byte) (int, error) {
+func (in *lentKeyboard) Read(b []byte) (int, error) {
+	if in.returned.Load() {
+		return 0, io.EOF
+	}
 	n, err := in.File.Read(b)
 	if errors.Is(err, io.EOF) {
 		go in.ended()

@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/creack/pty"
 )
@@ -58,6 +59,36 @@ func TestReviewOnATerminal(t *testing.T) {
 				t.Errorf("got %v, %v", approved, err)
 			}
 		})
+	}
+}
+
+// The review's reader may outlive it, which happens only now and then.
+func TestThePromptAfterAReviewGetsItsLine(t *testing.T) {
+	t.Setenv("TERM", "xterm")
+	user, tty, err := pty.Open()
+	must(t, err)
+	defer func() { _, _ = tty.Close(), user.Close() }()
+	must(t, pty.Setsize(user, &pty.Winsize{Rows: 24, Cols: 80}))
+	// The limit only ends a test that has failed.
+	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute)
+	defer cancel()
+	const rounds = 200
+	go func() {
+		for range rounds {
+			readUntil(t, user, "plan?")
+			_, _ = user.WriteString("y")
+			readUntil(t, user, "Name:")
+			_, _ = user.WriteString("user1/prod\r")
+		}
+	}()
+	p := richPlan(t)
+	for round := range rounds {
+		if approved, err := Review(ctx, tty, tty, p, Style{}); !approved || err != nil {
+			t.Fatalf("review %d: got %v, %v", round, approved, err)
+		}
+		if typed, err := Confirm(ctx, tty, tty, "Name:", "user1/prod"); !typed || err != nil {
+			t.Fatalf("prompt %d: got %v, %v", round, typed, err)
+		}
 	}
 }
 
