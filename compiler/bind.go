@@ -37,13 +37,15 @@ type binder struct {
 	isUsed     map[*node]bool
 	offers     []offer
 	stacksRead map[*node]addr.Stack
-	problems   diag.List
+	// instanceMoves are those that the instances of each resource have evaluated.
+	instanceMoves map[*node][]move
+	problems      diag.List
 	// faulty means that the stack has a mistake that was reported before.
 	faulty bool
 }
 
 func (c *Catalog) newBinder(s addr.Stack) *binder {
-	b := &binder{Program: c.Empty(s), isUsed: map[*node]bool{}, stacksRead: map[*node]addr.Stack{}}
+	b := &binder{Program: c.Empty(s), isUsed: map[*node]bool{}, stacksRead: map[*node]addr.Stack{}, instanceMoves: map[*node][]move{}}
 	b.evaluation = b.Evaluate()
 	b.evaluation.checking = true
 	b.evaluation.linked, b.evaluation.inputs = map[linkKey]bool{}, map[inputKey]*node{}

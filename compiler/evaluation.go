@@ -61,6 +61,9 @@ func (p *Program) Evaluate() *Evaluation {
 func (e *Evaluation) Set(node addr.Address, v value.Value) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
+	if node.Kind == addr.Lookup && v.Holds(value.Value.LooksSpecial) {
+		v = v.Rewritten(func(part value.Value) value.Value { return part.Vouched(false) })
+	}
 	e.given[node] = v
 	e.noteSecrets(v, false)
 }
@@ -138,7 +141,9 @@ func (e *Evaluation) cell(n *node) *cell {
 		v = s.eval(n.binding.source)
 		s.conform(nil, v, origin{written: n.binding.source.written(), at: n.at})
 	case n.binding != nil:
-		v = s.eval(n.binding.source)
+		if v = s.eval(n.binding.source); n.untrusted {
+			s.refuseSpecial(v, origin{written: n.binding.source.written()}, value.Value.LooksSpecial)
+		}
 	case n.lookup != nil:
 		when := s.condition(n.lookup.when)
 		if c.undecided = s.undecided(when); isFalse(when) {

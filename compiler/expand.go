@@ -61,14 +61,12 @@ func (s *scope) instance(it item) (instance Instance, pending value.Value) {
 	marks := it.marks
 	if r.adopt != nil {
 		id := s.typed(r.adopt, textType)
-		switch marks = marks.Union(id.Marks()); {
-		case id.IsSecret():
-			s.report(diag.Errorf(r.adopt.node.At, codeBadValue, "the id to adopt cannot be secret, since it is shown in plans and stored as it is").
-				Helpf("make it from values that are not"))
-		case id.Kind() == value.KindUnknown:
+		if marks = marks.Union(id.Marks()); id.Kind() == value.KindUnknown {
 			pending = id.Marked(pending.Marks())
 		}
-		instance.Adopt = id.Text()
+		s.refuseSpecial(id, origin{written: r.Adopt}, value.Value.LooksUnknown)
+		s.e.noteSecrets(id, false)
+		instance.Adopt, instance.SecretAdopt = id.Text(), id.IsSecret()
 	}
 	instance.Sources, instance.Waits = marks.Sources, s.waits(r.wait)
 	return instance, pending

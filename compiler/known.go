@@ -76,6 +76,10 @@ func (b *binder) checkOnce(n *node, checked map[*node]bool) {
 		b.checkLookup(s)
 	case addr.Provider:
 		s.config()
+		if !s.e.rehearsal && !slices.ContainsFunc(s.problems, isNotOrdered) {
+			_, problems := b.evaluateCredentials(n.provider)
+			s.report(problems...)
+		}
 	case addr.Entry:
 		s.dependOn(n.owner.def.dependsOn)
 		if w := n.owner.def.wait; w != nil {
@@ -134,7 +138,7 @@ func (b *binder) checkResource(s *scope) {
 	described := &Resource{
 		Address: n.address, At: n.at, Type: r.Type.Text, Token: n.signature.token, Provider: r.provider.address(n.owner),
 		Packaged: n.signature.packaged, Absent: n.absent, Outputs: n.signature.outputs,
-		Definition: n.signature.print.String(), HasWait: r.wait != nil,
+		Definition: n.signature.print.String(), HasWait: r.wait != nil, Repeated: r.forEach != nil, Inputs: n.signature.inputs,
 	}
 	for _, late := range r.late {
 		described.Late = append(described.Late, late.path)
@@ -153,7 +157,11 @@ func (b *binder) checkResource(s *scope) {
 	s.blinded += c.blinded
 	for _, m := range c.members.items {
 		s.each = m.each
-		s.instance(m)
+		instance, _ := s.instance(m)
+		if moves := s.instanceMoves(instance.Address); len(moves) > 0 && !c.members.deferred {
+			b.instanceMoves[n] = append(b.instanceMoves[n], moves...)
+		}
+		described.LocalPaths = append(described.LocalPaths, shape.LocalPaths(n.signature.token, instance.Properties)...)
 		if len(r.late) > 0 {
 			s.late()
 		}

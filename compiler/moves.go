@@ -7,34 +7,74 @@ import (
 
 	"github.com/platc/platc/internal/addr"
 	"github.com/platc/platc/internal/diag"
+	"github.com/platc/platc/internal/value"
 	"github.com/platc/platc/spec"
 )
 
-// move is an entry of a resource's movedFrom. Its component is empty for the resource's own.
+// move is an entry of a resource's movedFrom. The component of from is empty for the resource's own.
 type move struct {
 	from addr.Address
 	at   diag.Span
+	// to is the one instance that an entry with an expression is about.
+	to addr.Address
 }
 
-func (k *unit) moves(names []spec.Name) []move {
-	var moves []move
-	for _, name := range names {
-		text := name.Text
-		head, _, _ := strings.Cut(text, "[")
-		own := !strings.Contains(head, ".")
-		if own {
-			text = "own." + text
+// parseMove reads an entry of movedFrom. A diagnostic that is only a warning means that no object can have had that address.
+func parseMove(name spec.Name) (move, *diag.Diagnostic) {
+	const help = "write its old name, COMPONENT.NAME if it was in another component, and NAME[KEY] for one instance"
+	text := name.Text
+	head, _, _ := strings.Cut(text, "[")
+	if strings.ContainsAny(head, ":/$") {
+		return move{}, new(warning(diag.Errorf(name.At, codeBadMove, "`%s` can never match: it is not the address of a resource", text)).Helpf(help))
+	}
+	own := !strings.Contains(head, ".")
+	if own {
+		text = "own." + text
+	}
+	from, err := addr.Parse(text)
+	if err != nil || from.Kind != addr.Resource {
+		return move{}, new(diag.Errorf(name.At, codeBadMove, "`%s` is not the address of a resource", name.Text).Helpf(help))
+	}
+	if own {
+		from.Component = ""
+	}
+	return move{from: from, at: name.At}, nil
+}
+
+func (k *unit) moves(r *resource, where site) {
+	for _, name := range r.MovedFrom {
+		switch m, problem := parseMove(name); {
+		case problem == nil:
+			r.movedFrom = append(r.movedFrom, m)
+		case problem.Warning:
+			r.unmatchable = append(r.unmatchable, name.Text)
+			fallthrough
+		default:
+			k.problems.Add(*problem)
 		}
-		from, err := addr.Parse(text)
-		if err != nil || from.Kind != addr.Resource {
-			k.problems.Add(diag.Errorf(name.At, codeBadMove, "`%s` is not the address of a resource", name.Text).
-				Helpf("write its old name, or COMPONENT.NAME if it was in another component"))
-			continue
+	}
+	for _, n := range r.MovedFromEach {
+		r.movedFromEach = append(r.movedFromEach, k.compile(n, where))
+	}
+}
+
+// instanceMoves evaluates the entries of movedFrom that have expressions, for one instance. Null and empty text name nothing.
+func (s *scope) instanceMoves(instance addr.Address) (moves []move) {
+	for _, src := range s.node.resource.movedFromEach {
+		switch text := s.typed(src, textType); {
+		case text.Kind() == value.KindUnknown:
+			s.mustBeKnown(src, "`movedFrom`")
+		case text.IsSecret():
+			s.report(diag.Errorf(src.node.At, codeBadMove, "an address cannot be secret").Helpf("make it from values that are not"))
+		case text.Text() != "":
+			if m, problem := parseMove(spec.Name{Text: text.Text(), At: src.node.At}); problem == nil {
+				m.to = instance
+				moves = append(moves, m)
+			} else {
+				problem.Warning = false
+				s.report(*problem)
+			}
 		}
-		if own {
-			from.Component = ""
-		}
-		moves = append(moves, move{from, name.At})
 	}
 	return moves
 }
@@ -59,32 +99,42 @@ func resolveMoves(b *binder) {
 		}
 	}
 	for _, n := range b.used {
-		switch n.address.Kind {
-		case addr.Whole:
+		switch {
+		case n.address.Kind == addr.Whole:
 			for _, name := range n.owner.order.movedFrom {
 				take(addr.Address{Component: name.Text, Kind: addr.Whole}, n.address, name.At, b.placed[name.Text] != nil)
 			}
-		case addr.Resource:
+		case n.address.Kind == addr.Resource && !n.absent:
 			r := b.Resources[n.address]
+			r.Unmatchable = n.resource.unmatchable
 			for _, m := range n.resource.movedFrom {
 				m.from.Component = cmp.Or(m.from.Component, n.owner.name)
-				if !n.absent {
-					take(m.from, n.address, m.at, b.exists(m.from))
-					r.MovedFrom = append(r.MovedFrom, m.from)
-				}
+				take(m.from, n.address, m.at, b.exists(m.from))
+				r.MovedFrom = append(r.MovedFrom, m.from)
 			}
 			slices.SortFunc(r.MovedFrom, addr.Compare)
 			r.MovedFrom = slices.Compact(r.MovedFrom)
-		default:
+			for _, m := range b.instanceMoves[n] {
+				if m.from.Component = cmp.Or(m.from.Component, n.owner.name); m.from != m.to {
+					take(m.from, m.to, m.at, b.hasInstance(m.from))
+					r.InstanceMoves = append(r.InstanceMoves, [2]addr.Address{m.from, m.to})
+				}
+			}
 		}
 	}
 }
 
+// exists reports whether the stack has the instance or, for an address without a key, the resource.
 func (b *binder) exists(a addr.Address) bool {
 	n := b.nodes[a.Node()]
-	if n == nil || n.absent {
+	return n != nil && !n.absent && (!a.Keyed || b.hasInstance(a))
+}
+
+func (b *binder) hasInstance(a addr.Address) bool {
+	n := b.nodes[a.Node()]
+	if n == nil || n.absent || a.Keyed != (n.resource.forEach != nil) {
 		return false
 	}
 	m := b.evaluation.cell(n).members
-	return !a.Keyed || n.resource.forEach != nil && (m.deferred || slices.ContainsFunc(m.items, func(it item) bool { return it.key == a.Key }))
+	return m.deferred || slices.ContainsFunc(m.items, func(it item) bool { return it.key == a.Key })
 }

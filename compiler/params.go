@@ -124,6 +124,7 @@ func (s *scope) param() value.Value {
 		ordered.in, ordered.untrusted = s.e.program.platform, true
 		from = n.binding.source
 		v = ordered.eval(from)
+		s.refuseSpecial(v, origin{written: from.written()}, value.Value.LooksSpecial)
 	}
 	switch {
 	case v.Kind() == value.KindUnknown && !s.failed():

@@ -32,7 +32,8 @@ func (k *unit) patches(written []*spec.Patch, where site, onPlatform bool) []*pa
 		p.match, p.set = k.settings(w.MatchProperties, where, scripts), k.settings(w.Set, where, scripts)
 		p.options = optionSources{
 			protect: k.compile(w.Protect, where), retainOnDelete: k.compile(w.RetainOnDelete, where), timeouts: k.timeouts(w.Timeouts, where),
-			ignoreChanges: w.IgnoreChanges, replaceOnChanges: w.ReplaceOnChanges,
+			deleteBeforeReplace: k.compile(w.DeleteBeforeReplace, where),
+			ignoreChanges:       w.IgnoreChanges, replaceOnChanges: w.ReplaceOnChanges,
 		}
 		out, k.def.allPatches = append(out, p), append(k.def.allPatches, p)
 	}

@@ -55,8 +55,8 @@ type Resource struct {
 	At      diag.Span
 	Type    string // as written
 	Token   string // in full
-	// Outputs is what the schema says of them, or nil.
-	Outputs *shape.Type
+	// Inputs and Outputs are what the schema says of them, or nil.
+	Inputs, Outputs *shape.Type
 	// Provider is the zero Address for a built-in type.
 	Provider addr.Address
 	// Packaged marks a component from a package. Providers are those that its children get.
@@ -74,7 +74,15 @@ type Resource struct {
 	During      []During
 	Late        []value.Path
 	MovedFrom   []addr.Address
-	HasWait     bool
+	// InstanceMoves are the old and the new address of each instance whose movedFrom has an expression.
+	InstanceMoves [][2]addr.Address
+	// Unmatchable are the entries of movedFrom that no object can have had as its address, such as a URN.
+	Unmatchable []string
+	// Repeated means that it has forEach.
+	Repeated bool
+	HasWait  bool
+	// LocalPaths are the charts and manifests that its package reads from disk, as far as they are known before a run.
+	LocalPaths []string
 }
 
 // During names the resources whose steps make another hold a different state.
@@ -128,8 +136,10 @@ type Instance struct {
 	// Sources are what its when, forEach item, key and adopt came from.
 	Sources []addr.Address
 	Adopt   string
-	Options Options
-	Waits   Waits
+	// SecretAdopt means that Adopt must be neither shown nor stored.
+	SecretAdopt bool
+	Options     Options
+	Waits       Waits
 }
 
 // Options map straight to Pulumi's. A nil pointer leaves the default.

@@ -19,7 +19,10 @@ type provider struct {
 	pkg        Package
 	onPlatform bool
 	config     *source
-	schema     *packageSchema
+	// credentials are in no fingerprint. faulty means that they read what they must not, which was reported.
+	credentials *source
+	faulty      bool
+	schema      *packageSchema
 	// print needs the schema, to know what is secret.
 	print func() *fingerprint
 }
@@ -30,6 +33,9 @@ func (k *unit) provider(written *spec.Provider, where site) *provider {
 		Name: written.Name, onPlatform: k.def == c.platform, config: k.compile(written.Config, where),
 		pkg: Package{Name: written.Package.Text, Version: written.Version.Text, Terraform: written.Terraform.Text},
 	}
+	reported := len(k.problems)
+	p.credentials = k.credentials(written.Credentials)
+	p.faulty = len(k.problems) > reported
 	if p.pkg.Name == builtinPackage {
 		k.problems.Add(diag.Errorf(written.Package.At, codeBadProvider, "platc's own types need no provider").Helpf("remove this one"))
 	}

@@ -32,7 +32,10 @@ type resource struct {
 	wait      *wait
 	during    []during
 	movedFrom []move
-	options   optionSources
+	// movedFromEach are the entries of movedFrom that each instance evaluates, and unmatchable those that are no address.
+	movedFromEach []*source
+	unmatchable   []string
+	options       optionSources
 	// patches are all that could apply, in their order.
 	patches []*patch
 }
@@ -69,7 +72,7 @@ func (k *unit) resource(written *spec.Resource) *resource {
 		k.checkDuring(r, rule)
 		r.during = append(r.during, during{During: rule, set: k.settings(rule.Set, inComponent, scripts)})
 	}
-	r.movedFrom = k.moves(written.MovedFrom)
+	k.moves(r, inInstance)
 	r.options = optionSources{
 		protect: k.compile(written.Protect, inInstance), retainOnDelete: k.compile(written.RetainOnDelete, inInstance),
 		deleteBeforeReplace: k.compile(written.DeleteBeforeReplace, inInstance), timeouts: k.timeouts(written.Timeouts, inInstance),
@@ -201,6 +204,7 @@ func (r *resource) fingerprint(rule secrecy) *fingerprint {
 	p.sources(r.when, r.key, r.adopt, r.serial, r.deleteEarly)
 	p.dependencies(r.dependsOn)
 	p.names(r.Late, r.MovedFrom)
+	p.sources(r.movedFromEach...)
 	r.options.print(&p)
 	r.wait.print(&p)
 	for _, d := range r.during {

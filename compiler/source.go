@@ -58,6 +58,7 @@ func (k *unit) compileWith(compile func(*spec.Node) (*expr.Template, diag.List),
 	if n == nil {
 		return nil
 	}
+	vouchForSignatures(n)
 	template, problems := compile(n)
 	k.problems.Add(problems...)
 	s := &source{Template: template, node: n, broken: problems.HasErrors()}

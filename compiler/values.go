@@ -219,6 +219,7 @@ const mostProblems = 50
 func (s *scope) conform(t *shape.Type, v value.Value, from origin) value.Value {
 	v, problems := t.Conform(v)
 	s.e.noteSecrets(v, false)
+	s.refuseForged(v, from)
 	if from.partial {
 		problems = slices.DeleteFunc(problems, func(p shape.Problem) bool { return p.Kind == shape.MissingField })
 	}

@@ -99,11 +99,12 @@ func (r *reader) provider(f Field) *Provider {
 	o.hint = "the provider's own settings go under `config`; "
 	defer o.close()
 	return &Provider{
-		Name:      f.Name,
-		Package:   cmp.Or(r.literal(o.take("package")), f.Name),
-		Version:   r.literal(o.take("version")),
-		Terraform: r.literal(o.take("terraform")),
-		Config:    r.data(o.take("config")),
+		Name:        f.Name,
+		Package:     cmp.Or(r.literal(o.take("package")), f.Name),
+		Version:     r.literal(o.take("version")),
+		Terraform:   r.literal(o.take("terraform")),
+		Config:      r.data(o.take("config")),
+		Credentials: r.data(o.take("credentials")),
 	}
 }
 
@@ -164,7 +165,7 @@ func (r *reader) patches(f Field) []*Patch { return sound(r, f, r.patch) }
 func (r *reader) patch(f Field) *Patch {
 	o := r.object(f, "a patch")
 	o.require(`match: {type: "*"}`, "match")
-	o.require("set: {tags.owner: ops}", "set", "ignoreChanges", "replaceOnChanges", "protect", "retainOnDelete", "timeouts")
+	o.require("set: {tags.owner: ops}", "set", "ignoreChanges", "replaceOnChanges", "protect", "retainOnDelete", "deleteBeforeReplace", "timeouts")
 	defer o.close()
 	matched := o.take("match")
 	if matched.Value != nil && matched.Value.isNull() {
@@ -173,14 +174,15 @@ func (r *reader) patch(f Field) *Patch {
 	match := r.object(matched, "`match`")
 	defer match.close()
 	return &Patch{
-		At:               f.Value.At,
-		MatchType:        r.literal(match.take("type")),
-		MatchProperties:  r.byPath(match.take("properties")),
-		Set:              r.byPath(o.take("set")),
-		IgnoreChanges:    r.paths(o.take("ignoreChanges")),
-		ReplaceOnChanges: r.paths(o.take("replaceOnChanges")),
-		Protect:          r.condition(o.take("protect")),
-		RetainOnDelete:   r.condition(o.take("retainOnDelete")),
-		Timeouts:         r.timeouts(o.take("timeouts")),
+		At:                  f.Value.At,
+		MatchType:           r.literal(match.take("type")),
+		MatchProperties:     r.byPath(match.take("properties")),
+		Set:                 r.byPath(o.take("set")),
+		IgnoreChanges:       r.paths(o.take("ignoreChanges")),
+		ReplaceOnChanges:    r.paths(o.take("replaceOnChanges")),
+		Protect:             r.condition(o.take("protect")),
+		RetainOnDelete:      r.condition(o.take("retainOnDelete")),
+		DeleteBeforeReplace: r.condition(o.take("deleteBeforeReplace")),
+		Timeouts:            r.timeouts(o.take("timeouts")),
 	}
 }

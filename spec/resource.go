@@ -14,7 +14,7 @@ func (r *reader) resource(f Field) *Resource {
 	o.require("type: platc:Command", "type")
 	o.onlyWith("forEach", "key")
 	defer o.close()
-	return &Resource{
+	resource := &Resource{
 		Name:                f.Name,
 		Type:                r.literal(o.take("type")),
 		Properties:          r.data(o.take("properties")),
@@ -29,7 +29,6 @@ func (r *reader) resource(f Field) *Resource {
 		During:              each(items(o.take("during")), r.during),
 		Late:                r.paths(o.take("late")),
 		Adopt:               r.template(o.take("adopt")),
-		MovedFrom:           r.literals(o.take("movedFrom")),
 		Protect:             r.condition(o.take("protect")),
 		RetainOnDelete:      r.condition(o.take("retainOnDelete")),
 		DeleteBeforeReplace: r.condition(o.take("deleteBeforeReplace")),
@@ -39,6 +38,14 @@ func (r *reader) resource(f Field) *Resource {
 		Timeouts:            r.timeouts(o.take("timeouts")),
 		Patches:             r.patches(o.take("patches")),
 	}
+	for _, item := range items(o.take("movedFrom")) {
+		if item.Value.Kind == Scalar && item.Value.hasExpression() {
+			resource.MovedFromEach = append(resource.MovedFromEach, item.Value)
+		} else if name := r.literal(item); name.Text != "" {
+			resource.MovedFrom = append(resource.MovedFrom, name)
+		}
+	}
+	return resource
 }
 
 func (r *reader) forEach(f Field) []Field {

@@ -78,6 +78,8 @@ type Provider struct {
 	Version   Name
 	Terraform Name
 	Config    *Node
+	// Credentials are laid over Config whenever the provider starts.
+	Credentials *Node
 }
 
 // Policy denies, or warns of, the changes for which its condition holds.
@@ -89,15 +91,16 @@ type Policy struct {
 
 // Patch alters the resources that it matches.
 type Patch struct {
-	At               diag.Span
-	MatchType        Name
-	MatchProperties  []Field // by property path
-	Set              []Field // by property path
-	IgnoreChanges    []Name
-	ReplaceOnChanges []Name
-	Protect          *Node
-	RetainOnDelete   *Node
-	Timeouts         Timeouts
+	At                  diag.Span
+	MatchType           Name
+	MatchProperties     []Field // by property path
+	Set                 []Field // by property path
+	IgnoreChanges       []Name
+	ReplaceOnChanges    []Name
+	Protect             *Node
+	RetainOnDelete      *Node
+	DeleteBeforeReplace *Node
+	Timeouts            Timeouts
 }
 
 // User is an order file.
@@ -189,6 +192,7 @@ type Resource struct {
 	Late                []Name
 	Adopt               *Node
 	MovedFrom           []Name
+	MovedFromEach       []*Node // the entries of movedFrom that hold expressions
 	Protect             *Node
 	RetainOnDelete      *Node
 	DeleteBeforeReplace *Node

@@ -40,6 +40,8 @@ type Resource struct {
 	Packaged bool  `json:"packaged,omitempty"`
 	Inputs   *Type `json:"inputs,omitempty"`
 	Outputs  *Type `json:"outputs,omitempty"`
+	// Aliases are the other tokens of the same kind of object, whichever of the two names the other in the schema.
+	Aliases []string `json:"aliases,omitempty"`
 }
 
 // Function is a provider's function.

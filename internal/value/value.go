@@ -35,14 +35,16 @@ func (k Kind) String() string {
 
 // Value is immutable. The zero Value is null.
 type Value struct {
-	kind   Kind
-	open   bool
-	bits   uint64
-	text   string // a string, or the spelling of a number or boolean
-	plain  bool
-	items  []Value
-	fields map[string]Value
-	marks  Marks
+	kind  Kind
+	open  bool
+	bits  uint64
+	text  string // a string, or the spelling of a number or boolean
+	plain bool
+	// vouched is explained in special.go.
+	vouched bool
+	items   []Value
+	fields  map[string]Value
+	marks   Marks
 }
 
 // Marks travel with a value into everything that is made from it.

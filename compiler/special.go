@@ -1,0 +1,63 @@
+package compiler
+
+import (
+	"slices"
+
+	"github.com/platc/platc/internal/addr"
+	"github.com/platc/platc/internal/diag"
+	"github.com/platc/platc/internal/shape"
+	"github.com/platc/platc/internal/value"
+	"github.com/platc/platc/spec"
+)
+
+// Only the catalog may make one of Pulumi's special values, such as an asset. Three rules see to that:
+//
+//	an order's value       is refused where it is written, if it looks like one
+//	a written signature    is vouched for when its file is compiled
+//	any other that is sent is refused if an order, a lookup or a resource had a hand in it, as through fromJson
+
+// vouchForSignatures marks the signatures that are written out.
+func vouchForSignatures(n *spec.Node) {
+	scalars(n, nil, func(scalar *spec.Node, path value.Path) {
+		if len(path) > 0 && path[len(path)-1].Key == value.SignatureKey {
+			scalar.Value = scalar.Value.Vouched(true)
+		}
+	})
+}
+
+// refuseSpecial reports the first part of a value that passes the test.
+func (s *scope) refuseSpecial(v value.Value, from origin, test func(value.Value) bool) {
+	if !v.Holds(test) {
+		return
+	}
+	found := false
+	v.Visit(func(path value.Path, part value.Value) bool {
+		if !found && test(part) {
+			found = true
+			what := "a map with the key " + value.SignatureKey + ", which Pulumi would take for a file, a secret or a resource"
+			if part.LooksUnknown() {
+				what = "a text that Pulumi would take for an unknown value"
+			}
+			s.report(diag.Errorf(from.place(shape.Problem{Path: path}), codeBadValue, "this gives %s", what).
+				Helpf("such a value cannot be sent as data: leave it out, or pass it inside longer text, as with toJson"))
+		}
+		return !found
+	})
+}
+
+// refuseForged checks a value that is about to be sent or stored.
+func (s *scope) refuseForged(v value.Value, from origin) {
+	if !v.Holds(value.Value.IsForged) {
+		return
+	}
+	readers := []*node{s.node}
+	if s.node.resource != nil {
+		readers = append(readers, s.e.program.nodes[s.node.address.As(addr.Resource)])
+	}
+	ordered := slices.ContainsFunc(inputsOf(readers), func(n *node) bool { return n.untrusted || n.param != nil && n.binding != nil })
+	if ordered || len(v.AllMarks().Sources) > 0 {
+		s.refuseSpecial(v, from, value.Value.IsForged)
+	} else {
+		s.refuseSpecial(v, from, value.Value.LooksUnknown)
+	}
+}

@@ -1,0 +1,57 @@
+package value
+
+// Rebuilt is the list or map made anew from what change makes of each item or field. A part comes with only its
+// own marks, and the whole keeps its marks and stays open if it was. Any other value, a resource too, is left as it is.
+func (v Value) Rebuilt(change func(at Segment, part Value) Value) Value {
+	switch v.kind {
+	case KindList:
+		items := make([]Value, len(v.items))
+		for i, item := range v.items {
+			items[i] = change(Segment{Index: i, IsIndex: true}, item)
+		}
+		v.items = items
+	case KindMap:
+		fields := make(map[string]Value, len(v.fields))
+		for key, field := range v.fields {
+			fields[key] = change(Segment{Key: key}, field)
+		}
+		v.fields = fields
+	default:
+	}
+	return v
+}
+
+// Rewritten is Rebuilt at every depth: change sees each part after the parts inside it, and last the value itself.
+func (v Value) Rewritten(change func(Value) Value) Value {
+	return change(v.Rebuilt(func(_ Segment, part Value) Value { return part.Rewritten(change) }))
+}
+
+// Part is the item or field at one segment, with the marks of the whole, or null.
+func (v Value) Part(at Segment) Value {
+	part, _ := v.At(Path{at})
+	return part
+}
+
+// Visit shows the value, and then its items and fields in order, each with its path and only its own marks.
+// It leaves out what is inside a part for which visit gives false, and the outputs of a resource.
+func (v Value) Visit(visit func(path Path, part Value) bool) { v.visit(nil, visit) }
+
+func (v Value) visit(path Path, visit func(Path, Value) bool) {
+	if !visit(path, v) || v.kind == KindResource {
+		return
+	}
+	for i, item := range v.items {
+		item.visit(path.Nth(i), visit)
+	}
+	if len(v.fields) > 0 {
+		for _, key := range v.Keys() {
+			v.fields[key].visit(path.Child(key), visit)
+		}
+	}
+}
+
+// Holds reports whether the value, or any part at any depth, passes the test.
+func (v Value) Holds(test func(Value) bool) (found bool) {
+	v.walk(func(part Value) { found = found || test(part) })
+	return found
+}
