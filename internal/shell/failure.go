@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"errors"
 	"strings"
+
+	"github.com/platc/platc/internal/redact"
+	"github.com/platc/platc/internal/value"
 )
 
 // ErrSignaled is in the error of a command that a signal from outside platc has ended, so that it could not clean up.
@@ -25,7 +28,16 @@ func (f *failure) Unwrap() error { return f.cause }
 
 func (c Command) failure(cause error, output Output) error {
 	message := c.Secrets.Text(cause.Error())
-	said := tail(c.Secrets.Text(cmp.Or(strings.TrimSpace(output.Stderr), strings.TrimSpace(output.Stdout))))
+	stdout, stderr := strings.TrimSpace(output.Stdout), strings.TrimSpace(output.Stderr)
+	if c.SecretStdout && stdout != "" {
+		var printed redact.Filter
+		printed.Add(stdout)
+		stdout, stderr = value.SecretText, printed.Text(c.Secrets.Text(stderr))
+	}
+	if c.SecretStderr && stderr != "" {
+		stderr = value.SecretText
+	}
+	said := tail(c.Secrets.Text(cmp.Or(stderr, stdout)))
 	switch {
 	case strings.Contains(said, "\n"):
 		message += ":\n" + said

@@ -28,6 +28,8 @@ type Command struct {
 	Dir string
 	// Secrets, which may be nil, are blanked in errors. Output is left as it is.
 	Secrets *redact.Filter
+	// SecretStdout and SecretStderr keep all that it prints there out of errors.
+	SecretStdout, SecretStderr bool
 }
 
 // Output is what a command printed, as valid UTF-8 and less one closing newline.

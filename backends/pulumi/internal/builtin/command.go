@@ -21,6 +21,10 @@ const (
 	firstRetry, longestRetry = 250 * time.Millisecond, 15 * time.Second
 )
 
+// SecretOutputsKey is the input by which platc tells a command of its `secretOutputs`, which the engine does not pass
+// on to providers. It is no property, and a change to it is no change.
+const SecretOutputsKey = "__secretOutputs"
+
 // commandInputs are the inputs whose change runs something.
 var commandInputs = []string{"create", "stdin", "environment", "dir"}
 
@@ -82,6 +86,10 @@ func (op operation) run(ctx context.Context, name string, inputs, previous value
 	job.Stdin, job.Dir = inputs.Get("stdin").Text(), op.resolve(inputs.Get("dir").Text())
 	// The last stderr is left out: the command never sees it, and blanking it would hide an error that repeats.
 	job.Secrets.AddValue(value.List(op.old, inputs, previous))
+
+	withheld := inputs.Get(SecretOutputsKey).Items()
+	job.SecretStdout = slices.ContainsFunc(withheld, value.String("stdout").Equal)
+	job.SecretStderr = slices.ContainsFunc(withheld, value.String("stderr").Equal)
 
 	switch text := strings.ReplaceAll(previous.Text(), "\x00", "\uFFFD"); {
 	case previous.IsNull():

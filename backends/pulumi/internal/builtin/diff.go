@@ -27,7 +27,7 @@ func (p *provider) Diff(_ context.Context, req plugin.DiffRequest) (plugin.DiffR
 	result := plugin.DiffResult{Changes: plugin.DiffNone, DetailedDiff: map[string]plugin.PropertyDiff{}}
 	for _, input := range allKeys(op.old, op.inputs) {
 		found := differences(resource.PropertyPath{input}, op.old.Get(input), op.inputs.Get(input))
-		if len(found) == 0 {
+		if len(found) == 0 || input == SecretOutputsKey {
 			continue
 		}
 		result.Changes = plugin.DiffSome
@@ -55,11 +55,7 @@ func ignoring(paths []string, old, inputs sdkproperty.Map) value.Value {
 		return fromEngine(inputs)
 	}
 	before, after := resource.ToResourcePropertyMap(old), resource.ToResourcePropertyMap(inputs)
-	for _, text := range paths {
-		if path, err := resource.ParsePropertyPath(text); err == nil {
-			path.Reset(before, after)
-		}
-	}
+	property.Keep(paths, before, after)
 	return property.FromMap(after)
 }
 

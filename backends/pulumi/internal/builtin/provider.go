@@ -138,8 +138,12 @@ func (*provider) Check(_ context.Context, req plugin.CheckRequest) (plugin.Check
 	if kind == (barrier{}) {
 		return plugin.CheckResponse{Properties: req.NewInputs, Failures: checkBarrier(inputs)}, nil
 	}
-	inputs, problems := shape.Builtin().Resources[string(req.URN.Type())].Inputs.Conform(inputs)
-	return plugin.CheckResponse{Properties: toEngine(inputs), Failures: failures(problems)}, nil
+	inputs, problems := shape.Builtin().Resources[string(req.URN.Type())].Inputs.Conform(inputs.Without(value.Path{{Key: SecretOutputsKey}}))
+	checked := toEngine(inputs)
+	if names, ok := req.NewInputs.GetOk(SecretOutputsKey); ok {
+		checked = checked.Set(SecretOutputsKey, names)
+	}
+	return plugin.CheckResponse{Properties: checked, Failures: failures(problems)}, nil
 }
 
 func failures(problems []shape.Problem) []plugin.CheckFailure {
@@ -270,7 +274,16 @@ func fromEngine(properties sdkproperty.Map) value.Value {
 	return property.FromMap(resource.ToResourcePropertyMap(properties))
 }
 
+// toEngine ends with a newline any text that the engine would take for an unknown, as a command may print one.
 func toEngine(v value.Value) sdkproperty.Map {
+	if v.Holds(value.Value.LooksUnknown) {
+		v = v.Rewritten(func(part value.Value) value.Value {
+			if part.LooksUnknown() {
+				return value.String(part.Text() + "\n").Marked(part.Marks())
+			}
+			return part
+		})
+	}
 	return resource.FromResourcePropertyMap(property.ToMap(v))
 }
 
