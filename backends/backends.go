@@ -46,7 +46,11 @@ type Stack interface {
 // PreviewOptions adjust a preview.
 type PreviewOptions struct {
 	// Refresh reads the real objects first.
-	Refresh  bool
+	Refresh bool
+	// Destroy means that the stack is to be destroyed.
+	Destroy bool
+	// ReadBack does so for the objects at these addresses.
+	ReadBack []string
 	Parallel int
 	// ReadStack answers platc:stack lookups, in the preview and in its apply.
 	ReadStack func(ctx context.Context, stack addr.Stack) (value.Value, error)

@@ -18,6 +18,10 @@ type Preview struct {
 	// Pauses are what the waits in Order stand for, and Sets what its Durings lay over their holders.
 	Pauses map[addr.Address]compiler.Waits
 	Sets   [][]compiler.Assignment
+	// Holders are the updates that those would make, with only their Before.
+	Holders map[addr.Address]Change
+	// Charts has a digest of the local chart of each Helm release, by address.
+	Charts map[string]string
 	// Lookups are the results that the apply will use again.
 	Lookups map[addr.Address]value.Value
 	// Reads has, for each stack that the program reads, the components whose outputs it uses.
@@ -29,7 +33,9 @@ type Preview struct {
 	Dropped    []string
 	Unfinished []Unfinished
 	Warnings   diag.List
-	History    History
+	// Notices are what the backend has found out about the real objects.
+	Notices []plan.Notice
+	History History
 	// MatchedPatches are the places of the platform's patches that match here, or may yet.
 	MatchedPatches []diag.Span
 	// State is a digest of the stored state, free of secrets.
@@ -78,5 +84,9 @@ type Change struct {
 	// Unfinished marks a change that completes an earlier apply.
 	Unfinished bool
 	MovedFrom  string
-	AdoptID    string
+	// FormerType and FormerComponent are set for an object that gets another address or type.
+	FormerType, FormerComponent string
+	AdoptID                     string
+	// Cause is a reason for the change that the spec does not show, or empty.
+	Cause string
 }

@@ -1,7 +1,6 @@
 package pulumi
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
@@ -11,6 +10,8 @@ import (
 	"github.com/platc/platc/backends/pulumi/internal/program"
 	"github.com/platc/platc/internal/addr"
 	"github.com/platc/platc/internal/diag"
+	"github.com/platc/platc/internal/plan"
+	"github.com/platc/platc/internal/words"
 )
 
 func isAdopted(state *ledger.Ledger, e *ledger.Entry) bool {
@@ -31,6 +32,7 @@ func keepAdopted(goal *program.Goal, adopted bool) {
 // declaredMoves finds the recorded instances and providers that a movedFrom gives a new address.
 func (s *stack) declaredMoves(state *ledger.Ledger) (map[addr.Address]addr.Address, error) {
 	renamed, sources, ordered := map[string]string{}, map[addr.Address]addr.Address{}, map[string]bool{}
+	instances := map[addr.Address]addr.Address{}
 	for _, c := range s.program.Components {
 		ordered[c.Name] = true
 	}
@@ -43,11 +45,18 @@ func (s *stack) declaredMoves(state *ledger.Ledger) (map[addr.Address]addr.Addre
 	}
 	for a, declared := range s.program.Resources {
 		for _, old := range declared.MovedFrom {
-			sources[old] = a
+			if !old.Keyed {
+				sources[old] = a
+			} else if instances[old] = a; declared.Repeated {
+				instances[old] = a.Instance(old.Key)
+			}
+		}
+		for _, move := range declared.InstanceMoves {
+			instances[move[0]] = move[1]
 		}
 	}
 	moves, claimed := map[addr.Address]addr.Address{}, map[addr.Address]addr.Address{}
-	if len(renamed)+len(sources) == 0 {
+	if len(renamed)+len(sources)+len(instances) == 0 {
 		return moves, nil
 	}
 	for _, e := range state.Entries {
@@ -59,9 +68,14 @@ func (s *stack) declaredMoves(state *ledger.Ledger) (map[addr.Address]addr.Addre
 		if name, ok := renamed[to.Component]; ok {
 			to.Component = name
 		}
-		for _, from := range []addr.Address{e.Owner.Node(), to.Node()} {
-			if node, ok := sources[from]; ok {
-				to.Component, to.Name = node.Component, node.Name
+		named := false
+		for _, from := range []addr.Address{e.Owner, to} {
+			if instance, ok := instances[from]; ok {
+				to, named = instance, true
+				break
+			}
+			if node, ok := sources[from.Node()]; ok {
+				to.Component, to.Name, named = node.Component, node.Name, named || from == e.Owner
 			}
 		}
 		if to == e.Owner || e.Address != e.Owner.String() {
@@ -73,7 +87,7 @@ func (s *stack) declaredMoves(state *ledger.Ledger) (map[addr.Address]addr.Addre
 		case declared != nil && taken && other != e.Owner:
 			mistakes.Add(diag.Errorf(declared.At, codeMove, "%s cannot move to %s, which is taken by %s", e.Owner, to, other).
 				Helpf("drop the movedFrom to have %s deleted", e.Owner))
-		case declared != nil && declared.Token != string(e.Type) && sources[e.Owner.Node()] == to.Node():
+		case declared != nil && named && !s.sameKind(string(e.Type), declared.Token):
 			mistakes.Add(diag.Errorf(declared.At, codeMove, "%s cannot move to %s: its type is %s", e.Owner, to, e.Type).
 				Helpf("a move keeps the object, and so its type; drop the movedFrom to have it replaced"))
 		case !taken || to.Kind == addr.Whole:
@@ -109,44 +123,34 @@ func (v *survey) lostChildren(moves map[addr.Address]addr.Address) error {
 	return mistakes.Distinct().Err()
 }
 
-// adoptedMoves adds a move for each adoption of an object that the stack holds under another address.
-// Only the import tells, because the id to import by need not be the id that the state has.
-func (v *survey) adoptedMoves(moves map[addr.Address]addr.Address) (found bool, err error) {
-	type object struct{ typ, id string }
-	holders := map[object]*ledger.Entry{}
-	for _, e := range v.state.Entries {
-		if e.IsReal() && !e.Delete {
-			holders[object{string(e.Type), string(e.ID)}] = e
+// reviewFruitlessMoves asks for a review where a movedFrom was meant to keep an object, and the plan deletes one all the same.
+func (f *findings) reviewFruitlessMoves(moves map[addr.Address]addr.Address) {
+	var deleted []string
+	created, origins := map[addr.Address]bool{}, map[addr.Address]addr.Address{}
+	for from, to := range moves {
+		origins[to] = from
+	}
+	for _, c := range f.Changes {
+		if c.Action == plan.Delete && !f.Order.Changes[c.Step].Retained {
+			deleted = append(deleted, c.Address)
+		}
+		if c.Action == plan.Create || c.Action == plan.Deferred {
+			created[c.Owner.Node()] = true
 		}
 	}
-	adopters := map[object]addr.Address{}
-	var mistakes diag.List
-	for _, urn := range slices.Sorted(maps.Keys(v.outcomes)) {
-		o := v.outcomes[urn]
-		if o.imported == nil || v.goals[urn] == nil {
-			continue
-		}
-		key, to := object{string(urn.Type()), string(o.imported.New.ID)}, o.place.Owner
-		holder := holders[key]
-		other, twice := adopters[key]
-		adopters[key] = to
-		if holder != nil && (v.outcomes[holder.URN] != nil && v.outcomes[holder.URN].last != nil || holder.Address != holder.Owner.String()) {
-			other, twice = holder.Owner, true
-		}
-		if twice {
-			mistakes.Add(diag.Errorf(v.at(to), codeMove, "%s would adopt the object that %s manages", to, other).
-				Helpf("one object has one address: remove one of the two"))
-		} else if holder != nil {
-			from := holder.Owner
-			for original, moved := range moves {
-				if moved == holder.Owner {
-					from = original
-				}
-			}
-			if moves[from] != to {
-				moves[from], found = to, true
-			}
+	const approve = ". If the delete is meant, approve this plan at the prompt or with --approve"
+	for _, e := range f.state.Entries {
+		declared := f.stack.program.Resources[e.Owner.Node()]
+		from, moved := origins[e.Owner]
+		if moved && declared != nil && len(declared.MovedFrom) > 0 && declared.Repeated != e.Owner.Keyed && created[e.Owner.Node()] && slices.Contains(deleted, e.Address) {
+			f.notice(plan.Review, kindMove, e.Owner.Node().String(), "name the instance: `movedFrom: [\"NAME[KEY]\"]` on a resource without forEach, or an expression of `each` on one with it"+approve,
+				"the movedFrom of %s cannot keep %s, since only one of the two has a key", e.Owner.Node(), from)
 		}
 	}
-	return found, mistakes.Distinct().Err()
+	for node := range created {
+		if declared := f.stack.program.Resources[node]; declared != nil && len(declared.Unmatchable) > 0 && len(deleted) > 0 {
+			f.notice(plan.Review, kindMove, node.String(), "write the address that the plan shows for the old resource"+approve,
+				"`movedFrom: %s` of %s can never match, and the plan deletes %s", declared.Unmatchable[0], node, words.Few(deleted, 5))
+		}
+	}
 }

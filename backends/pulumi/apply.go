@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 
 	pkgresource "github.com/pulumi/pulumi/pkg/v3/resource"
 	"github.com/pulumi/pulumi/pkg/v3/resource/deploy"
@@ -45,13 +46,16 @@ type execution struct {
 	finalWaits map[addr.Address]compiler.Waits
 	// doomed are the objects that the plan removes or finds replaced, by instance and by component.
 	doomed map[addr.Address][]*ledger.Entry
+	// suspects start as those of the plan, and probed has the keys of its unprobed that have run.
+	suspects map[resource.URN]suspicion
+	probed   sync.Map
 }
 
 func (f *findings) apply(ctx context.Context, schedule *order.Schedule, options backends.ApplyOptions) (bool, error) {
 	x := &execution{
 		findings: f, ApplyOptions: options, schedule: schedule, current: f.state.Clone(), stored: f.State,
 		created: map[resource.URN]bool{}, lateValues: map[addr.Address][]compiler.Assignment{}, lateDue: map[addr.Address]bool{},
-		results: maps.Clone(f.lookups), outputs: f.OutputsAfter, finalWaits: f.declaredWaits(),
+		results: maps.Clone(f.lookups), outputs: f.OutputsAfter, finalWaits: f.declaredWaits(), suspects: maps.Clone(f.suspects),
 	}
 	x.doomed = f.state.Doomed(f.goes)
 	x.recordIntent()
@@ -101,6 +105,11 @@ func (x *execution) runPhases(ctx context.Context) error {
 			return err
 		}
 	}
+	if len(x.suspects) > 0 {
+		if err := x.readBack(ctx); err != nil {
+			return err
+		}
+	}
 	return x.unseenRestore()
 }
 
@@ -122,6 +131,12 @@ func (x *execution) recordIntent() {
 		}
 	}
 	x.recordRules(record, false)
+	x.noteOwedLate(state)
+	maps.Copy(record.Charts, x.charts)
+	clear(record.Suspects) // The plan has read them.
+	for urn := range x.suspects {
+		record.Suspects[state.PlaceOf(urn).Address] = true
+	}
 	for owner, waits := range x.finalWaits {
 		if _, recorded := record.Waits[owner.String()]; !recorded {
 			record.SetWait(owner, storedWait(waits.BeforeDelete), x.doomed[owner])
@@ -234,7 +249,8 @@ func (x *execution) update(ctx context.Context, g *guard, run engine.Run, last b
 	x.touched = true
 	edited := g.state
 	run.Snapshot, run.Parallel, run.Kill = edited.Snapshot(), x.Parallel, x.Kill
-	run.Permit, run.Started, run.Finished, run.Log = g.permit, g.started, g.finished, g.log
+	run.Permit, run.Started, run.Finished, run.Log, run.Credentials = g.permit, g.started, g.finished, g.log, g.credentials
+	last = last && len(x.suspects) == 0 // Else the apply ends with reading them back.
 	var skipped error
 	run.Settle = func(snapshot *deploy.Snapshot, err error) {
 		state := ledger.With(edited.Names, edited.Record, snapshot)

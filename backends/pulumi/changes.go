@@ -2,6 +2,7 @@ package pulumi
 
 import (
 	"cmp"
+	"context"
 	"maps"
 	"slices"
 	"strings"
@@ -13,6 +14,7 @@ import (
 	"github.com/platc/platc/backends/pulumi/internal/ledger"
 	"github.com/platc/platc/backends/pulumi/internal/program"
 	"github.com/platc/platc/backends/pulumi/internal/property"
+	"github.com/platc/platc/compiler"
 	"github.com/platc/platc/compiler/order"
 	"github.com/platc/platc/internal/addr"
 	"github.com/platc/platc/internal/plan"
@@ -24,11 +26,11 @@ import (
 type findings struct {
 	*survey
 	*backends.Preview
-	origins map[resource.URN]string
 	// subjects is parallel to Order.Changes.
 	subjects []subjectOf
 	position map[*ledger.Entry]int
-	deferred map[addr.Address][]addr.Address
+	// unprobed are the probes that need a config which is known, or works, only in the apply.
+	unprobed []probe
 }
 
 // subjectOf says which object a change is about.
@@ -39,8 +41,8 @@ type subjectOf struct {
 	replaces []string
 }
 
-func (v *survey) conclude(preview *backends.Preview, origins map[resource.URN]string) error {
-	f := &findings{survey: v, Preview: preview, origins: origins, position: map[*ledger.Entry]int{}, deferred: v.walk.Deferred()}
+func (v *survey) conclude(ctx context.Context, preview *backends.Preview, moves map[addr.Address]addr.Address) error {
+	f := &findings{survey: v, Preview: preview, position: map[*ledger.Entry]int{}}
 	for i, e := range v.state.Entries {
 		f.position[e] = i
 	}
@@ -50,6 +52,8 @@ func (v *survey) conclude(preview *backends.Preview, origins map[resource.URN]st
 	}
 	slices.SortFunc(v.waiting, addr.Compare)
 	preview.Order = order.Input{Graph: v.stack.program.Graph, Waiting: v.waiting, Deferred: map[addr.Address]bool{}}
+	f.retainAsDeclared()
+	f.retainShared()
 	for _, urn := range slices.Sorted(maps.Keys(v.outcomes)) {
 		if o := v.outcomes[urn]; o.last != nil && o.place.Role != ledger.Group {
 			f.registered(urn, o)
@@ -59,7 +63,7 @@ func (v *survey) conclude(preview *backends.Preview, origins map[resource.URN]st
 		return err
 	}
 	// The state's own order depends on which steps happened to finish first.
-	for _, e := range slices.SortedStableFunc(slices.Values(v.state.Entries), func(a, b *ledger.Entry) int { return cmp.Compare(a.Address, b.Address) }) {
+	for _, e := range slices.SortedStableFunc(slices.Values(v.state.Entries), byAddress) {
 		if f.goes(e) {
 			f.unregistered(e)
 		}
@@ -78,10 +82,15 @@ func (v *survey) conclude(preview *backends.Preview, origins map[resource.URN]st
 	preview.Lookups, preview.Reads = v.lookups, v.walk.Reads()
 	preview.OutputsBefore, preview.OutputsAfter = v.state.Outputs(), v.walk.Outputs()
 	// A patch may yet match what is deferred.
-	if preview.MatchedPatches = v.stack.program.MatchedPatches(); len(f.deferred) == 0 {
+	if preview.MatchedPatches = v.stack.program.MatchedPatches(); len(f.deferred()) == 0 {
 		preview.Warnings, preview.MatchedPatches = v.walk.Values.UnmatchedPatches(), v.walk.Values.MatchedPatches()
 	}
-	preview.Redact, preview.Apply = v.redactor.text, f.apply
+	f.reviewFruitlessMoves(moves)
+	if err := f.probeProviders(ctx); err != nil {
+		return err
+	}
+	preview.Notices, preview.Charts = f.sortedNotices(), f.charts
+	preview.Redact, preview.Apply = v.redactor.secrets, f.apply
 	return nil
 }
 
@@ -103,8 +112,9 @@ func (f *findings) registered(urn resource.URN, o *outcome) {
 	goal, recorded := f.goals[urn], f.state.Existing(urn)
 	change := backends.Change{
 		Address: o.place.Address, Owner: o.place.Owner, Type: shape.ShortToken(string(urn.Type())),
-		Step: backends.NoStep, MovedFrom: f.origins[urn], Action: f.actionOf(o, recorded),
+		Step: backends.NoStep, Action: f.actionOf(o, recorded),
 	}
+	f.noteOrigin(&change, urn)
 	if o.place.Role == ledger.Provider && (recorded == nil || o.place.Owner.Kind == addr.Provider && f.stack.program.Providers[o.place.Owner] == nil) {
 		return // a provider comes and goes with its resources, and changes nothing by that
 	}
@@ -118,12 +128,23 @@ func (f *findings) registered(urn resource.URN, o *outcome) {
 			Uncertain: f.uncertain(change, o), Retained: replaces && recorded != nil && recorded.RetainOnDelete,
 		}, subjectOf{urn: urn, entry: recorded, replaces: change.Replaces})
 		change.Protected = replaces && recorded != nil && (recorded.Protect || o.last.New.Protect)
-	} else if recorded != nil && (isLate || held || change.MovedFrom != "") {
+		f.reviewTakeover(o)
+		f.warnOfCLI(change, goal)
+		if replaces {
+			f.warnOfNewOrder(change, recorded)
+		}
+	} else if recorded != nil && (isLate || held || change.FormerType != "") {
 		change.Before = visible(recorded.Inputs)
 		change.After = change.Before
 	}
 	if recorded != nil && change.Action != plan.Replace && o.place.Role == ledger.Object {
 		change.Options = append(optionChanges(recorded, o), newlySecret(recorded, o)...)
+	}
+	if change.FormerType != "" && change.FormerType != change.Type {
+		change.Options = append(change.Options, plan.Diff{Path: "(type)", Before: change.FormerType, After: change.Type})
+	}
+	if recorded != nil {
+		f.describeChart(&change)
 	}
 	if isLate && goal != nil {
 		change.After, change.Inputs = ledger.Assign(change.After, late), ledger.Assign(change.Inputs, late)
@@ -148,6 +169,29 @@ func (f *findings) registered(urn resource.URN, o *outcome) {
 		return
 	}
 	f.add(change)
+}
+
+// noteOrigin says where a moved entry was, and as what type.
+func (f *findings) noteOrigin(change *backends.Change, urn resource.URN) {
+	if was, moved := f.origins[urn]; moved {
+		change.FormerType, change.FormerComponent = shape.ShortToken(was.typ), was.Owner.Component
+		if was.Address != change.Address {
+			change.MovedFrom = was.Address
+		}
+	}
+}
+
+// warnOfCLI names what only the engine inside platc can do for a Terraform provider.
+func (f *findings) warnOfCLI(change backends.Change, goal *program.Goal) {
+	if goal == nil || f.stack.engine.Guards() || !f.stack.isTerraform(goal.Resource.Provider) {
+		return
+	}
+	if goal.Options.Timeouts != (compiler.Timeouts{}) {
+		f.notice(plan.Warning, kindProvider, change.Address, "use the type's own `timeouts` property if it has one", "with Pulumi's CLI, the `timeouts` of %s do not hold", change.Address)
+	}
+	if change.Action == plan.Update && len(goal.Options.IgnoreChanges) > 0 && !f.options.Refresh {
+		f.notice(plan.Warning, kindProvider, change.Address, "apply with --refresh", "with Pulumi's CLI, the update of %s may write old values back to what it ignores", change.Address)
+	}
 }
 
 func (f *findings) actionOf(o *outcome, recorded *ledger.Entry) plan.Action {
@@ -184,6 +228,7 @@ func (f *findings) describe(change *backends.Change, o *outcome, goal *program.G
 		}
 		change.Before, change.After = property.Narrow(change.Before, f.walk.SentToChild(o.last.URN)), f.childInputs(o, change.After)
 		if again, ok := f.repeated[o.last.URN]; ok {
+			f.warnOfMadeUp(change, o, change.After, again)
 			change.After, change.Repeatable = onlyRepeated(change.After, again), true
 		}
 		return
@@ -191,7 +236,9 @@ func (f *findings) describe(change *backends.Change, o *outcome, goal *program.G
 	// A provider makes up names for new objects only.
 	change.Inputs, change.Repeatable = goal.Properties, change.Action == plan.Update
 	if goal.Import != "" || f.undecided[goal.URN] {
-		change.AdoptID = goal.Adopt
+		if change.AdoptID = f.redactor.secrets(goal.Adopt); goal.SecretAdopt {
+			change.AdoptID = value.SecretText
+		}
 	}
 	change.Before = conceal(property.Narrow(change.Before, goal.Sent), goal.Sent)
 	change.After = fromProgram(change.After, goal.Sent, !f.stack.engine.Guards())
@@ -315,9 +362,9 @@ func rerecorded(goal *program.Goal, recorded *ledger.Entry, o *outcome) bool {
 }
 
 // goes reports whether the entry is an object that the program no longer has.
-func (f *findings) goes(e *ledger.Entry) bool {
-	o := f.outcomes[e.URN]
-	_, deferred := f.deferred[e.Owner.Node()]
+func (v *survey) goes(e *ledger.Entry) bool {
+	o := v.outcomes[e.URN]
+	_, deferred := v.deferred()[e.Owner.Node()]
 	// A deferred instance is left alone, unless a replacement takes it along.
 	stays := o != nil && o.last != nil || deferred && (o == nil || o.deletedAt == 0)
 	return e.IsReal() && (e.Delete || !stays)
@@ -325,18 +372,20 @@ func (f *findings) goes(e *ledger.Entry) bool {
 
 // unregistered adds the delete of a recorded entry.
 func (f *findings) unregistered(e *ledger.Entry) {
-	f.add(backends.Change{
+	change := backends.Change{
 		Address: e.Address, Owner: e.Owner, Type: shape.ShortToken(string(e.Type)), Action: plan.Delete,
-		Before: visible(e.Inputs), Protected: e.Protect && !e.Delete, Unfinished: e.Delete, MovedFrom: f.origins[e.URN],
+		Before: visible(e.Inputs), Protected: e.Protect && !e.Delete, Unfinished: e.Delete,
 		Sources: f.walk.Deciders(e.Owner), Deciders: f.walk.Deciders(e.Owner),
 		Step: f.addStep(order.Change{
 			Address: e.Address, Owner: e.Owner, Action: plan.Delete, Superseded: e.Delete, Retained: e.RetainOnDelete,
 		}, subjectOf{urn: e.URN, entry: e}),
-	})
+	}
+	f.noteOrigin(&change, e.URN)
+	f.add(change)
 }
 
 func (f *findings) addDeferred() {
-	for node, waitsFor := range f.deferred {
+	for node, waitsFor := range f.deferred() {
 		f.Order.Deferred[node] = true
 		if declared := f.stack.program.Resources[node]; declared != nil {
 			f.add(backends.Change{
@@ -350,7 +399,7 @@ func (f *findings) addDeferred() {
 // pending leaves out the sources that are settled, such as a VPC whose id a waiting lookup is given.
 func (f *findings) pending(sources []addr.Address) []addr.Address {
 	left := slices.DeleteFunc(slices.Clone(sources), func(a addr.Address) bool {
-		_, deferred := f.deferred[a.Node()]
+		_, deferred := f.deferred()[a.Node()]
 		_, ran := f.lookups[a]
 		return ran || a.Kind == addr.Resource && !f.changed[a] && !f.changed[a.Node().As(addr.Late)] && !deferred
 	})

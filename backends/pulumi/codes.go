@@ -5,6 +5,10 @@ import "github.com/platc/platc/internal/diag"
 const (
 	// An address given to `recover` has no create that is in doubt.
 	codeNotPending diag.Code = "not-pending"
+	// A provider's credentials cannot be had.
+	codeProvider diag.Code = "bad-provider"
+	// A value cannot be used with the engine that runs the stack.
+	codeBadValue diag.Code = "bad-value"
 	// Two files have one path.
 	codeDuplicate diag.Code = "duplicate"
 	// Two addresses would manage one object, or a move cannot keep its object.

@@ -15,10 +15,12 @@ import (
 // delete runs an empty program on a state in which these waves, with their barriers, are all that can go.
 func (x *execution) delete(ctx context.Context, waves [][]order.Step, last bool) error {
 	state := x.current.Clone()
+	x.stack.useCurrentPlugins(state, anyProvider)
 	g := x.newGuard(state, nil)
 	objects := objectsOf(state)
 	dooms := make([][]*ledger.Doom, len(waves))
 	steps, barriers := map[*ledger.Doom]order.Step{}, map[*ledger.Doom]barrier{}
+	var doomed []*ledger.Entry
 	remaining := 0
 	for _, e := range state.Entries {
 		if e.IsReal() {
@@ -35,10 +37,12 @@ func (x *execution) delete(ctx context.Context, waves [][]order.Step, last bool)
 			} else if e := x.entryOf(objects, step.Changes[0]); e != nil {
 				doom := &ledger.Doom{Entry: e}
 				dooms[i], steps[doom] = append(dooms[i], doom), step
+				doomed = append(doomed, e)
 				remaining--
 			}
 		}
 	}
+	x.spareSurvivors(state, doomed)
 	// Targets cost the engine time by the square of their number, and are needless where everything goes.
 	everything := remaining == 0 && len(x.stack.program.Components) == 0
 	for _, e := range state.Entries {
@@ -60,5 +64,5 @@ func (x *execution) delete(ctx context.Context, waves [][]order.Step, last bool)
 		g.name(doom.URN, ledger.Place{Role: ledger.Object, Owner: step.Owner, Address: step.Address})
 		g.allowed[doom.URN], g.required[doom.URN] = mayDelete, plan.Delete
 	}
-	return x.update(ctx, g, run, last, func(*ledger.Ledger) {})
+	return x.stack.withLoginHelp(x.state, x.update(ctx, g, run, last, func(*ledger.Ledger) {}))
 }

@@ -2,6 +2,7 @@ package pulumi
 
 import (
 	"context"
+	"slices"
 	"sync"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
@@ -10,6 +11,7 @@ import (
 	"github.com/platc/platc/backends/pulumi/internal/engine"
 	"github.com/platc/platc/backends/pulumi/internal/ledger"
 	"github.com/platc/platc/backends/pulumi/internal/property"
+	"github.com/platc/platc/backends/pulumi/internal/rules"
 	"github.com/platc/platc/internal/plan"
 	"github.com/platc/platc/internal/shape"
 	"github.com/platc/platc/internal/value"
@@ -26,10 +28,12 @@ func (s *stack) Drift(ctx context.Context) ([]backends.Change, error) {
 
 // refresh gives the state as the providers now see the targets, or everything for nil, and how that differs. It writes nothing.
 func (s *stack) refresh(ctx context.Context, stored *ledger.Ledger, targets []resource.URN, parallel int) (*ledger.Ledger, []backends.Change, error) {
-	if len(stored.Entries) == 0 {
+	if len(stored.Entries) == 0 || targets != nil && len(targets) == 0 {
 		return stored, nil, nil
 	}
-	report := s.newReport(stored, nil, nil)
+	current := stored.Clone()
+	s.useCurrentPlugins(current, anyProvider)
+	report := s.newReport(current, nil, nil)
 	var differing sync.Map // by URN, the paths at which the provider finds that the object departs from its properties
 	finished := func(step engine.Step, err error) {
 		report.finished(step, err)
@@ -37,12 +41,16 @@ func (s *stack) refresh(ctx context.Context, stored *ledger.Ledger, targets []re
 			differing.Store(step.URN, parsePaths(step.Changed))
 		}
 	}
-	snapshot, err := s.engine.Refresh(ctx, engine.Run{Snapshot: stored.Bare(), Targets: targets, Parallel: parallel, Finished: finished, Log: report.log})
+	refreshed, err := report.reread(ctx, targets, parallel, finished)
 	if err != nil {
-		return nil, nil, report.explain(ctx, err)
+		return nil, nil, s.withLoginHelp(stored, err)
 	}
-	snapshot.PendingOperations = stored.Pending
-	refreshed := ledger.With(stored.Names, stored.Record, snapshot)
+	// The providers' entries stay as they are stored, so that a plan still shows a new version.
+	for _, e := range refreshed.Entries {
+		if was := stored.Live(e.URN); e.Role == ledger.Provider && was != nil && was.ID == e.ID {
+			e.Inputs, e.Outputs = was.Inputs, was.Outputs
+		}
+	}
 	var drift []backends.Change
 	for _, was := range stored.Entries {
 		if !was.IsReal() || was.Delete {
@@ -55,9 +63,10 @@ func (s *stack) refresh(ctx context.Context, stored *ledger.Ledger, targets []re
 			drift = append(drift, change)
 			continue
 		}
-		wasOutputs, nowOutputs := visible(was.Outputs), visible(now.Outputs)
+		wasOutputs := visible(was.Outputs)
+		nowOutputs := rules.EmptyAsBefore(wasOutputs, visible(now.Outputs))
 		change.Action, change.Before = plan.Update, visible(was.Inputs)
-		change.After = withoutRespelt(change.Before, visible(now.Inputs), wasOutputs, nowOutputs)
+		change.After = withoutRespelt(change.Before, rules.EmptyAsBefore(change.Before, visible(now.Inputs)), wasOutputs, nowOutputs)
 		if change.Before.Equal(change.After) {
 			// Some providers leave the inputs alone, and tell only in the outputs.
 			change.Before, change.After = echoed(change.Before, wasOutputs), echoed(change.After, nowOutputs)
@@ -65,12 +74,32 @@ func (s *stack) refresh(ctx context.Context, stored *ledger.Ledger, targets []re
 		if paths, ok := differing.Load(was.URN); ok {
 			addDiffering(&change, wasOutputs, nowOutputs, paths.([]value.Path))
 		}
-		if !change.Before.Equal(change.After) {
+		if change.After = rules.EmptyAsBefore(change.Before, change.After); !change.Before.Equal(change.After) {
 			change.Before, change.After = report.redactor.value(change.Before), report.redactor.value(change.After)
 			drift = append(drift, change)
 		}
 	}
 	return refreshed, drift, nil
+}
+
+// reread gives the report's state with the targets, or everything for nil, as the providers now see them.
+func (r *report) reread(ctx context.Context, targets []resource.URN, parallel int, finished func(engine.Step, error)) (*ledger.Ledger, error) {
+	wanted := map[resource.URN]bool{}
+	for _, urn := range targets {
+		wanted[urn] = true
+	}
+	read := slices.DeleteFunc(slices.Clone(r.state.Entries), func(e *ledger.Entry) bool { return !e.IsReal() || targets != nil && !wanted[e.URN] })
+	if err := r.stack.checkCredentials(r.state, read); err != nil {
+		return nil, err
+	}
+	snapshot, err := r.stack.engine.Refresh(ctx, engine.Run{
+		Snapshot: r.state.Bare(), Targets: targets, Parallel: parallel, Finished: finished, Log: r.log, Credentials: r.credentials,
+	})
+	if err != nil {
+		return nil, r.explain(ctx, err)
+	}
+	snapshot.PendingOperations = r.state.Pending
+	return ledger.With(r.state.Names, r.state.Record, snapshot), nil
 }
 
 // addDiffering shows the outputs at those paths where the properties tell of no change, as for an added tag.

@@ -10,8 +10,8 @@ import (
 
 // postponeAfterEarly defers the changes that must follow the removals of a deferred deleteEarly resource,
 // since only a later round can tell whether it has any.
-func (v *survey) postponeAfterEarly(postponed map[addr.Address][]addr.Address) (found bool) {
-	program, deferred := v.stack.program, v.walk.Deferred()
+func (v *survey) postponeAfterEarly() (found bool) {
+	program, deferred, postponed := v.stack.program, v.deferred(), v.postponed
 	early := map[addr.Address]bool{}
 	for _, e := range v.state.Entries {
 		node := e.Owner.Node()

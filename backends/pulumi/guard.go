@@ -42,6 +42,8 @@ type guard struct {
 	barriers map[resource.URN]barrier
 	// fenced are protected for this run only, because an installed CLI cannot be stopped before a replacement.
 	fenced map[resource.URN]bool
+	// check has the last word on a step that the plan has.
+	check func(engine.Step) error
 	// stop cuts the program's waits short.
 	stop context.CancelFunc
 
@@ -63,7 +65,7 @@ func (x *execution) newGuard(state *ledger.Ledger, values *compiler.Evaluation) 
 	g := &guard{
 		report:  x.stack.newReport(state, values, x.Progress),
 		allowed: map[resource.URN]operations{}, repeats: map[resource.URN]bool{}, required: map[resource.URN]plan.Action{},
-		barriers: map[resource.URN]barrier{}, fenced: map[resource.URN]bool{}, stop: func() {},
+		barriers: map[resource.URN]barrier{}, fenced: map[resource.URN]bool{}, stop: func() {}, check: func(engine.Step) error { return nil },
 		begun: map[resource.URN]bool{}, passed: map[resource.URN]bool{}, deleted: map[resource.URN]bool{}, created: map[resource.URN]bool{},
 	}
 	g.redactor.filter = x.redactor.filter
@@ -103,8 +105,11 @@ func (g *guard) permit(step engine.Step) error {
 	// Starting or dropping a provider does nothing to any object.
 	harmless := place.Role == ledger.Provider && (step.Op == deploy.OpCreate || need == mayDelete || place.Owner.Kind != addr.Provider ||
 		g.stack.program.Providers[place.Owner] == nil || g.state.Existing(step.URN) == nil)
-	if need == 0 || g.allowed[step.URN]&need != 0 || harmless {
+	if need == 0 || harmless {
 		return nil
+	}
+	if g.allowed[step.URN]&need != 0 {
+		return g.check(step)
 	}
 	newChild := need == mayCreate && place.Address != place.Owner.String()
 	return &backends.UnreviewedError{Address: place.Address, What: what, Replan: need == mayUpdate || newChild}

@@ -12,6 +12,7 @@ import (
 	"github.com/platc/platc/backends/pulumi/internal/ledger"
 	"github.com/platc/platc/backends/pulumi/internal/program"
 	"github.com/platc/platc/backends/pulumi/internal/property"
+	"github.com/platc/platc/backends/pulumi/internal/rules"
 	"github.com/platc/platc/compiler"
 	"github.com/platc/platc/compiler/order"
 	"github.com/platc/platc/graph"
@@ -21,8 +22,10 @@ import (
 // hold updates holders, and nothing else, from their recorded properties: into their `during` state, or back.
 func (x *execution) hold(ctx context.Context, steps []order.Step, last bool) error {
 	state := x.current.Clone()
+	x.stack.useCurrentPlugins(state, anyProvider)
 	g := x.newGuard(state, nil)
 	inputs := map[resource.URN]resource.PropertyMap{}
+	ignored := map[resource.URN][]string{}
 	var holders, restored, fresh []*ledger.Entry
 	for _, step := range steps {
 		e := state.Existing(x.urnOf(step))
@@ -44,6 +47,9 @@ func (x *execution) hold(ctx context.Context, steps []order.Step, last bool) err
 		// Whether the last update got through may be unknown, so the engine is made to see a difference.
 		e.Lay(from)
 		inputs[e.URN] = property.ToMap(ledger.Assign(e.Properties(), to))
+		ignored[e.URN] = slices.DeleteFunc(slices.Clone(e.IgnoreChanges), func(pattern string) bool {
+			return rules.Ignored([]string{pattern}, ledger.Paths(to)...)
+		})
 		g.allowed[e.URN], g.fenced[e.URN] = mayUpdate, true
 		if !x.stack.engine.Guards() {
 			state.Protect(e, true, e.Protect)
@@ -58,7 +64,7 @@ func (x *execution) hold(ctx context.Context, steps []order.Step, last bool) err
 			if !changes {
 				sent = e.Inputs
 			}
-			if err := monitor.Replay(e, sent); err != nil {
+			if err := monitor.Replay(e, sent, ignored[e.URN]); err != nil {
 				return err
 			}
 		}

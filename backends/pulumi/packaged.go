@@ -2,17 +2,22 @@ package pulumi
 
 import (
 	"context"
+	"slices"
+	"strings"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 
 	"github.com/platc/platc/backends/pulumi/internal/ledger"
 	"github.com/platc/platc/internal/addr"
+	"github.com/platc/platc/internal/plan"
+	"github.com/platc/platc/internal/shape"
 	"github.com/platc/platc/internal/value"
 )
 
 // postponeBlind adds the packages' components that, for want of a value, named no children or left out one
 // that exists. A package skips what rests on an unknown, and that must not be read as a wish to delete it.
-func (v *survey) postponeBlind(postponed map[addr.Address][]addr.Address) (found bool) {
+func (v *survey) postponeBlind() (found bool) {
+	postponed := v.postponed
 	named, omitted := map[addr.Address]bool{}, map[addr.Address]bool{}
 	for _, o := range v.outcomes {
 		if o.last != nil && o.place.Role == ledger.Object {
@@ -36,7 +41,7 @@ func (v *survey) postponeBlind(postponed map[addr.Address][]addr.Address) (found
 // repeat previews a second time if a package's child would change. A package may read what the spec does not hold,
 // such as a chart's files, so an approval must cover the children's properties. It may also make up a password or a
 // name each time, which no approval could match. Only a second preview tells the two apart.
-func (v *survey) repeat(ctx context.Context, postponed map[addr.Address][]addr.Address) error {
+func (v *survey) repeat(ctx context.Context) error {
 	var children []resource.URN
 	for urn, o := range v.outcomes {
 		if o.last != nil && o.place.Role == ledger.Object && v.goals[urn] == nil && actionOf(*o.last) != "" {
@@ -48,7 +53,7 @@ func (v *survey) repeat(ctx context.Context, postponed map[addr.Address][]addr.A
 	}
 	quiet := v.options
 	quiet.Progress = nil
-	second, err := v.stack.survey(ctx, v.state.Clone(), postponed, quiet)
+	second, err := v.stack.survey(ctx, v.state.Clone(), v.adjustments, quiet)
 	if err != nil {
 		return err
 	}
@@ -67,4 +72,29 @@ func (v *survey) childInputs(o *outcome, inputs value.Value) value.Value {
 		return fromProgram(inputs, sent, !v.stack.engine.Guards())
 	}
 	return inputs
+}
+
+// postponeUnready defers each package's component that has failed in a preview while something that it depends on
+// is still to be installed. A manifest cannot be read before its CRD exists, and so the failure may pass.
+func (v *survey) postponeUnready() (found bool) {
+	for _, failed := range v.faults {
+		node := failed.owner.Node()
+		if declared := v.stack.program.Resources[node]; declared == nil || !declared.Packaged || v.postponed[node] != nil {
+			continue
+		}
+		var waitsFor []addr.Address
+		for ancestor := range v.stack.program.Graph.Ancestors(node) {
+			// Nothing of Kubernetes' core group, such as a Namespace, can teach the cluster a kind.
+			if declared := v.stack.program.Resources[ancestor]; declared != nil && v.changed[ancestor] &&
+				!strings.HasPrefix(declared.Token, "kubernetes:core/") && declared.Token != shape.RandomToken {
+				waitsFor = append(waitsFor, ancestor)
+			}
+		}
+		if len(waitsFor) > 0 {
+			v.postponed[node], found = slices.SortedFunc(slices.Values(waitsFor), addr.Compare), true
+			v.notice(plan.Warning, kindDeferred, node.String(), "it is planned again once what it depends on is applied; if this is a mistake of its own, it fails then",
+				"%s cannot be previewed yet: %s", node, failed.Message)
+		}
+	}
+	return found
 }

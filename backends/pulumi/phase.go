@@ -5,9 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/platc/platc/backends"
@@ -20,6 +20,7 @@ import (
 	"github.com/platc/platc/internal/addr"
 	"github.com/platc/platc/internal/diag"
 	"github.com/platc/platc/internal/plan"
+	"github.com/platc/platc/internal/progress"
 	"github.com/platc/platc/internal/value"
 )
 
@@ -44,6 +45,7 @@ type phase struct {
 
 func (x *execution) change(ctx context.Context, index int, last bool) error {
 	state := x.current.Clone()
+	x.stack.useCurrentPlugins(state, x.stack.isUnused)
 	values := x.stack.program.Evaluate()
 	p := &phase{
 		x: x, index: index, state: state, guard: x.newGuard(state, values), steps: map[addr.Address][]order.Step{},
@@ -61,11 +63,16 @@ func (x *execution) change(ctx context.Context, index int, last bool) error {
 	// The last run of an apply that deletes nothing may end by itself, and is then an ordinary update.
 	ordinary := last && len(x.Order.Deferred)+len(p.guard.barriers) == 0
 	walk := x.stack.newWalk(state, values, p, x.options)
-	p.walk, walk.Parallel = walk, x.Parallel
+	p.walk, walk.Parallel, walk.DeleteFirst = walk, x.Parallel, map[resource.URN]bool{}
+	for i, c := range x.Order.Changes {
+		// The plan has no step for an old object, also should the cascade that was to take it along prove unnecessary.
+		walk.DeleteFirst[x.subjects[i].urn] = walk.DeleteFirst[x.subjects[i].urn] || c.DeleteFirst
+	}
+	p.guard.check = p.checkUntold
 	stop, cancel := context.WithCancel(ctx)
 	defer cancel()
 	p.guard.stop = cancel
-	run := engine.Run{Program: func(inline *pulumi.Context) error {
+	run := engine.Run{SecretID: walk.SecretID, Program: func(inline *pulumi.Context) error {
 		if err := walk.Run(stop, inline); err != nil {
 			return err
 		}
@@ -158,16 +165,14 @@ func (p *phase) shape(goal, previewed *program.Goal) error {
 	late := x.lateValues[goal.Address]
 	p.mutex.Unlock()
 	if x.lateDue[goal.Address] {
-		goal.Sent = ledger.Assign(goal.Sent, late)
+		if goal.Sent = ledger.Assign(goal.Sent, late); owesLate(p.state, goal.Address) {
+			sendDespiteIgnored(goal, recorded, late)
+		}
 	} else if recorded != nil && !renewed {
 		goal.Sent = ledger.Assign(goal.Sent, ledger.Current(visible(recorded.Inputs), goal.Resource.Late))
 	}
 	if hold, held := p.state.Record.Hold(goal.Address.String()); held {
 		p.shapeHolder(goal, hold)
-	}
-	if first := true; changes && x.Order.Changes[change].DeleteFirst {
-		// The plan has no step for an old object, also should the cascade that was to take it along prove unnecessary.
-		goal.Options.DeleteBeforeReplace = &first
 	}
 	if p.state.Live(goal.URN) == nil {
 		goal.Import = previewed.Import
@@ -181,6 +186,7 @@ func (p *phase) shape(goal, previewed *program.Goal) error {
 			}
 		}
 	}
+	leaveLateAlone(goal)
 	keepAdopted(goal, goal.Import != "" || isAdopted(p.state, recorded) && !renewed)
 	if fenced := true; p.guard.fenced[goal.URN] {
 		goal.Options.Protect = &fenced
@@ -190,17 +196,7 @@ func (p *phase) shape(goal, previewed *program.Goal) error {
 
 func (p *phase) shapeHolder(goal *program.Goal, hold ledger.Hold) {
 	// An ignored property would keep its held value, so it is sent as it was before the hold.
-	for _, original := range hold.Original {
-		path := original.Path.String()
-		covers := func(ignored string) bool { return path == ignored || strings.HasPrefix(path, ignored+".") }
-		if at := slices.IndexFunc(goal.Options.IgnoreChanges, covers); at >= 0 {
-			if recorded := p.state.Existing(goal.URN); recorded != nil {
-				goal.Sent = ledger.Assign(goal.Sent, ledger.Current(recorded.Properties(), parsePaths(goal.Options.IgnoreChanges[at:at+1])))
-			}
-			goal.Sent = ledger.Assign(goal.Sent, []compiler.Assignment{original})
-			goal.Options.IgnoreChanges = slices.Delete(slices.Clone(goal.Options.IgnoreChanges), at, at+1)
-		}
-	}
+	sendDespiteIgnored(goal, p.state.Existing(goal.URN), hold.Original)
 	if !p.has(goal.Address, order.Restore) {
 		p.mutex.Lock()
 		defer p.mutex.Unlock()
@@ -212,6 +208,9 @@ func (p *phase) shapeHolder(goal *program.Goal, hold ledger.Hold) {
 func (p *phase) Registered(_ context.Context, goal *program.Goal, outputs value.Value) value.Value {
 	if goal.Resource.HasWait && p.noteWait(goal.Address, goal.Waits) != nil {
 		p.guard.stop() // The engine is ending the run, and has the cause.
+	}
+	if outputs.Get("id").IsSecret() && p.guard.wasCreated(goal.URN) {
+		p.guard.emit(progress.Event{Kind: progress.Message, Address: goal.Address.String(), Text: "warning: its id " + secretIDWarning})
 	}
 	if turn, ok := p.turns[goal.Address]; ok {
 		close(turn)
@@ -287,14 +286,5 @@ func (p *phase) settle(state *ledger.Ledger) {
 		if p.x.lateDue[goal.Address] {
 			recordLate(state, e, p.x.lateValues[goal.Address])
 		}
-	}
-}
-
-func recordLate(state *ledger.Ledger, e *ledger.Entry, late []compiler.Assignment) {
-	if delete(state.Record.Late, e.Address); !lateSettled(state, e, late) {
-		state.Record.Late[e.Address] = value.Map(map[string]value.Value{
-			"given":  ledger.EncodeAssignments(late),
-			"stored": ledger.EncodeAssignments(ledger.Current(visible(e.Inputs), ledger.Paths(late))),
-		})
 	}
 }

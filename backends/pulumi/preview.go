@@ -16,17 +16,24 @@ import (
 	"github.com/platc/platc/backends/pulumi/internal/ledger"
 	"github.com/platc/platc/backends/pulumi/internal/program"
 	"github.com/platc/platc/backends/pulumi/internal/property"
+	"github.com/platc/platc/backends/pulumi/internal/rules"
 	"github.com/platc/platc/compiler"
 	"github.com/platc/platc/graph"
 	"github.com/platc/platc/internal/addr"
+	"github.com/platc/platc/internal/diag"
+	"github.com/platc/platc/internal/plan"
+	"github.com/platc/platc/internal/shape"
 	"github.com/platc/platc/internal/value"
 )
 
 // survey directs a preview, and keeps what it saw for the apply.
 type survey struct {
 	*report
+	*adjustments
 	options backends.PreviewOptions
 	walk    *program.Walk
+	// deferred is the walk's, once that has ended.
+	deferred func() map[addr.Address][]addr.Address
 
 	seen     sync.Mutex
 	goals    map[resource.URN]*program.Goal
@@ -38,6 +45,11 @@ type survey struct {
 	waiting  []addr.Address
 	late     map[addr.Address][]compiler.Assignment // where they differ from the recorded ones
 	waits    map[addr.Address]compiler.Waits
+	// configs are those that the program gave its providers, and sites where they keep their objects.
+	configs map[addr.Address]value.Value
+	sites   map[*outcome]rules.Site
+	// byDefault are the resources that would be replaced delete-first only because their provider is Terraform's.
+	byDefault map[resource.URN]bool
 	// undecided are the instances of which the provider could not say yet whether there is an object to adopt.
 	undecided map[resource.URN]bool
 	// repeated are the properties that a second preview gave the changing children of packages.
@@ -53,6 +65,14 @@ type outcome struct {
 	replaces []string
 	// deletedAt counts the steps before its live object was deleted to be replaced. It is 0 if it was not.
 	deletedAt int
+	occupancy occupancy
+}
+
+// registered reports whether the program has the resource. A nil outcome is that of one that had no step.
+func (o *outcome) registered() bool { return o != nil && o.last != nil }
+
+func (o *outcome) creates() bool {
+	return o.last.Op == deploy.OpCreate || o.last.Op == deploy.OpCreateReplacement
 }
 
 func (s *stack) Preview(ctx context.Context, options backends.PreviewOptions) (*backends.Preview, error) {
@@ -62,13 +82,21 @@ func (s *stack) Preview(ctx context.Context, options backends.PreviewOptions) (*
 	}
 	preview := &backends.Preview{State: ledger.Digest(stored), History: base.Record.History, Unfinished: unfinished(base)}
 	distrustCommands(base)
-	if options.Refresh {
-		base, preview.Drift, err = s.refresh(ctx, base, nil, options.Parallel)
-	} else if doubted := inDoubt(base); len(doubted) > 0 {
-		base, preview.Drift, err = s.refresh(ctx, base, doubted, options.Parallel)
+	learnt := newAdjustments()
+	for _, a := range slices.SortedFunc(maps.Keys(s.program.Providers), addr.Compare) {
+		if _, err := s.credentialsOf(base, providerPlace(a)); err != nil {
+			return nil, err
+		}
 	}
-	if err != nil {
-		return nil, err
+	if targets := doubted(base, options.ReadBack); options.Refresh || len(targets) > 0 {
+		if options.Refresh {
+			targets = nil
+		}
+		unread := base
+		if base, preview.Drift, err = s.refresh(ctx, base, targets, options.Parallel); err != nil {
+			return nil, err
+		}
+		s.reviewEmptied(unread, base, learnt)
 	}
 	// What an interrupted apply left held is planned from as it was, and restored by a step of its own.
 	held := map[string]value.Value{}
@@ -82,36 +110,52 @@ func (s *stack) Preview(ctx context.Context, options backends.PreviewOptions) (*
 	if err != nil {
 		return nil, err
 	}
-	postponed := map[addr.Address][]addr.Address{}
+	learnt.move(base, moves)
+	s.followTypes(base, learnt)
 	for {
-		moved := base.Clone()
-		origins := moved.Move(moves)
-		v, err := s.survey(ctx, moved, postponed, options)
+		v, err := s.survey(ctx, base, learnt, options)
+		if err != nil && ctx.Err() == nil && v.postponeUnready() {
+			continue
+		}
 		if err != nil {
 			return nil, err
 		}
-		adopted, err := v.adoptedMoves(moves)
-		if err != nil {
+		if again, err := v.adjust(); err != nil {
 			return nil, err
-		}
-		if v.postponeBlind(postponed) || adopted || v.postponeAfterEarly(postponed) {
+		} else if again {
 			continue
 		}
 		if err := v.lostChildren(moves); err != nil {
 			return nil, err
 		}
-		if err := v.repeat(ctx, postponed); err != nil {
+		if err := v.repeat(ctx); err != nil {
 			return nil, err
 		}
-		return preview, v.conclude(preview, origins)
+		return preview, v.conclude(ctx, preview, moves)
 	}
 }
 
-func (s *stack) survey(ctx context.Context, state *ledger.Ledger, postponed map[addr.Address][]addr.Address, options backends.PreviewOptions) (*survey, error) {
+// adjust acts on what the survey has shown, and reports whether another is needed. Each step that finds
+// something makes the later ones wait for that, since it changes what they would see.
+func (v *survey) adjust() (again bool, err error) {
+	if v.postponeBlind() {
+		return true, nil
+	}
+	if again, err = v.followObjects(); again || err != nil {
+		return again, err
+	}
+	if again, err = v.noticeCharts(); again || err != nil {
+		return again, err
+	}
+	return v.spareDependents() || v.postponeAfterEarly(), nil
+}
+
+func (s *stack) survey(ctx context.Context, state *ledger.Ledger, learnt *adjustments, options backends.PreviewOptions) (*survey, error) {
 	state.LoosenStaleValues(s.staleness())
 	values := s.program.Evaluate()
 	v := &survey{
-		report: s.newReport(state, values, options.Progress), options: options,
+		report: s.newReport(state, values, options.Progress), adjustments: learnt, options: options,
+		configs: map[addr.Address]value.Value{}, sites: map[*outcome]rules.Site{}, byDefault: map[resource.URN]bool{},
 		goals: map[resource.URN]*program.Goal{}, outcomes: map[resource.URN]*outcome{}, changed: map[addr.Address]bool{},
 		markers: map[string]chan struct{}{}, lookups: map[addr.Address]value.Value{}, undecided: map[resource.URN]bool{},
 		late: map[addr.Address][]compiler.Assignment{}, waits: map[addr.Address]compiler.Waits{},
@@ -125,7 +169,9 @@ func (s *stack) survey(ctx context.Context, state *ledger.Ledger, postponed map[
 	}
 	v.nameProgram()
 	v.walk = s.newWalk(state, values, v, options)
-	v.walk.Preview, v.walk.Postponed = true, postponed
+	v.walk.Preview, v.walk.Postponed, v.walk.DeleteFirst = true, learnt.postponed, learnt.deleteFirst
+	v.walk.Finally = func() error { return v.findTakeovers(ctx) }
+	v.deferred = sync.OnceValue(v.walk.Deferred)
 	if len(s.program.Components) == 0 {
 		return v, nil
 	}
@@ -135,8 +181,10 @@ func (s *stack) survey(ctx context.Context, state *ledger.Ledger, postponed map[
 		e.Protect = false
 	}
 	unprotected.Pending = nil
+	s.useCurrentPlugins(unprotected, s.isUnused)
 	err := s.engine.Preview(ctx, engine.Run{
 		Snapshot: unprotected.Bare(), Parallel: options.Parallel, Finished: v.finished, Log: v.log,
+		Credentials: v.credentials, SecretID: v.walk.SecretID,
 		Program: func(inline *pulumi.Context) error {
 			if err := v.walk.Run(ctx, inline); err != nil {
 				return err
@@ -234,10 +282,21 @@ func (v *survey) catchUp(ctx context.Context) error {
 
 func (*survey) Visits(addr.Address) bool { return true }
 
+func (v *survey) Configure(_ context.Context, provider addr.Address, config value.Value) error {
+	v.seen.Lock()
+	defer v.seen.Unlock()
+	v.configs[provider] = config
+	return nil
+}
+
 func (v *survey) Admit(_ context.Context, goal *program.Goal) (bool, error) {
 	recorded := v.state.Existing(goal.URN)
 	if recorded != nil {
 		goal.Sent = ledger.Assign(goal.Sent, ledger.Current(visible(recorded.Inputs), goal.Resource.Late))
+	}
+	if goal.SecretAdopt && !v.stack.engine.Guards() && v.state.Live(goal.URN) == nil {
+		return false, diag.List{diag.Errorf(goal.Resource.At, codeBadValue, "%s is adopted by a secret id, which Pulumi's CLI would store in plain text", goal.Address).
+			Helpf("unset PLATC_PULUMI and use a self-managed `state`")}
 	}
 	known := true
 	if goal.Adopt != "" && v.state.Live(goal.URN) == nil {
@@ -250,9 +309,13 @@ func (v *survey) Admit(_ context.Context, goal *program.Goal) (bool, error) {
 		}
 	}
 	keepAdopted(goal, goal.Import != "" || isAdopted(v.state, recorded))
+	leaveLateAlone(goal)
 	v.nameGoal(goal)
 	v.seen.Lock()
 	defer v.seen.Unlock()
+	if v.stack.defaultsToDeleteFirst(goal, recorded) {
+		goal.Options.DeleteBeforeReplace, v.byDefault[goal.URN] = new(true), true
+	}
 	v.goals[goal.URN], v.undecided[goal.URN] = goal, !known
 	return true, nil
 }
@@ -265,7 +328,14 @@ func (v *survey) Registered(ctx context.Context, goal *program.Goal, outputs val
 	recorded := v.state.Existing(goal.URN)
 	v.seen.Lock()
 	changes := v.changed[goal.Address] || recorded == nil || !outputs.Get("id").Known() || len(goal.Unknown) > 0
+	childrenChange := v.changed[goal.Address]
 	v.seen.Unlock()
+	if goal.Resource.Token == shape.ChartToken && childrenChange && goal.Sent.Known() {
+		v.warnOfHooks(ctx, goal)
+	}
+	if id := outputs.Get("id"); id.IsSecret() && id.Known() {
+		v.notice(plan.Warning, kindSecret, goal.Address.String(), secretIDHelp, "the id of %s %s", goal.Address, secretIDWarning)
+	}
 	if goal.Resource.Provider != (addr.Address{}) && goal.Import == "" && (changes || !goal.Resource.Packaged && !v.stack.engine.Guards()) {
 		was := value.Null()
 		if recorded != nil {
@@ -317,41 +387,9 @@ func (v *survey) mustWait(lookup addr.Address) bool {
 	})
 }
 
-func (v *survey) Late(goal *program.Goal, late []compiler.Assignment, outputs value.Value) value.Value {
-	recorded := v.state.Existing(goal.URN)
-	if recorded != nil && outputs.Get("id").Known() && lateSettled(v.state, recorded, late) ||
-		recorded == nil && !slices.ContainsFunc(late, func(a compiler.Assignment) bool { return !a.Value.IsNull() }) {
-		return outputs
-	}
-	v.seen.Lock()
-	defer v.seen.Unlock()
-	v.late[goal.Address], v.changed[goal.Address.Node().As(addr.Late)] = late, true
-	// The engine cannot preview a second update, so only what the resource is given can be relied on.
-	fields := map[string]value.Value{"id": outputs.Unmarked().Get("id")}
-	given := ledger.Assign(goal.Sent, late)
-	for _, key := range given.Keys() {
-		if output, ok := outputs.Unmarked().Field(key); ok {
-			fields[key] = output
-		}
-	}
-	echoed := value.Map(fields)
-	for _, a := range late {
-		echoed = echoed.With(a.Path, value.Unknown())
-	}
-	return value.Resource(outputs.Ref(), maps.Collect(echoed.Unordered())).Opened().Marked(outputs.Marks())
-}
-
 func (v *survey) Barrier(_ context.Context, _ addr.Address, waits map[addr.Address]compiler.Waits) error {
 	v.seen.Lock()
 	defer v.seen.Unlock()
 	maps.Copy(v.waits, waits)
 	return nil
-}
-
-// lateSettled reports whether the entry has these late values already.
-func lateSettled(state *ledger.Ledger, e *ledger.Entry, late []compiler.Assignment) bool {
-	given := ledger.EncodeAssignments(late)
-	stored := ledger.EncodeAssignments(ledger.Current(visible(e.Inputs), ledger.Paths(late)))
-	last := state.Record.Late[e.Address]
-	return given.Equal(stored) || given.Equal(last.Get("given")) && stored.Equal(last.Get("stored"))
 }

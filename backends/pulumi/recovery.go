@@ -13,7 +13,6 @@ import (
 
 	"github.com/platc/platc/backends"
 	"github.com/platc/platc/backends/pulumi/internal/builtin"
-	"github.com/platc/platc/backends/pulumi/internal/engine"
 	"github.com/platc/platc/backends/pulumi/internal/ledger"
 	"github.com/platc/platc/backends/pulumi/internal/property"
 	"github.com/platc/platc/internal/addr"
@@ -32,7 +31,7 @@ func mayHaveCreated(l *ledger.Ledger, op pkgresource.Operation) bool {
 	return op.Type == pkgresource.OperationTypeCreating && op.Resource.Type != shape.RandomToken && pendingPlace(l, op).Role == ledger.Object
 }
 
-// inDoubt lists the objects whose update or delete was cut off, and whose provider can tell what became of them.
+// inDoubt lists the objects whose update or delete failed or was cut off, and whose provider can tell what became of them.
 func inDoubt(l *ledger.Ledger) (urns []resource.URN) {
 	for _, op := range l.Pending {
 		if canBeAsked(op) && l.PlaceOf(op.Resource.URN).Role == ledger.Object {
@@ -47,7 +46,7 @@ func canBeAsked(op pkgresource.Operation) bool {
 	return changing && op.Resource.Type != shape.CommandToken && op.Resource.Type != shape.RandomToken
 }
 
-// distrustCommands alters what is recorded of each command whose update or delete was cut off, so that it differs from
+// distrustCommands alters what is recorded of each command whose update failed, or whose update or delete was cut off, so that it differs from
 // any spec. No provider can read such an object back, and a change that was taken back would else plan as nothing to do.
 func distrustCommands(l *ledger.Ledger) {
 	for _, op := range l.Pending {
@@ -166,11 +165,11 @@ func (s *stack) adoptPending(ctx context.Context, l *ledger.Ledger, created *pkg
 	}
 	created.ID, created.Outputs = resource.ID(id), created.Inputs
 	l.Admit(entry)
-	refreshed, err := s.engine.Refresh(ctx, engine.Run{Snapshot: l.Bare(), Targets: []resource.URN{created.URN}})
+	refreshed, _, err := s.refresh(ctx, l, []resource.URN{created.URN}, 0)
 	if err != nil {
 		return err
 	}
-	found := ledger.With(l.Names, l.Record, refreshed).Live(created.URN)
+	found := refreshed.Live(created.URN)
 	if found == nil {
 		return fmt.Errorf("its provider knows no object with the id %q", id)
 	}

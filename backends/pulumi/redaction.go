@@ -12,10 +12,18 @@ import (
 	"github.com/platc/platc/internal/value"
 )
 
+// What is said of an id that repeats a secret. The engine cannot encrypt ids.
+const (
+	secretIDWarning = "repeats a secret, and the state holds ids in plain text"
+	secretIDHelp    = "platc hides it everywhere else; to keep it out of the state, use a type whose id is something else, such as random:Password"
+)
+
 // redactor blanks a stack's secrets out of what providers say. Marks cannot follow a secret
 // into an error message, or into an output that a provider forgot to mark.
 type redactor struct {
 	filter *redact.Filter
+	// logins are blanked in what providers say, but mark no value: a plan must not depend on who made it.
+	logins redact.Filter
 	// fromState runs on first need, which most runs never have.
 	fromState func()
 	values    *compiler.Evaluation
@@ -92,7 +100,10 @@ func (r *redactor) learn() {
 	}
 }
 
-func (r *redactor) text(text string) string {
+func (r *redactor) text(text string) string { return r.logins.Text(r.secrets(text)) }
+
+// secrets is text, less the logins.
+func (r *redactor) secrets(text string) string {
 	r.learn()
 	return r.wholeLists().Text(r.filter.Text(text))
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -39,6 +40,7 @@ type report struct {
 // fault is a step that failed with a cause, or an error that was logged about a resource.
 type fault struct {
 	*backends.Failure
+	owner addr.Address
 	cause error
 }
 
@@ -74,7 +76,7 @@ func (r *report) nameProgram() {
 		r.name(r.state.Parent(c.Name), ledger.Place{Role: ledger.Frame, Owner: addr.Address{Component: c.Name, Kind: addr.Whole}, Address: c.Name})
 	}
 	for a, p := range r.stack.program.Providers {
-		r.name(r.state.URN(a, ledger.ProviderType(p.Package.Name)), ledger.Place{Role: ledger.Provider, Owner: a, Address: a.String()})
+		r.name(r.state.URN(a, ledger.ProviderType(p.Package.Name)), providerPlace(a))
 	}
 }
 
@@ -102,11 +104,14 @@ func (r *report) locate(step engine.Step) ledger.Place {
 	return place
 }
 
-func (r *report) at(owner addr.Address) diag.Span {
-	if declared := r.stack.program.Resources[owner.Node()]; declared != nil {
+func (r *report) at(owner addr.Address) diag.Span { return r.stack.at(owner) }
+
+// at is where a resource or a provider is declared, if the program has it.
+func (s *stack) at(owner addr.Address) diag.Span {
+	if declared := s.program.Resources[owner.Node()]; declared != nil {
 		return declared.At
 	}
-	if declared := r.stack.program.Providers[owner]; declared != nil {
+	if declared := s.program.Providers[owner]; declared != nil {
 		return declared.At
 	}
 	return diag.Span{}
@@ -130,11 +135,25 @@ func actionOf(step engine.Step) plan.Action {
 func (r *report) fail(place ledger.Place, action plan.Action, err error) *backends.Failure {
 	// A command names the script that failed, which is news only where that is not the action's own.
 	message := strings.TrimPrefix(strings.TrimSpace(err.Error()), "`"+string(action)+"` failed: ")
+	if strings.Contains(message, "Server-Side Apply field conflict") {
+		message += conflictHelp(place)
+	}
 	failure := &backends.Failure{Address: place.Address, Action: action, At: r.at(place.Owner), Message: r.redactor.text(message)}
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	r.faults = append(r.faults, fault{failure, err})
+	r.faults = append(r.faults, fault{failure, place.Owner, err})
 	return failure
+}
+
+// conflictHelp is for a field of a Kubernetes object that another manager has set, as `kubectl scale` does.
+func conflictHelp(place ledger.Place) string {
+	const force = `metadata.annotations["pulumi.com/patchForce"]`
+	if place.IsChild() {
+		return "\n  help: someone else has set that field. To take it over, give the resource `patches: [{match: {type: TYPE}, set: {'" + force +
+			"': \"true\"}}]`. To leave it to them, write `ignoreChanges: [PATH]` in place of `set`"
+	}
+	return "\n  help: someone else has set that field. To take it over, add `pulumi.com/patchForce: \"true\"` under `metadata.annotations`. " +
+		"To leave it to them, add its path to `ignoreChanges`"
 }
 
 // finished is for runs that change nothing.
@@ -156,6 +175,9 @@ func (r *report) log(urn resource.URN, severity, message string) {
 	if urn.IsValid() && ledger.IsScaffolding(urn) {
 		return // the failure of a barrier comes with its step
 	}
+	if !urn.IsValid() && severity == "error" {
+		place = r.blamed(message)
+	}
 	if place.Address == "" && urn.IsValid() && urn != r.state.Root() {
 		place.Address = urn.Name()
 	}
@@ -170,8 +192,20 @@ func (r *report) log(urn resource.URN, severity, message string) {
 	if place.Address != "" {
 		r.mutex.Lock()
 		defer r.mutex.Unlock()
-		r.faults = append(r.faults, fault{Failure: &backends.Failure{Address: place.Address, At: r.at(place.Owner), Message: message}})
+		r.faults = append(r.faults, fault{owner: place.Owner, Failure: &backends.Failure{Address: place.Address, At: r.at(place.Owner), Message: message}})
 	}
+}
+
+// blamed is the place of the package's component that has failed. The engine names that only in its message.
+func (r *report) blamed(message string) ledger.Place {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	for urn, place := range r.places {
+		if place.Role == ledger.Group && strings.HasPrefix(message, fmt.Sprintf("%s resource '%s' has a problem", urn.Type(), urn.Name())) {
+			return place
+		}
+	}
+	return ledger.Place{}
 }
 
 // explain restates the error of a run by address and place, with secrets blanked.

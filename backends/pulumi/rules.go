@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/platc/platc/backends"
 	"github.com/platc/platc/backends/pulumi/internal/ledger"
 	"github.com/platc/platc/backends/pulumi/internal/program"
 	"github.com/platc/platc/compiler"
@@ -12,6 +13,7 @@ import (
 	"github.com/platc/platc/internal/addr"
 	"github.com/platc/platc/internal/pause"
 	"github.com/platc/platc/internal/plan"
+	"github.com/platc/platc/internal/shape"
 	"github.com/platc/platc/internal/value"
 )
 
@@ -118,17 +120,22 @@ func pauseForOldObject(stored value.Value, declared *compiler.Pause) (*compiler.
 }
 
 func (f *findings) gatherDurings() {
+	f.Holders = map[addr.Address]backends.Change{}
 	add := func(holder *ledger.Entry, rule compiler.During) {
 		if properties := holder.Properties(); !ledger.Assign(properties, rule.Set).Equal(properties) {
 			f.Order.Durings = append(f.Order.Durings, order.During{
 				At: rule.At, Holder: holder.Owner, Create: rule.Create, Update: rule.Update, Delete: rule.Delete,
 			})
 			f.Sets = append(f.Sets, rule.Set)
+			f.Holders[holder.Owner] = backends.Change{
+				Address: holder.Address, Owner: holder.Owner, Type: shape.ShortToken(string(holder.Type)), Action: plan.Update,
+				Step: backends.NoStep, Before: f.redactor.value(visible(holder.Inputs)),
+			}
 		}
 	}
 	for _, e := range f.state.Entries {
 		declared := f.stack.program.Resources[e.Owner.Node()]
-		_, deferred := f.deferred[e.Owner.Node()]
+		_, deferred := f.deferred()[e.Owner.Node()]
 		stays := f.goals[e.URN] != nil || deferred && f.outcomes[e.URN] == nil
 		_, held := f.state.Record.Held[e.Address]
 		if held && e.IsReal() && !e.Delete && !stays && f.owesRestore(e) {
@@ -200,13 +207,16 @@ func decodeDurings(stored value.Value) (rules []compiler.During) {
 // recordRules adds the spec's rules about deletion to the record. With final, it also drops those that the
 // spec no longer has, except for resources that are still to be deleted.
 func (f *findings) recordRules(record *ledger.Record, final bool) {
+	for a := range f.stack.program.Providers {
+		mark(record.Credentials, a.String(), f.stack.hasCredentials(f.state, providerPlace(a)), final)
+	}
 	for node, declared := range f.stack.program.Resources {
 		key := node.String()
 		drop := final && !f.Order.Deferred[node]
 		mark(record.Early, key, declared.DeleteEarly, drop)
 		mark(record.Serial, key, declared.Serial, drop)
 		durings := encodeDurings(declared.During)
-		if !drop || len(f.deferred) > 0 {
+		if !drop || len(f.deferred()) > 0 {
 			for _, was := range record.Durings[key].Items() {
 				if !slices.ContainsFunc(durings.Items(), was.Equal) {
 					durings = value.List(append(durings.Items(), was)...)
@@ -274,6 +284,11 @@ func (f *findings) findRerecordedRules() {
 			compare("deleteEarly", node, was.Early[key] == now.Early[key], !now.Early[key])
 			compare("serial", node, was.Serial[key] == now.Serial[key], !now.Serial[key])
 			compare("during", node, was.Durings[key].Equal(now.Durings[key]), now.Durings[key].IsNull())
+		}
+	}
+	for _, e := range f.state.Entries {
+		if e.Role == ledger.Provider {
+			compare("credentials", e.Owner, was.Credentials[e.Address] == now.Credentials[e.Address], false)
 		}
 	}
 	f.Dropped = slices.Sorted(maps.Keys(dropped))

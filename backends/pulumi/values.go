@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/platc/platc/backends/pulumi/internal/property"
+	"github.com/platc/platc/backends/pulumi/internal/rules"
 	"github.com/platc/platc/internal/shape"
 	"github.com/platc/platc/internal/value"
 )
@@ -170,9 +171,11 @@ func onlyForeseeable(outputs, sent, recorded value.Value, schema *shape.Type) va
 	sift = func(v, sent, recorded value.Value, t *shape.Type) value.Value {
 		bare := v.Unmarked()
 		switch {
-		case v.Equal(recorded):
+		case v.Kind() == value.KindResource && v.Ref() == sent.Ref() && sent.Kind() == value.KindResource:
+			return sent.Marked(v.Marks()) // The package's own copy has the names that this preview made up.
+		case v.Equal(recorded) && !rules.HoldsReference(v):
 			return v
-		case v.Equal(sent):
+		case v.Equal(sent) && !rules.HoldsReference(v):
 			// A provider that cannot ask its service yet only repeats what it was sent.
 			return t.Unfinished(v)
 		case v.Kind() == value.KindResource && v.Ref() == recorded.Ref() && v.Get("id").Equal(recorded.Get("id")):

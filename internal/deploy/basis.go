@@ -110,6 +110,9 @@ func newBasis(ctx context.Context, stack backends.Stack, program *compiler.Progr
 		secret := program.FeedsSecret(lookup) || preview.Redact(text) != text
 		b.inputs[name], b.parts[name] = b.value(result.Marked(value.Marks{Secret: secret})), plan.PartLookups
 	}
+	for address, digest := range preview.Charts {
+		b.inputs["chart of "+address], b.parts["chart of "+address] = digest, plan.PartInputs
+	}
 	return b, b.err
 }
 
@@ -157,10 +160,10 @@ func (p *Proposal) changesDigest() string {
 	var parts []string
 	for _, c := range p.preview.Changes {
 		// After is also marked where it merely holds the text of a secret.
-		inputs := c.Inputs.Marked(value.Marks{Secret: c.After.AllMarks().Secret})
+		inputs := asSent(c.Inputs).Marked(value.Marks{Secret: c.After.AllMarks().Secret})
 		parts = append(parts, c.Address, c.Type, string(c.Action), c.MovedFrom, c.AdoptID, fmt.Sprint(c.Replaces, c.Options), p.basis.value(inputs))
 		if c.Repeatable {
-			parts = append(parts, p.basis.value(c.After))
+			parts = append(parts, p.basis.value(asSent(c.After)))
 		}
 		if c.AdoptID != "" {
 			parts = append(parts, p.basis.value(c.Before))
@@ -170,7 +173,28 @@ func (p *Proposal) changesDigest() string {
 			parts = append(parts, fmt.Sprint(step.DeleteFirst, step.Retained, p.schedule.Postponed[c.Step]))
 		}
 	}
+	// Whoever approves a plan must have seen what it needs a review for.
+	for _, n := range p.preview.Notices {
+		if n.Level == plan.Review {
+			parts = append(parts, n.Kind, n.Address)
+		}
+	}
 	return plan.Hash(parts...)
+}
+
+// asSent gives each whole resource in a value as the provider gets it: a name and an id. Its other outputs
+// may hold a name that each preview makes up anew.
+func asSent(v value.Value) value.Value {
+	isResource := func(part value.Value) bool { return part.Kind() == value.KindResource }
+	if !v.Holds(isResource) {
+		return v
+	}
+	return v.Rewritten(func(part value.Value) value.Value {
+		if isResource(part) {
+			return value.List(value.String(part.Ref()), part.Get("id"))
+		}
+		return part
+	})
 }
 
 func (p *Proposal) driftDigest() string {

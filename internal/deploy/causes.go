@@ -89,6 +89,9 @@ func (q *inquiry) find(c *backends.Change) []cause {
 		found = append(found, definitionCause(component, component))
 	}
 	found = append(found, followed...)
+	if c.Cause != "" {
+		found = append(found, cause{text: c.Cause, by: component})
+	}
 	if q.drifted[c.Address] {
 		found = append(found, cause{text: "drift"})
 	}

@@ -35,6 +35,8 @@ type Options struct {
 
 	// earlier has the causes that the round before found.
 	earlier *inquiry
+	// readBack are the addresses to ask the providers about first.
+	readBack []string
 }
 
 // Proposal is a plan that can be applied.
@@ -62,7 +64,7 @@ func Plan(ctx context.Context, stack backends.Stack, program *compiler.Program, 
 		options.Progress = func(progress.Event) {}
 	}
 	preview, err := stack.Preview(ctx, backends.PreviewOptions{
-		Refresh: options.Refresh, Parallel: options.Parallel, ReadStack: options.ReadStack, Progress: options.Progress,
+		Destroy: options.Destroy, Refresh: options.Refresh, ReadBack: options.readBack, Parallel: options.Parallel, ReadStack: options.ReadStack, Progress: options.Progress,
 	})
 	if err != nil {
 		return nil, err
@@ -113,7 +115,9 @@ const maxRounds = 50
 func (p *Proposal) Apply(ctx context.Context, approveNext func(context.Context, *Proposal) error) error {
 	done := plan.Counts{}
 	p.Done = done
+	var touched []string
 	for round := 1; ; round++ {
+		touched = append(touched, p.touched()...)
 		again, err := p.applyRound(ctx, done)
 		if _, refused := errors.AsType[*RefusedError](err); refused && round > 1 {
 			return &PartialError{Cause: err}
@@ -122,7 +126,7 @@ func (p *Proposal) Apply(ctx context.Context, approveNext func(context.Context, 
 			return err
 		}
 		if !again {
-			return p.verify(ctx)
+			return p.verify(ctx, touched)
 		}
 		options := p.options
 		options.Refresh, options.earlier = false, p.inquiry
@@ -187,12 +191,32 @@ func (p *Proposal) deferred() (addresses []string) {
 	return addresses
 }
 
-func (p *Proposal) verify(ctx context.Context) error {
+// touched are the addresses that the proposal changes or holds.
+func (p *Proposal) touched() (addresses []string) {
+	for _, change := range p.preview.Changes {
+		addresses = append(addresses, change.Address)
+	}
+	for _, step := range p.holds() {
+		addresses = append(addresses, step.Address)
+	}
+	return addresses
+}
+
+// holds are the steps that put a resource in its `during` state.
+func (p *Proposal) holds() (steps []order.Step) {
+	for _, phase := range p.schedule.Phases {
+		steps = append(steps, slices.DeleteFunc(slices.Clone(phase.Holds), func(s order.Step) bool { return s.Kind != order.Hold })...)
+	}
+	return steps
+}
+
+// verify plans again, from what the providers say of the touched objects: the state only has what they answered at the time.
+func (p *Proposal) verify(ctx context.Context, touched []string) error {
 	if !p.options.Verify {
 		return nil
 	}
 	options := p.options
-	options.Review, options.Expect = nil, nil
+	options.Review, options.Expect, options.readBack = nil, nil, touched
 	again, err := Plan(ctx, p.stack, p.program, options)
 	if err != nil {
 		return fmt.Errorf("--verify: %w", err)
@@ -210,7 +234,7 @@ func (p *Proposal) verify(ctx context.Context) error {
 		lines = append(lines, "  output "+output.Path)
 	}
 	for _, notice := range again.Plan.Notices {
-		if notice.Kind == plan.KindFlipFlop {
+		if notice.Kind == plan.KindFlipFlop || notice.Kind == plan.KindChart {
 			lines = append(lines, "  "+notice.Message+": "+notice.Help)
 		}
 	}

@@ -1,12 +1,14 @@
 package deploy
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/platc/platc/backends"
 	"github.com/platc/platc/compiler"
+	"github.com/platc/platc/compiler/order"
 	"github.com/platc/platc/internal/plan"
 	"github.com/platc/platc/internal/words"
 )
@@ -26,6 +28,14 @@ func (p *Proposal) guard(q *inquiry) error {
 			p.notice(plan.Refusal, "expect", c.Address, "expect this component too, or apply that change apart",
 				"%s of %s is neither in nor caused by %s (%s)", c.Action, c.Address, strings.Join(p.options.Expect, ", "), q.text(c))
 		}
+	}
+	for _, step := range p.holds() {
+		if err := p.guardHold(step); err != nil {
+			return err
+		}
+	}
+	for _, n := range p.preview.Notices {
+		p.notice(n.Level, n.Kind, n.Address, n.Help, "%s", n.Message)
 	}
 	p.guardFlipFlop()
 	p.guardRenames()
@@ -78,8 +88,29 @@ func (p *Proposal) guardPolicies(c *backends.Change) error {
 		return nil // the round that plans it will judge it
 	}
 	verdicts, err := p.judge(c)
+	p.noteVerdicts(c, fmt.Sprintf("%s of %s", c.Action, c.Address), verdicts)
+	return err
+}
+
+// guardHold judges the two updates of a `during`: into the held state, and back.
+func (p *Proposal) guardHold(step order.Step) error {
+	hold := p.preview.Holders[step.Owner]
+	hold.After = hold.Before
+	for _, a := range p.preview.SetOf(step) {
+		if hold.After = hold.After.With(a.Path, a.Value); a.Value.IsNull() {
+			hold.After = hold.After.Without(a.Path)
+		}
+	}
+	restore := hold
+	restore.Before, restore.After = hold.After, hold.Before
+	verdicts, err := p.judge(&hold, &restore)
+	p.noteVerdicts(&hold, "update that `during` makes to "+hold.Address, verdicts)
+	return err
+}
+
+func (p *Proposal) noteVerdicts(c *backends.Change, subject string, verdicts []compiler.Verdict) {
 	for _, v := range verdicts {
-		what := fmt.Sprintf("%s of %s", c.Action, c.Address)
+		what := subject
 		if v.Message != "" {
 			what += ": " + v.Message
 		}
@@ -92,29 +123,50 @@ func (p *Proposal) guardPolicies(c *backends.Change) error {
 			p.notice(plan.Refusal, "policy", c.Address, "`--override "+v.Policy+"` lifts it for one run", "policy %s denies the %s", v.Policy, what)
 		}
 	}
-	return err
 }
 
-// judge also asks about an existing object under the kind that made it, so that no order can relabel it on its way out.
-func (p *Proposal) judge(c *backends.Change) (verdicts []compiler.Verdict, err error) {
-	kinds := []string{p.kindOf(c.Owner.Component)}
-	if c.Action != plan.Create {
-		kinds = append(p.formerKinds(c.Owner.Component), kinds...)
-	}
-	for _, kind := range kinds {
-		found, err := p.program.Judge(compiler.PolicyInput{
-			Address: c.Address, Type: c.Type, Action: string(c.Action), Component: c.Owner.Component, Kind: kind, Before: c.Before, After: c.After,
-		})
-		if err != nil {
-			return nil, err
-		}
-		for _, v := range found {
-			if !slices.ContainsFunc(verdicts, func(earlier compiler.Verdict) bool { return earlier.Policy == v.Policy }) {
-				verdicts = append(verdicts, v)
+// judge gives the verdict of each policy that holds for any of the changes.
+func (p *Proposal) judge(changes ...*backends.Change) (verdicts []compiler.Verdict, err error) {
+	for _, c := range changes {
+		for _, input := range p.guises(c) {
+			found, err := p.program.Judge(input)
+			if err != nil {
+				return nil, err
+			}
+			for _, v := range found {
+				if !slices.ContainsFunc(verdicts, func(earlier compiler.Verdict) bool { return earlier.Policy == v.Policy }) {
+					verdicts = append(verdicts, v)
+				}
 			}
 		}
 	}
 	return verdicts, nil
+}
+
+// guises are the change as it is, and under the kind and the type that an existing object has had until now.
+// So nobody can relabel an object on its way out.
+func (p *Proposal) guises(c *backends.Change) (inputs []compiler.PolicyInput) {
+	now := compiler.PolicyInput{
+		Address: c.Address, Type: c.Type, Action: string(c.Action), Component: c.Owner.Component, Kind: p.kindOf(c.Owner.Component), Before: c.Before, After: c.After,
+	}
+	if c.Action != plan.Create {
+		for _, kind := range p.formerKinds(c.Owner.Component) {
+			former := now
+			former.Kind = kind
+			inputs = append(inputs, former)
+		}
+	}
+	if c.FormerType != "" {
+		former := now
+		former.Type, former.Kind = c.FormerType, p.kindBefore(c)
+		inputs = append(inputs, former)
+	}
+	return append(inputs, now)
+}
+
+// kindBefore is that of the component which had a moved object.
+func (p *Proposal) kindBefore(c *backends.Change) string {
+	return cmp.Or(p.preview.History.Components[c.FormerComponent].Kind, p.kindOf(c.FormerComponent))
 }
 
 func (p *Proposal) guardObject(c *backends.Change) {

@@ -140,7 +140,7 @@ const (
 // Notice is something about a plan that its reviewer must see.
 type Notice struct {
 	Level Level `json:"level"`
-	// Kind is one of policy, protect, expect, flip-flop, adopt, recover, user, readers, upstream, patch, rename and record.
+	// Kind says what raised it, such as policy, protect, expect or flip-flop.
 	Kind    string `json:"kind"`
 	Address string `json:"address,omitempty"`
 	Message string `json:"message"`
@@ -149,6 +149,7 @@ type Notice struct {
 
 // The kinds of notice that are acted on, and not only shown.
 const (
+	KindChart    = "chart"
 	KindFlipFlop = "flip-flop"
 	KindRecord   = "record"
 	KindRecover  = "recover"

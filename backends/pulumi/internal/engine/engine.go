@@ -14,6 +14,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/platc/platc/backends/pulumi/internal/state"
+	"github.com/platc/platc/internal/value"
 )
 
 // ErrHalt is what a Program returns to end an update after the steps that it registered.
@@ -71,6 +72,10 @@ type Run struct {
 	Parallel int
 	// Kill, once closed, stops running steps at once.
 	Kill <-chan struct{}
+	// Credentials gives the settings to lay over the config of a provider as it starts, or null. SecretID gives the
+	// real id of a resource that is imported by SecretID. An installed CLI asks neither.
+	Credentials func(provider resource.URN) (value.Value, error)
+	SecretID    func(resource.URN) string
 	// Permit may refuse a step of an update before it starts, which ends the run with that error.
 	Permit func(Step) error
 	// Started and Finished see every step, sames too. A preview or refresh calls only Finished.

@@ -166,6 +166,8 @@ func (r *eventReader) fail(step Step) {
 	failure := r.session.stepError(step.URN)
 	if r.session.op == update && cutOff(failure) {
 		r.aborted, failure = append(r.aborted, step), inDoubt(failure)
+	} else if r.session.op == update && mayBeHalfDone(step) {
+		r.aborted = append(r.aborted, step)
 	}
 	r.session.finished(step, failure)
 }

@@ -83,6 +83,17 @@ func (h *host) ResolvePlugin(ctx *plugin.Context, spec workspace.PluginDescripto
 }
 
 func (h *host) Provider(ctx *plugin.Context, spec workspace.PluginDescriptor, e env.Env) (plugin.Provider, error) {
+	provider, err := h.start(ctx, spec, e)
+	if err != nil || provider == nil {
+		return nil, err
+	}
+	if spec.Name == bridgePlugin {
+		provider = terraform{provider}
+	}
+	return intermediary{provider, &h.session.run}, nil
+}
+
+func (h *host) start(ctx *plugin.Context, spec workspace.PluginDescriptor, e env.Env) (plugin.Provider, error) {
 	if spec.Name == builtin.Package {
 		return h.builtin()
 	}

@@ -9,6 +9,7 @@ import (
 
 	pkgresource "github.com/pulumi/pulumi/pkg/v3/resource"
 	"github.com/pulumi/pulumi/pkg/v3/resource/deploy"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/providers"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/util/result"
 
 	"github.com/platc/platc/internal/shell"
@@ -33,13 +34,19 @@ func unstored(outcome, err error) error {
 	return errors.Join(outcome, storageError{err})
 }
 
-// cutOff says whether a step failed only in that its provider or its command died, so that nobody has told how it ended.
+// cutOff says whether a step failed only in that its provider or its command died, or ran out of time, so that nobody has told how it ended.
 // The engine takes that for an operation that did not happen, and hands on nothing but the text.
 func cutOff(failure error) bool {
 	const lostConnection = "error reading from server" // gRPC's words
 	// What follows an exit status was printed by a command that ended by itself.
 	text, _, _ := strings.Cut(failure.Error(), "exit status ")
-	return strings.Contains(text, lostConnection) || strings.Contains(text, shell.ErrSignaled.Error())
+	return strings.Contains(text, lostConnection) || strings.Contains(text, shell.ErrSignaled.Error()) || strings.Contains(text, errTimedOut.Error())
+}
+
+// mayBeHalfDone tells the steps that can fail after they have changed part of an object. The engine keeps the old
+// entry for them, so taking the edit back would plan as nothing to do. They stay pending instead, as after a crash.
+func mayBeHalfDone(step Step) bool {
+	return step.Op == deploy.OpUpdate && step.New != nil && step.New.Custom && !providers.IsProviderType(step.URN.Type())
 }
 
 // inDoubt is the error of a step that was cut off.

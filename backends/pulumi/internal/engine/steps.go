@@ -75,6 +75,7 @@ func (m watchedStep) End(step deploy.Step, successful bool) error {
 	case m.recorded == nil:
 	case !successful && cutOff(failure):
 		failure = inDoubt(failure) // It stays pending too.
+	case !successful && mayBeHalfDone(described):
 	default:
 		if successful && failure != nil {
 			conceal(step.New())

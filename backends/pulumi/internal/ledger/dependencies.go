@@ -82,6 +82,13 @@ func (l *Ledger) LoosenStaleValues(stale func(reader, source addr.Address) bool)
 	}
 }
 
+// Loosen keeps the entry's dependency on source, but no longer as the source of this property's value.
+// A delete-first replacement of source then does not take the entry along for that property.
+func (e *Entry) Loosen(property resource.PropertyKey, source resource.URN) {
+	e.Dependencies, e.PropertyDependencies = e.dependencies(), maps.Clone(e.PropertyDependencies)
+	e.PropertyDependencies[property] = slices.DeleteFunc(slices.Clone(e.PropertyDependencies[property]), func(urn resource.URN) bool { return urn == source })
+}
+
 // family indexes entries by position.
 type family struct {
 	*Ledger
@@ -281,6 +288,9 @@ func (l *Ledger) Forget() {
 	keepOnly(r.Serial, present)
 	keepOnly(r.Owed, present)
 	keepOnly(r.Adopted, present)
+	keepOnly(r.OwedLate, present)
+	keepOnly(r.Charts, present)
+	keepOnly(r.Credentials, present)
 	for _, section := range r.sections() {
 		keepOnly(*section, present)
 	}

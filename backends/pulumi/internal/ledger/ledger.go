@@ -41,6 +41,9 @@ type Place struct {
 	Address string
 }
 
+// IsChild reports whether the place is below a package's component.
+func (p Place) IsChild() bool { return p.Address != p.Owner.String() }
+
 // Entry is a resource of the state.
 type Entry struct {
 	*pkgresource.State
@@ -71,7 +74,9 @@ func Read(names Names, snapshot *deploy.Snapshot) (*Ledger, error) {
 			}
 		}
 	}
-	return With(names, record, snapshot), nil
+	l := With(names, record, snapshot)
+	l.upgrade()
+	return l, nil
 }
 
 // With is Read with a record that the caller has already.

@@ -14,13 +14,13 @@ import (
 
 // Move gives instances and providers new addresses, and their children with them. It edits the state
 // rather than use Pulumi's aliases, so that a move holds from the first phase on, whatever that phase leaves alone.
-// It gives the old address of each entry that moved, by its new URN.
-func (l *Ledger) Move(to map[addr.Address]addr.Address) map[resource.URN]string {
+// It gives the old place of each entry that moved, by its new URN.
+func (l *Ledger) Move(to map[addr.Address]addr.Address) map[resource.URN]Place {
 	if len(to) == 0 {
 		return nil
 	}
 	l.moveRecord(to)
-	renamed, origins := map[resource.URN]resource.URN{}, map[resource.URN]string{}
+	renamed, origins := map[resource.URN]resource.URN{}, map[resource.URN]Place{}
 	for from, target := range to {
 		if target.Kind != addr.Whole {
 			l.Name(target)
@@ -48,7 +48,7 @@ func (l *Ledger) Move(to map[addr.Address]addr.Address) map[resource.URN]string 
 			name := strings.Replace(e.URN.Name(), LogicalName(e.Owner), LogicalName(target), 1)
 			urn = l.urn(renamed[e.Parent].QualifiedType(), string(e.Type), name)
 		}
-		renamed[e.URN], origins[urn] = urn, e.Address
+		renamed[e.URN], origins[urn] = urn, e.Place
 	}
 	l.Entries = kept
 	for _, e := range l.Entries {
@@ -94,6 +94,7 @@ func (l *Ledger) moveRecord(to map[addr.Address]addr.Address) {
 	r := &l.Record
 	r.Owed, r.Adopted, r.Held = rekeyed(r.Owed, owners), rekeyed(r.Adopted, owners), rekeyed(r.Held, owners)
 	r.Waits, r.FormerWaits, r.Late = rekeyed(r.Waits, owners), rekeyed(r.FormerWaits, owners), rekeyed(r.Late, owners)
+	r.OwedLate, r.Charts, r.Credentials = rekeyed(r.OwedLate, owners), rekeyed(r.Charts, owners), rekeyed(r.Credentials, owners)
 	r.Early, r.Serial, r.Durings = rekeyed(r.Early, nodes), rekeyed(r.Serial, nodes), rekeyed(r.Durings, nodes)
 	for holder, stored := range r.Durings {
 		rules := stored.Items()

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"time"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 
@@ -29,8 +30,18 @@ type Record struct {
 	// Owed has, for each afterCreate that is not passed yet, a digest of the ids that its owner had before.
 	Owed map[string]string `json:"owed,omitempty"`
 	// Adopted has the id of each adopted object. It is empty while the adoption runs.
-	Adopted  map[string]string `json:"adopted,omitempty"`
-	Scaffold *scaffold         `json:"scaffold,omitempty"`
+	Adopted map[string]string `json:"adopted,omitempty"`
+	// OwedLate is like Owed, for late properties under ignoreChanges, which each new object gets once.
+	OwedLate map[string]string `json:"owedLate,omitempty"`
+	// Charts has a digest of the local chart of each Helm release.
+	Charts map[string]string `json:"charts,omitempty"`
+	// Credentials marks the providers whose stored config is not enough to log in.
+	Credentials map[string]bool `json:"credentials,omitempty"`
+	// Suspects marks the objects that a delete may have taken along, until they have been read back.
+	Suspects map[string]bool `json:"suspects,omitempty"`
+	// FirstRelease is when that release created the last of its objects here. It is zero in that release's own records.
+	FirstRelease time.Time `json:"firstRelease,omitzero"`
+	Scaffold     *scaffold `json:"scaffold,omitempty"`
 
 	// What follows may hold secrets, so it is stored as properties, which Pulumi encrypts one by one.
 
@@ -57,6 +68,7 @@ func (r Record) clone() Record {
 	r.Version = FormatVersion
 	r.Addresses, r.Owed, r.Adopted = copyOf(r.Addresses), copyOf(r.Owed), copyOf(r.Adopted)
 	r.Early, r.Serial = copyOf(r.Early), copyOf(r.Serial)
+	r.OwedLate, r.Charts, r.Credentials, r.Suspects = copyOf(r.OwedLate), copyOf(r.Charts), copyOf(r.Credentials), copyOf(r.Suspects)
 	for _, section := range r.sections() {
 		*section = copyOf(*section)
 	}

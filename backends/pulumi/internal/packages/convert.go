@@ -27,6 +27,7 @@ type resourceSpec struct {
 	Properties, InputProperties map[string]*typeSpec
 	RequiredInputs              []string
 	IsComponent                 bool
+	Aliases                     []struct{ Type string }
 	// An overlay lives in the language SDKs. The plugin does not know it.
 	IsOverlay bool
 }
@@ -72,6 +73,7 @@ func convert(schema []byte) (*shape.Package, error) {
 				Inputs: object(r.InputProperties, r.RequiredInputs), Outputs: object(r.Properties, nil)}
 		}
 	}
+	spec.linkAliases(pkg)
 	for token, f := range spec.Functions {
 		if _, method := f.Inputs.Properties["__self__"]; !method && !f.IsOverlay {
 			pkg.Functions[token] = &shape.Function{Token: token,
@@ -80,6 +82,21 @@ func convert(schema []byte) (*shape.Package, error) {
 	}
 	pkg.ResourceNames, pkg.FunctionNames = pkg.ResourceTokens(), pkg.FunctionTokens()
 	return pkg, nil
+}
+
+// linkAliases makes each alias hold both ways, so that a spec may go from either type to the other.
+func (p *packageSpec) linkAliases(pkg *shape.Package) {
+	link := func(token, alias string) {
+		if r := pkg.Resources[token]; r != nil && alias != "" && alias != token {
+			r.Aliases = slices.Compact(slices.Sorted(slices.Values(append(r.Aliases, alias))))
+		}
+	}
+	for token, r := range p.Resources {
+		for _, alias := range r.Aliases {
+			link(token, alias.Type)
+			link(alias.Type, token)
+		}
+	}
 }
 
 // config joins the two places where a schema describes a provider's settings.

@@ -2,13 +2,8 @@ package program
 
 import (
 	"context"
-	"errors"
 	"maps"
 	"slices"
-	"strings"
-
-	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
-	"google.golang.org/grpc/status"
 
 	"github.com/platc/platc/backends"
 	"github.com/platc/platc/backends/pulumi/internal/builtin"
@@ -47,28 +42,7 @@ func (w *Walk) call(ctx context.Context, lookup *compiler.Lookup, arguments valu
 	case shape.StackLookupToken:
 		return w.readStack(ctx, arguments.Get("stack").Text())
 	}
-	p := w.nodes[lookup.Provider].provider
-	if !p.configured {
-		return value.Unknown(), nil
-	}
-	args, err := encode(arguments)
-	if err != nil {
-		return value.Null(), err
-	}
-	response, err := w.monitor.client.Invoke(ctx, &pulumirpc.ResourceInvokeRequest{
-		Tok: lookup.Token, Args: args, Provider: p.reference, PackageRef: p.packageRef, AcceptResources: true,
-	})
-	if err != nil {
-		return value.Null(), errors.New(status.Convert(err).Message())
-	}
-	var failures []error
-	for _, failure := range response.GetFailures() {
-		failures = append(failures, errors.New(strings.TrimPrefix(failure.GetProperty()+": "+failure.GetReason(), ": ")))
-	}
-	if len(failures) > 0 || response.GetUnknown() {
-		return value.Unknown(), errors.Join(failures...)
-	}
-	result, err := decode(response.GetReturn())
+	result, err := w.Invoke(ctx, lookup.Provider, lookup.Token, arguments)
 	return lookup.Outputs.Classify(result), err
 }
 

@@ -126,11 +126,11 @@ func input(v value.Value) pulumi.Input {
 	}
 }
 
-// Replay registers an entry as the state has it, but with these inputs.
-func (m *Monitor) Replay(e *ledger.Entry, inputs resource.PropertyMap) error {
+// Replay registers an entry as the state has it, but with these inputs and ignoreChanges.
+func (m *Monitor) Replay(e *ledger.Entry, inputs resource.PropertyMap, ignoreChanges []string) error {
 	request := &pulumirpc.RegisterResourceRequest{
 		Type: string(e.Type), Name: e.URN.Name(), Parent: string(e.Parent), Custom: e.Custom, Provider: e.Provider,
-		Protect: &e.Protect, RetainOnDelete: &e.RetainOnDelete, ReplaceOnChanges: e.ReplaceOnChanges,
+		Protect: &e.Protect, RetainOnDelete: &e.RetainOnDelete, ReplaceOnChanges: e.ReplaceOnChanges, IgnoreChanges: ignoreChanges,
 		Dependencies:         texts(e.Dependencies),
 		PropertyDependencies: map[string]*pulumirpc.RegisterResourceRequest_PropertyDependencies{},
 		CustomTimeouts: &pulumirpc.RegisterResourceRequest_CustomTimeouts{

@@ -26,7 +26,8 @@ import (
 // patcher is the transform through which the engine passes each child of a package's component.
 type patcher struct {
 	pulumirpc.UnimplementedCallbacksServer
-	values *compiler.Evaluation
+	values      *compiler.Evaluation
+	deleteFirst map[resource.URN]bool
 
 	mutex   sync.Mutex
 	server  *grpc.Server
@@ -117,6 +118,10 @@ func (p *patcher) patch(owner parent, request *pulumirpc.TransformRequest, respo
 	own := owner.goal.Options
 	options.Protect = cmp.Or(patched.Protect, own.Protect, options.Protect)
 	options.RetainOnDelete = cmp.Or(patched.RetainOnDelete, own.RetainOnDelete, options.RetainOnDelete)
+	options.DeleteBeforeReplace = cmp.Or(patched.DeleteBeforeReplace, options.DeleteBeforeReplace)
+	if p.deleteFirst[urnOf(request)] {
+		options.DeleteBeforeReplace = new(true)
+	}
 	options.IgnoreChanges = slices.Concat(options.GetIgnoreChanges(), patched.IgnoreChanges)
 	options.ReplaceOnChanges = slices.Concat(options.GetReplaceOnChanges(), patched.ReplaceOnChanges)
 	options.CustomTimeouts = timeouts(patched.Timeouts, timeouts(own.Timeouts, options.GetCustomTimeouts()))
@@ -127,11 +132,18 @@ func (p *patcher) patch(owner parent, request *pulumirpc.TransformRequest, respo
 }
 
 func (p *patcher) remember(child *pulumirpc.TransformRequest, sent value.Value) {
-	if parent := resource.URN(child.GetParent()); parent.IsValid() {
-		p.mutex.Lock()
-		defer p.mutex.Unlock()
-		p.sent[resource.NewURN(parent.Stack(), parent.Project(), parent.QualifiedType(), tokens.Type(child.GetType()), child.GetName())] = sent
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	p.sent[urnOf(child)] = sent
+}
+
+// urnOf is empty for a child that names no parent.
+func urnOf(child *pulumirpc.TransformRequest) resource.URN {
+	parent := resource.URN(child.GetParent())
+	if !parent.IsValid() {
+		return ""
 	}
+	return resource.NewURN(parent.Stack(), parent.Project(), parent.QualifiedType(), tokens.Type(child.GetType()), child.GetName())
 }
 
 // SentToChild gives the properties that the engine got for a package's child, or null if none of them is secret.

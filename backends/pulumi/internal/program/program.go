@@ -23,6 +23,8 @@ import (
 type Director interface {
 	// Visits reports whether the run reaches the node.
 	Visits(node addr.Address) bool
+	// Configure may refuse a provider's config before the provider gets it.
+	Configure(ctx context.Context, provider addr.Address, config value.Value) error
 	// Admit may wait, alter the goal, or leave the instance out of this run.
 	Admit(ctx context.Context, goal *Goal) (bool, error)
 	// Registered gives the value that dependents see.
@@ -68,11 +70,16 @@ type Walk struct {
 	Parallel  int
 	// Postponed are resources that a preview defers although it can expand them, with what they wait for.
 	Postponed map[addr.Address][]addr.Address
+	// DeleteFirst are the resources and children whose replacement deletes first, whatever their provider prefers.
+	DeleteFirst map[resource.URN]bool
+	// Finally, which may be nil, runs after a walk without errors, while its providers can still be asked.
+	Finally func() error
 
-	monitor *Monitor
-	nodes   map[addr.Address]*node
-	builtin func() (string, error)
-	patcher *patcher
+	secretIDs sync.Map
+	monitor   *Monitor
+	nodes     map[addr.Address]*node
+	builtin   func() (string, error)
+	patcher   *patcher
 
 	mutex    sync.Mutex
 	mistakes diag.List
@@ -112,7 +119,7 @@ func (w *Walk) Run(stop context.Context, ctx *pulumi.Context) error {
 		return err
 	}
 	defer w.monitor.close()
-	w.patcher = &patcher{values: w.Values}
+	w.patcher = &patcher{values: w.Values, deleteFirst: w.DeleteFirst}
 	defer w.patcher.close()
 	if !w.Preview {
 		if err := w.monitor.keep(ctx, w.State); err != nil {
@@ -160,6 +167,9 @@ func (w *Walk) Run(stop context.Context, ctx *pulumi.Context) error {
 	if err := w.Err(); err != nil {
 		return err
 	}
+	if w.Finally != nil && stop.Err() == nil {
+		return w.Finally()
+	}
 	return stop.Err()
 }
 
@@ -200,7 +210,7 @@ func (w *Walk) visit(ctx context.Context, a addr.Address, n *node) error {
 	case addr.Resource:
 		err = w.visitResource(ctx, a, n)
 	case addr.Provider:
-		err = w.visitProvider(a, n)
+		err = w.visitProvider(ctx, a, n)
 	case addr.Lookup:
 		err = w.visitLookup(ctx, a)
 	case addr.Late:

@@ -1,6 +1,8 @@
 package program
 
 import (
+	"context"
+
 	"github.com/pulumi/pulumi/pkg/v3/resource/plugin"
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 
@@ -40,12 +42,15 @@ func reference(response *pulumirpc.RegisterResourceResponse) string {
 	return response.GetUrn() + "::" + response.GetId()
 }
 
-func (w *Walk) visitProvider(a addr.Address, n *node) error {
+func (w *Walk) visitProvider(ctx context.Context, a addr.Address, n *node) error {
 	config, err := w.Values.Config(a)
 	if err != nil {
 		return err
 	}
 	n.value = config
+	if err := w.Director.Configure(ctx, a, config); err != nil {
+		return err
+	}
 	pkg := w.Program.Providers[a].Package
 	registration, err := w.Packages.Registration(shape.Request{Name: pkg.Name, Version: pkg.Version, Terraform: pkg.Terraform})
 	if err != nil {

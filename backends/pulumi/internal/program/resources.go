@@ -6,14 +6,17 @@ import (
 	"slices"
 	"sync"
 
+	pkgresource "github.com/pulumi/pulumi/pkg/v3/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
-	"google.golang.org/grpc/status"
 
 	"github.com/platc/platc/backends"
+	"github.com/platc/platc/backends/pulumi/internal/builtin"
+	"github.com/platc/platc/backends/pulumi/internal/engine"
 	"github.com/platc/platc/backends/pulumi/internal/ledger"
 	"github.com/platc/platc/backends/pulumi/internal/property"
 	"github.com/platc/platc/internal/addr"
+	"github.com/platc/platc/internal/shape"
 	"github.com/platc/platc/internal/value"
 )
 
@@ -129,6 +132,13 @@ func (w *Walk) register(ctx context.Context, goal *Goal, up *upstream) (*instanc
 	request.ImportId, request.Protect, request.RetainOnDelete = goal.Import, options.Protect, options.RetainOnDelete
 	request.IgnoreChanges, request.ReplaceOnChanges = options.IgnoreChanges, options.ReplaceOnChanges
 	request.AdditionalSecretOutputs, request.CustomTimeouts = secretOutputs(goal), timeouts(options.Timeouts, nil)
+	if goal.Import != "" && goal.SecretAdopt {
+		w.secretIDs.Store(goal.URN, goal.Import)
+		request.ImportId = engine.SecretID
+	}
+	if w.DeleteFirst[goal.URN] {
+		options.DeleteBeforeReplace = new(true)
+	}
 	if options.DeleteBeforeReplace != nil {
 		request.DeleteBeforeReplace, request.DeleteBeforeReplaceDefined = *options.DeleteBeforeReplace, true
 	}
@@ -137,11 +147,22 @@ func (w *Walk) register(ctx context.Context, goal *Goal, up *upstream) (*instanc
 			return nil, err
 		}
 	}
-	response, err := w.monitor.register(request, property.ToMap(goal.Sent))
+	properties := property.ToMap(goal.Sent)
+	if goal.Resource.Token == shape.CommandToken && len(options.SecretOutputs) > 0 {
+		properties[builtin.SecretOutputsKey] = resource.NewPropertyValue(options.SecretOutputs)
+	}
+	response, err := w.monitor.register(request, properties)
 	if err != nil {
 		return nil, err
 	}
 	return w.result(ctx, goal, response)
+}
+
+// SecretID is the real id of a resource that is imported by engine.SecretID.
+func (w *Walk) SecretID(urn resource.URN) string {
+	id, _ := w.secretIDs.Load(urn)
+	text, _ := id.(string)
+	return text
 }
 
 // secretOutputs has the engine encrypt those that the schema calls secret, too.
@@ -176,6 +197,13 @@ func (w *Walk) result(ctx context.Context, goal *Goal, response *pulumirpc.Regis
 	if !goal.Resource.Packaged {
 		if fields["id"] = value.String(response.GetId()); isUnknownID(response.GetId()) {
 			fields["id"] = value.Unknown()
+		} else if property.IDRepeatsSecret(response.GetId(), value.List(value.Map(fields), goal.Sent)) {
+			fields["id"] = fields["id"].Secret()
+		}
+	}
+	if goal.SecretAdopt {
+		for key, field := range fields {
+			fields[key] = property.MarkRepeats(field, goal.Adopt)
 		}
 	}
 	v := w.Director.Registered(ctx, goal, value.Resource(string(goal.URN), fields))
@@ -200,16 +228,12 @@ func (w *Walk) exists(goal *Goal, p provider) (exists, known bool, err error) {
 	if !p.configured {
 		return false, false, nil
 	}
-	response, err := w.monitor.client.ExistsResource(w.monitor.ctx, &pulumirpc.ExistsResourceRequest{
-		Type: goal.Resource.Token, Id: goal.Adopt, Provider: p.reference, PackageRef: p.packageRef,
-		Parent: string(w.State.Parent(goal.Address.Component)),
-	})
-	if err != nil {
+	like := &pkgresource.State{Type: goal.URN.Type(), Provider: p.reference, Parent: w.State.Parent(goal.Address.Component)}
+	if exists, err = w.Exists(like, goal.Adopt); err != nil {
 		// A read that fails is not absence: creating the object could then clash with it.
-		return false, false, &backends.Failure{Address: goal.Address.String(), At: goal.Resource.At, Message: status.Convert(err).Message()}
+		return false, false, &backends.Failure{Address: goal.Address.String(), At: goal.Resource.At, Message: err.Error()}
 	}
-	// The engine calls an empty answer unknown. From a configured provider, such as Terraform's bridge, it means absence.
-	return response.GetExists(), true, nil
+	return exists, true, nil
 }
 
 // prepareChildren gives the children of a package's component the declared providers and the patches.

@@ -42,12 +42,16 @@ func ToValue(p resource.PropertyValue) value.Value {
 		}
 		return value.Resource(string(data.URN), outputs)
 	case *asset.Asset:
-		return value.From(data.Serialize())
+		return genuine(data.Serialize())
 	case *archive.Archive:
-		return value.From(data.Serialize())
+		return genuine(data.Serialize())
 	default:
 		return value.Null()
 	}
+}
+
+func genuine(serialized map[string]any) value.Value {
+	return value.From(serialized).Rewritten(func(part value.Value) value.Value { return part.Vouched(true) })
 }
 
 // FromMap converts a resource's inputs or outputs to a map.
@@ -148,4 +152,24 @@ func reference(v value.Value) resource.PropertyValue {
 		return secret(ref)
 	}
 	return ref
+}
+
+// Overlay lays the fields of over on those of base, at every depth where both have a map.
+func Overlay(base, over value.Value) value.Value {
+	if base.Kind() != value.KindMap || over.Kind() != value.KindMap {
+		return over
+	}
+	for _, key := range over.Keys() {
+		base = base.With(value.Path{}.Child(key), Overlay(base.Get(key), over.Get(key)))
+	}
+	return base
+}
+
+// Keep puts into to what from has at each of the paths, which may hold wildcards. One that fits neither changes nothing.
+func Keep(paths []string, from, to resource.PropertyMap) {
+	for _, text := range paths {
+		if path, err := resource.ParsePropertyPath(text); err == nil {
+			path.Reset(from, to)
+		}
+	}
 }

@@ -1,7 +1,8 @@
 package property
 
 import (
-	"maps"
+	"slices"
+	"strings"
 
 	"github.com/platc/platc/internal/redact"
 	"github.com/platc/platc/internal/value"
@@ -24,6 +25,32 @@ func MarkLeaks(v value.Value, filters ...*redact.Filter) value.Value {
 		}
 	}
 	return v
+}
+
+// Repeats reports whether a text is the secret, or holds it and the secret is too long for that to be chance.
+func Repeats(text, secret string) bool {
+	return secret != "" && text == secret || len(secret) >= minLeak && strings.Contains(text, secret)
+}
+
+// MarkRepeats marks as secret each string that repeats one of these.
+func MarkRepeats(v value.Value, secrets ...string) value.Value {
+	return v.Rewritten(func(part value.Value) value.Value {
+		repeats := func(secret string) bool { return Repeats(part.Text(), secret) }
+		return part.Marked(value.Marks{Secret: part.Kind() == value.KindString && slices.ContainsFunc(secrets, repeats)})
+	})
+}
+
+// IDRepeatsSecret reports whether an object's id repeats a secret text among its properties. A list or map that is
+// secret as a whole does not count: providers mark all of one for a single secret in it, the object's name included.
+func IDRepeatsSecret(id string, properties value.Value) (repeats bool) {
+	if !properties.Holds(value.Value.IsSecret) {
+		return false
+	}
+	properties.Visit(func(_ value.Path, part value.Value) bool {
+		repeats = repeats || part.IsSecret() && part.Kind() == value.KindString && Repeats(id, part.Text())
+		return !part.IsSecret()
+	})
+	return repeats
 }
 
 // Narrow undoes what a provider does to a list that it was sent with one secret in it: it marks the whole list,
@@ -86,20 +113,8 @@ func hasParts(v value.Value) bool { return v.Kind() == value.KindList || v.Kind(
 
 // eachPart rebuilds a list, or a map of which all keys are known, from what change makes of its parts.
 func eachPart(v value.Value, change func(value.Value) value.Value) value.Value {
-	switch bare := v.Unmarked(); {
-	case v.Kind() == value.KindList:
-		items := bare.Items()
-		for i := range items {
-			items[i] = change(items[i])
-		}
-		return value.List(items...).Marked(v.Marks())
-	case v.Kind() == value.KindMap && !v.IsOpen():
-		fields := maps.Collect(bare.Unordered())
-		for key, field := range fields {
-			fields[key] = change(field)
-		}
-		return value.Map(fields).Marked(v.Marks())
-	default:
+	if v.IsOpen() {
 		return v
 	}
+	return v.Rebuilt(func(_ value.Segment, part value.Value) value.Value { return change(part) })
 }

@@ -1,0 +1,155 @@
+package pulumi
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+
+	"github.com/platc/platc/backends/pulumi/internal/ledger"
+	"github.com/platc/platc/backends/pulumi/internal/rules"
+	"github.com/platc/platc/internal/addr"
+	"github.com/platc/platc/internal/diag"
+)
+
+// An entry follows its object. Where the spec drops an object at one address and asks for the same one at another,
+// a create and a delete would end with the object gone. So the entry is moved, and the preview runs again.
+
+// origin is where a moved entry was when the state was read.
+type origin struct {
+	ledger.Place
+	typ string
+}
+
+// rehome moves entries, and remembers where each came from.
+func (a *adjustments) rehome(state *ledger.Ledger, asked map[resource.URN]ledger.Home) bool {
+	if len(asked) == 0 {
+		return false
+	}
+	before := maps.Clone(a.origins)
+	for _, e := range state.Entries {
+		if _, moved := before[e.URN]; !moved {
+			before[e.URN] = origin{e.Place, string(e.Type)}
+		}
+	}
+	homes := state.Rehome(asked)
+	for from := range homes {
+		delete(a.origins, from)
+	}
+	for from, home := range homes {
+		a.origins[home.URN] = before[from]
+	}
+	return true
+}
+
+// followTypes moves the entries whose resource is now declared by another name for its type, such as a later apiVersion.
+func (s *stack) followTypes(state *ledger.Ledger, a *adjustments) {
+	homes := map[resource.URN]ledger.Home{}
+	for _, e := range state.Entries {
+		declared := s.program.Resources[e.Owner.Node()]
+		if declared == nil || declared.Absent || declared.Token == string(e.Type) || e.Role != ledger.Object || e.Delete || e.IsChild() {
+			continue
+		}
+		if urn := state.URN(e.Owner, declared.Token); state.Live(urn) == nil && s.sameKind(string(e.Type), declared.Token) {
+			homes[e.URN] = ledger.Home{Place: e.Place, URN: urn}
+		}
+	}
+	a.rehome(state, homes)
+}
+
+func (v *survey) homeOf(o *outcome) ledger.Home {
+	home := ledger.Home{Place: o.place, URN: o.last.URN}
+	for parent := v.outcomes[o.last.New.Parent]; parent.registered(); parent = v.outcomes[parent.last.New.Parent] {
+		home.Ancestors = append(home.Ancestors, parent.last.URN)
+	}
+	return home
+}
+
+// givesUp reports whether an entry's address is done with its object: it has left the spec, or gets one of another name.
+func (v *survey) givesUp(inv *inventory, e *ledger.Entry) bool {
+	if o := v.outcomes[e.URN]; !e.Delete && o.registered() && o.creates() {
+		planned := v.planned(o)
+		return planned.IsNamed() && !slices.Contains(inv.Same(nil, planned), e)
+	}
+	return !e.Delete && v.goes(e)
+}
+
+// followObjects moves each entry whose object is given up to the address that would create or adopt it.
+// It reports whether the preview must run again.
+func (v *survey) followObjects() (again bool, err error) {
+	inv, homes := v.inventory(), map[resource.URN]ledger.Home{}
+	claim := func(o *outcome, holders []*ledger.Entry) bool {
+		for _, e := range holders {
+			if _, claimed := homes[e.URN]; !claimed && v.givesUp(inv, e) {
+				homes[e.URN] = v.homeOf(o)
+				return true
+			}
+		}
+		return false
+	}
+	for _, o := range v.creations() {
+		urn, holders := o.last.URN, inv.Same(nil, v.planned(o))
+		if !slices.Contains(holders, v.state.Existing(urn)) {
+			claim(o, holders)
+		} else if o.deletedAt == 0 && o.last.New.Provider == v.state.Existing(urn).Provider && !v.createsFirst(urn) && !v.deleteFirst[urn] {
+			// Its replacement has its name, so the two cannot stand side by side.
+			v.deleteFirst[urn], again = true, true
+		}
+	}
+	var mistakes diag.List
+	adopters := rules.NewIndex[*outcome](v.stack.aliases)
+	for _, urn := range slices.Sorted(maps.Keys(v.outcomes)) {
+		o := v.outcomes[urn]
+		if o.imported == nil || v.goals[urn] == nil {
+			continue
+		}
+		found := objectOf(o.imported.New, v.siteOf(o))
+		holders, _ := inv.adopted(v.goals[urn].Adopt, found)
+		var others []string
+		for _, other := range adopters.Same(o, found) {
+			others = append(others, other.place.Address)
+		}
+		if adopters.Add(o, found); len(others) == 0 && !claim(o, holders) {
+			for _, e := range slices.DeleteFunc(holders, func(e *ledger.Entry) bool { return e.Delete }) {
+				others = append(others, e.Address)
+			}
+		}
+		if len(others) > 0 {
+			mistakes.Add(diag.Errorf(v.at(o.place.Owner), codeMove, "%s would adopt the object that %s manages", o.place.Owner, others[0]).
+				Helpf("one object has one address: remove one of the two"))
+		}
+	}
+	return v.rehome(v.state, homes) || again, mistakes.Distinct().Err()
+}
+
+// createsFirst reports whether the spec asks for that of a resource's replacement.
+func (v *survey) createsFirst(urn resource.URN) bool {
+	goal := v.goals[urn]
+	return goal != nil && goal.Options.DeleteBeforeReplace != nil && !*goal.Options.DeleteBeforeReplace
+}
+
+// adopted lists the entries that surely hold the object that an import has found, and those that perhaps do.
+// Only the import tells, because the id to import by need not be the id that the state has.
+func (inv *inventory) adopted(importID string, found rules.Object) (surely, perhaps []*ledger.Entry) {
+	surely = inv.Same(nil, found)
+	for _, e := range inv.entries {
+		if string(e.ID) != found.ID || slices.Contains(surely, e) {
+			continue
+		}
+		switch rules.Adopts(importID, found, inv.objects[e]) {
+		case rules.Surely:
+			surely = append(surely, e)
+		case rules.Perhaps:
+			perhaps = append(perhaps, e)
+		case rules.Different:
+		}
+	}
+	return surely, perhaps
+}
+
+// move makes the moves that the spec declares.
+func (a *adjustments) move(state *ledger.Ledger, moves map[addr.Address]addr.Address) {
+	for urn, place := range state.Move(moves) {
+		a.origins[urn] = origin{place, string(urn.Type())}
+	}
+}
