@@ -90,7 +90,7 @@ func newComponent(scope Scope, c plan.Component, drift bool) Component {
 		shown := Change{
 			Address: address, Name: strings.TrimPrefix(address, out.Name+"."), Resource: resourceOf(address),
 			Type: visible.Text(change.Type), Action: Known(change.Action), Remark: visible.Text(remark(change)),
-			Properties: properties(change.Diff),
+			Properties: properties(summedUp(change)),
 		}
 		if out.Cause == "" {
 			shown.Cause = visible.Text(change.Cause)
@@ -141,6 +141,7 @@ func remark(c plan.Change) string {
 	add(c.AdoptID != "" && c.Action == plan.Create, "takes over "+c.AdoptID+" instead, if that exists")
 	add(len(c.WaitsFor) > 0, "waits for "+strings.Join(c.WaitsFor, ", "))
 	add(replaces && c.DeleteFirst && !c.Retained, "deletes the old one first")
+	add(replaces && !c.DeleteFirst && !c.Retained, "creates the new one first")
 	add(replaces && c.Retained, "retained: the old object stays")
 	add(!replaces && c.Retained, "retained: the object stays")
 	return strings.Join(remarks, "; ")
