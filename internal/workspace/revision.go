@@ -22,15 +22,15 @@ import (
 
 const codeBadRevision diag.Code = "bad-revision"
 
-// ChangedSince keeps the stacks whose Program differs from the one at a git revision, and the stacks
-// that read one that does, directly or not. A stack that has a mistake, or had one then, counts as changed.
+// ChangedSince keeps the stacks whose Program, or a chart or manifest of it, differs from the one at a git revision, and
+// the stacks that read one that does, directly or not. A stack that has a mistake, or had one then, counts as changed.
 func (w *Workspace) ChangedSince(ctx context.Context, revision string, stacks []addr.Stack) ([]addr.Stack, error) {
 	scratch, err := os.MkdirTemp("", "platc-revision-")
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = os.RemoveAll(scratch) }()
-	root, err := export(ctx, w.Root, revision, scratch)
+	root, edited, err := export(ctx, w.Root, revision, scratch)
 	if err != nil {
 		return nil, err
 	}
@@ -52,7 +52,7 @@ func (w *Workspace) ChangedSince(ctx context.Context, revision string, stacks []
 		if old.User(now.Stack.User) == nil {
 			return
 		}
-		if then, _ := old.Bind(now.Stack); then != nil && then.KeyedDigest(key) == now.KeyedDigest(key) {
+		if then, _ := old.Bind(now.Stack); then != nil && then.KeyedDigest(key) == now.KeyedDigest(key) && !w.readsAny(now, edited) {
 			same.Store(now.Stack, true)
 		}
 	})
@@ -71,7 +71,8 @@ func (w *Workspace) ChangedSince(ctx context.Context, revision string, stacks []
 
 // export writes dir as it was at the revision to a folder under scratch, which it gives. That folder is missing
 // if dir was. Files come out as in a checkout, through git's filters, and the repository's own index is not touched.
-func export(ctx context.Context, dir, revision, scratch string) (string, error) {
+// It also lists the files of the whole repository that have changed, come or gone since.
+func export(ctx context.Context, dir, revision, scratch string) (root string, edited []string, err error) {
 	git := func(stdin string, args ...string) (string, error) {
 		cmd := exec.CommandContext(ctx, "git", append([]string{"-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false", "-c", "core.fsmonitor=false"}, args...)...)
 		cmd.Dir, cmd.Stdin = dir, strings.NewReader(stdin)
@@ -84,11 +85,11 @@ func export(ctx context.Context, dir, revision, scratch string) (string, error) 
 	}
 	prefix, err := git("", "rev-parse", "--show-prefix")
 	if err != nil {
-		return "", cmp.Or(ctx.Err(), mistake(codeBadRevision, "run it in a git checkout, with git on PATH", "--changed-since: %v", err))
+		return "", nil, cmp.Or(ctx.Err(), mistake(codeBadRevision, "run it in a git checkout, with git on PATH", "--changed-since: %v", err))
 	}
 	commit, err := git("", "rev-parse", "--verify", "--quiet", "--end-of-options", revision+"^{commit}")
 	if err != nil || strings.Trim(commit, "0123456789abcdef") != "" {
-		return "", cmp.Or(ctx.Err(), mistake(codeBadRevision, "check its spelling; a shallow clone has to fetch it first", "--changed-since: git has no commit %q", revision))
+		return "", nil, cmp.Or(ctx.Err(), mistake(codeBadRevision, "check its spelling; a shallow clone has to fetch it first", "--changed-since: git has no commit %q", revision))
 	}
 	tree := filepath.Join(scratch, "tree")
 	var files string
@@ -98,8 +99,17 @@ func export(ctx context.Context, dir, revision, scratch string) (string, error) 
 	if err == nil {
 		_, err = git(files, "checkout-index", "-z", "--stdin", "--prefix="+filepath.ToSlash(tree)+"/")
 	}
-	if err != nil {
-		return "", fmt.Errorf("reading the platform at %s: %w", revision, err)
+	if err == nil {
+		_, err = git("", "update-index", "-q", "--refresh")
 	}
-	return filepath.Join(tree, filepath.FromSlash(prefix)), nil
+	if err == nil {
+		files, err = git("", "ls-files", "-z", "--modified", "--others", "--exclude-standard", "--", ":/")
+	}
+	if err != nil {
+		return "", nil, fmt.Errorf("reading the platform at %s: %w", revision, err)
+	}
+	for name := range strings.FieldsFuncSeq(files, func(r rune) bool { return r == 0 }) {
+		edited = append(edited, filepath.Join(dir, filepath.FromSlash(name)))
+	}
+	return filepath.Join(tree, filepath.FromSlash(prefix)), edited, nil
 }
