@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -217,11 +218,14 @@ func scriptService(ts *testscript.TestScript, args []string) {
 	case "kubernetes":
 		ts.Setenv("KUBECONFIG", testbed.Kubernetes(host))
 	case "s3":
-		var url string
-		url, env = testbed.S3(host)
-		ts.Setenv("STATE_URL", url)
+		var address string
+		address, env = testbed.S3(host)
+		ts.Setenv("STATE_URL", address)
 	case "postgres":
-		ts.Setenv("STATE_URL", testbed.Postgres(host))
+		address := testbed.Postgres(host)
+		parsed, err := url.Parse(address)
+		ts.Check(err)
+		env = []string{"STATE_URL=" + address, "PGHOST=" + parsed.Hostname(), "PGPORT=" + parsed.Port(), "PGUSER=postgres", "PGSSLMODE=disable"}
 	default:
 		ts.Fatalf("there is no service %q", args[0])
 	}

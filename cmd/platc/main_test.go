@@ -18,7 +18,7 @@
 //	                            aws         sets AWS_ENDPOINT_URL, MOTO_PORT and fake credentials
 //	                            kubernetes  sets KUBECONFIG
 //	                            s3          sets STATE_URL and its credentials
-//	                            postgres    sets STATE_URL
+//	                            postgres    sets STATE_URL, and PGPORT and the like for psql and providers
 //	program NAME [VAR]        puts the testbed's programs on PATH, and sets VAR to the path of this one
 //
 // FILE may be stdout or stderr, except in replace and await. service and program skip the script where the
@@ -48,7 +48,7 @@ func TestMain(m *testing.M) {
 		main()
 		return
 	}
-	testscript.Main(suite{m}, map[string]func(){"platc": main})
+	testscript.Main(suite{m}, map[string]func(){"platc": main, "pulumi-resource-toy": serveToy})
 }
 
 type suite struct{ *testing.M }
