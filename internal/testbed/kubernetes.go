@@ -23,8 +23,25 @@ clusters: [{name: testbed, cluster: {server: %q, certificate-authority-data: %q}
 users: [{name: admin, user: {token: %q}}]
 `
 
+// noEgress sends the API server's own calls to a proxy that does not exist, so
+// they fail before any name is looked up. "cluster" covers webhooks and
+// aggregated APIs behind a Service, and "controlplane" webhooks with a URL.
+// etcd is a third kind of traffic, and stays direct.
+const noEgress = `apiVersion: apiserver.k8s.io/v1beta1
+kind: EgressSelectorConfiguration
+egressSelections:
+  - name: cluster
+    connection: {proxyProtocol: HTTPConnect, transport: {uds: {udsName: no-egress.sock}}}
+  - name: controlplane
+    connection: {proxyProtocol: HTTPConnect, transport: {uds: {udsName: no-egress.sock}}}
+`
+
 // Kubernetes starts etcd, an API server and a controller manager, and returns
 // the path of an administrator's kubeconfig. There is no node, so no Pod runs.
+//
+// A chart may register webhooks and aggregated APIs at any address. The server
+// stores them and calls none: admission webhooks are skipped, a conversion by
+// webhook fails, and an APIService stays unavailable.
 func Kubernetes(t T) (kubeconfig string) {
 	t.Helper()
 	apiServer, controllers := Program(t, "kube-apiserver"), Program(t, "kube-controller-manager")
@@ -35,11 +52,15 @@ func Kubernetes(t T) (kubeconfig string) {
 
 	must(t, os.WriteFile(filepath.Join(dir, "tokens.csv"), []byte(token+",admin,admin,system:masters\n"), 0o600))
 	must(t, os.WriteFile(filepath.Join(dir, "sa.key"), signingKey(t), 0o600))
+	must(t, os.WriteFile(filepath.Join(dir, "egress.yaml"), []byte(noEgress), 0o600))
 	serve(t, command(dir, apiServer, "--etcd-servers="+store,
 		"--bind-address=127.0.0.1", "--advertise-address=127.0.0.1", "--secure-port="+port,
 		"--endpoint-reconciler-type=none", "--service-cluster-ip-range=10.0.0.0/24",
 		"--cert-dir=certs", "--token-auth-file=tokens.csv", "--service-account-issuer="+server,
 		"--service-account-key-file=sa.key", "--service-account-signing-key-file=sa.key",
+		"--egress-selector-config-file=egress.yaml",
+		// An admission webhook that cannot be reached would refuse what it is asked about.
+		"--disable-admission-plugins=MutatingAdmissionWebhook,ValidatingAdmissionWebhook",
 	), os.Kill, get("/readyz"))
 
 	authority, err := os.ReadFile(certificate)
