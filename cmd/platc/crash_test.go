@@ -20,7 +20,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"syscall"
 	"testing"
@@ -62,12 +61,7 @@ func TestCrash(t *testing.T) {
 	for stream, kind := range []string{"files", "s3"} {
 		t.Run(kind, func(t *testing.T) {
 			t.Parallel()
-			store, keys, tally := startStore(t, kind), t.TempDir(), &tally{counts: map[string]int{}}
-			t.Cleanup(func() {
-				for _, what := range slices.Sorted(maps.Keys(tally.counts)) {
-					t.Logf("%4d  %s", tally.counts[what], what)
-				}
-			})
+			store, keys, tally := startStore(t, kind), t.TempDir(), newTally(t)
 			for done, all := 0, (cases+1)/2; done < all; done += killsOfOneStack {
 				t.Run(fmt.Sprint("from ", done), func(t *testing.T) {
 					t.Parallel()
@@ -80,20 +74,6 @@ func TestCrash(t *testing.T) {
 				})
 			}
 		})
-	}
-}
-
-// tally counts where kills fell, and what followed. A nil one counts nothing.
-type tally struct {
-	mutex  sync.Mutex
-	counts map[string]int
-}
-
-func (t *tally) add(what string) {
-	if t != nil {
-		t.mutex.Lock()
-		defer t.mutex.Unlock()
-		t.counts[what]++
 	}
 }
 
