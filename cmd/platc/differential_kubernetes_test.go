@@ -149,11 +149,11 @@ func replacedAddresses(plan string) (addresses []string) {
 	return addresses
 }
 
-// hasAddress reports whether a plan means this object by the address. That of a ConfigGroup's child is GROUP/TYPE:NAME,
-// where NAME ends in the object's own.
+// hasAddress reports whether a plan means this object by the address. That of a ConfigGroup's child is
+// GROUP/KIND:NAME, where NAME ends in the object's own.
 func (o kubeObject) hasAddress(address string) bool {
 	resource, child, _ := strings.Cut(address, "/")
-	if child != "" && (!strings.Contains(child, ":"+string(o.kind)+":") || child[strings.LastIndexAny(child, ":/")+1:] != o.name) {
+	if child != "" && (!strings.HasPrefix(child, string(o.kind)+":") || child[strings.LastIndexAny(child, ":/")+1:] != o.name) {
 		return false
 	}
 	return slices.ContainsFunc(o.places, func(p kubePlace) bool { return p.String() == resource })
