@@ -80,19 +80,20 @@ func pgHistory(random *rand.Rand, prefix string, mayRotate bool) []*pgStep {
 	return steps
 }
 
+// pgEdits weighs more heavily what is seldom valid.
 var pgEdits = []editKind[*pgStep]{
-	{"add", 5, func(s *pgStep) string {
+	{"add", 6, func(s *pgStep) string {
 		return s.add(oneOf(s.random, pgRole, pgSchema, pgTableGrant, pgSchemaGrant, pgMembership))
 	}},
 	{"remove", 3, (*pgStep).remove},
 	{"rename the resource", 3, (*pgStep).renameResource},
 	{"replace: a grant gains or loses a table", 4, (*pgStep).changeTables},
 	{"replace: the right to pass it on", 2, (*pgStep).changeMayPassOn},
-	{"replace: another role receives it", 3, func(s *pgStep) string { return s.changeRole(pgTableGrant, pgSchemaGrant, pgMembership) }},
-	{"update: a schema's owner", 2, func(s *pgStep) string { return s.changeRole(pgSchema) }},
+	{"replace: another role receives it", 6, func(s *pgStep) string { return s.changeRole(pgTableGrant, pgSchemaGrant, pgMembership) }},
+	{"update: a schema's owner", 3, func(s *pgStep) string { return s.changeRole(pgSchema) }},
 	{"update: a role's connection limit", 2, (*pgStep).changeConnections},
 	{"update: a grant's privileges", 2, (*pgStep).changePrivileges},
-	{"update: the name on the server", 3, (*pgStep).changeName},
+	{"update: the name on the server", 8, (*pgStep).changeName},
 	{"by hand: alter", 3, (*pgStep).alterByHand},
 	{"by hand: drop or revoke", 3, (*pgStep).dropByHand},
 }

@@ -159,6 +159,8 @@ func newOpenTofu(t *testing.T, program, provider string) openTofu {
 	s := newSandbox(t)
 	s.write("tofurc", fmt.Sprintf("provider_installation {\n  dev_overrides {\n    %q = %q\n  }\n}\n", pgProviderSource, filepath.Dir(provider)))
 	s.env = append(s.env, "TF_CLI_CONFIG_FILE="+filepath.Join(s.dir, "tofurc"))
+	// Only to save time: OpenTofu starts the provider several times a run, and would make keys for each.
+	s.env = append(s.env, "TF_DISABLE_PLUGIN_TLS=1", "GOMAXPROCS=1", "GOGC=400")
 	return openTofu{s, program}
 }
 
