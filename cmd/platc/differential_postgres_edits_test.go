@@ -136,7 +136,8 @@ func (s *pgStep) valid() bool {
 		if old.kind == pgRole && updated && pgMemberships(s.before, old.id) != pgMemberships(s.after, old.id) {
 			return false
 		}
-		// A grant is revoked by name, which fails once its role or schema has another.
+		// A known difference is left out too. When a role or schema gets another name, its grants are replaced.
+		// OpenTofu revokes them before the update. platc does so after it, which fails on the old name.
 		if now.name != old.name && slices.ContainsFunc(s.before, func(o pgObject) bool { return o.kind != pgSchema && o.refersTo(old.id) }) {
 			return false
 		}
