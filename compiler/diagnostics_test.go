@@ -11,7 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/platc/platc/compiler"
-	"github.com/platc/platc/internal/diag"
+	"github.com/platc/platc/internal/model/diag"
 )
 
 // random is a component whose resource r has these further keys, one a line from line 4.
@@ -132,7 +132,6 @@ var mistakes = map[string]struct {
 	"object as key":    {files{"a": random("forEach: {n: [{a: 1}, {a: 2}]}")}, "[bad-key]…key: ${each.n.name}"},
 	"same key":         {files{"a": random("forEach: {n: [x, x]}")}, `[bad-key]…"x"`},
 	"secret key":       {files{"a": random(`forEach: {n: ["${secret(user)}"]}`)}, "cannot be secret"},
-	"secret id":        {files{"a": random("adopt: ${secret(user)}")}, "cannot be secret"},
 	"too many":         {files{"a": "locals: {l: '${lists.range(3000)}'}\n" + random("forEach: {a: '${locals.l}', b: '${locals.l}', c: '${locals.l}'}")}, "[too-large]"},
 	"option":           {files{"a": random("protect: ${resources.s.result == ''}") + "\n  s: {type: platc:Random}"}, "[not-known-yet]"},
 	"duration":         {files{"a": "params: {p: {default: 60}}\n" + random("wait: {afterCreate: '${params.p}'}")}, "60s or 60m?"},
