@@ -8,7 +8,7 @@ builds:
     goarch: [amd64, arm64]
     flags: [-trimpath]
     ldflags:
-      - -s -w -X github.com/platc/platc/internal/cli.version={{ .Version }}
+      - -s -w -X github.com/platc/platc/internal/app/cli.version={{ .Version }}
     mod_timestamp: "{{ .CommitTimestamp }}"
 
 archives:

@@ -8,9 +8,9 @@ import (
 
 	"github.com/platc/platc/compiler"
 	"github.com/platc/platc/compiler/order"
-	"github.com/platc/platc/internal/addr"
-	"github.com/platc/platc/internal/progress"
-	"github.com/platc/platc/internal/value"
+	"github.com/platc/platc/internal/model/addr"
+	"github.com/platc/platc/internal/model/progress"
+	"github.com/platc/platc/internal/model/value"
 )
 
 // Backend opens the stacks of one platform. It is safe for concurrent use.

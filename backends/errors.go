@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/platc/platc/internal/diag"
-	"github.com/platc/platc/internal/plan"
+	"github.com/platc/platc/internal/model/diag"
+	"github.com/platc/platc/internal/model/plan"
 )
 
 // ErrSettings is in an error that the platform's state or secretsProvider setting causes, or a command's arguments.

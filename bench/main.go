@@ -13,7 +13,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/platc/platc/internal/testbed"
+	"github.com/platc/platc/internal/testing/testbed"
 )
 
 type options struct {

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/platc/platc/internal/testbed"
+	"github.com/platc/platc/internal/testing/testbed"
 )
 
 // bench is what the cases of one run share.

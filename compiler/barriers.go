@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/platc/platc/graph"
-	"github.com/platc/platc/internal/addr"
+	"github.com/platc/platc/internal/model/addr"
 )
 
 // frontier walks from some nodes for as long as it stays inside, and gives the first nodes outside.

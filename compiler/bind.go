@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/platc/platc/internal/addr"
-	"github.com/platc/platc/internal/diag"
+	"github.com/platc/platc/internal/model/addr"
+	"github.com/platc/platc/internal/model/diag"
 )
 
 var passes = []func(*binder){

@@ -8,9 +8,9 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/platc/platc/internal/addr"
-	"github.com/platc/platc/internal/diag"
-	"github.com/platc/platc/internal/shape"
+	"github.com/platc/platc/internal/model/addr"
+	"github.com/platc/platc/internal/model/diag"
+	"github.com/platc/platc/internal/model/shape"
 	"github.com/platc/platc/spec"
 )
 

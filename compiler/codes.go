@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/platc/platc/compiler/internal/expr"
-	"github.com/platc/platc/internal/diag"
+	"github.com/platc/platc/internal/model/diag"
 )
 
 const (

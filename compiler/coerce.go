@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/platc/platc/internal/diag"
-	"github.com/platc/platc/internal/shape"
-	"github.com/platc/platc/internal/value"
+	"github.com/platc/platc/internal/model/diag"
+	"github.com/platc/platc/internal/model/shape"
+	"github.com/platc/platc/internal/model/value"
 	"github.com/platc/platc/spec"
 )
 

@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"github.com/platc/platc/graph"
-	"github.com/platc/platc/internal/addr"
-	"github.com/platc/platc/internal/diag"
+	"github.com/platc/platc/internal/model/addr"
+	"github.com/platc/platc/internal/model/diag"
 )
 
 // rejectCycles reports each tangle once, as its shortest cycle.

@@ -6,8 +6,8 @@ import (
 	"sync"
 
 	"github.com/platc/platc/compiler/internal/expr"
-	"github.com/platc/platc/internal/addr"
-	"github.com/platc/platc/internal/diag"
+	"github.com/platc/platc/internal/model/addr"
+	"github.com/platc/platc/internal/model/diag"
 	"github.com/platc/platc/spec"
 )
 

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/platc/platc/internal/addr"
+	"github.com/platc/platc/internal/model/addr"
 )
 
 // Digest covers all that can alter what is deployed for this stack, except the values of secrets.

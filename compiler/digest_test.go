@@ -10,7 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/platc/platc/compiler"
-	"github.com/platc/platc/internal/diag"
+	"github.com/platc/platc/internal/model/diag"
 )
 
 // sample has a marker such as <var> wherever a test changes it.

@@ -4,9 +4,9 @@ import (
 	"maps"
 	"sync"
 
-	"github.com/platc/platc/internal/addr"
-	"github.com/platc/platc/internal/diag"
-	"github.com/platc/platc/internal/value"
+	"github.com/platc/platc/internal/model/addr"
+	"github.com/platc/platc/internal/model/diag"
+	"github.com/platc/platc/internal/model/value"
 )
 
 // Evaluation holds the values of one run of a Program. It is safe for concurrent use.

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/platc/platc/internal/addr"
-	"github.com/platc/platc/internal/diag"
-	"github.com/platc/platc/internal/value"
+	"github.com/platc/platc/internal/model/addr"
+	"github.com/platc/platc/internal/model/diag"
+	"github.com/platc/platc/internal/model/value"
 )
 
 // Expand gives a resource's instances.

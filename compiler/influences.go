@@ -6,8 +6,8 @@ import (
 	"encoding/hex"
 	"slices"
 
-	"github.com/platc/platc/internal/addr"
-	"github.com/platc/platc/internal/value"
+	"github.com/platc/platc/internal/model/addr"
+	"github.com/platc/platc/internal/model/value"
 )
 
 // Influences are the params, vars, locals, answers of ordered(), variables and files that a node reads,

@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"github.com/platc/platc/graph"
-	"github.com/platc/platc/internal/addr"
-	"github.com/platc/platc/internal/diag"
-	"github.com/platc/platc/internal/value"
+	"github.com/platc/platc/internal/model/addr"
+	"github.com/platc/platc/internal/model/diag"
+	"github.com/platc/platc/internal/model/value"
 	"github.com/platc/platc/spec"
 )
 

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/platc/platc/compiler/internal/expr"
-	"github.com/platc/platc/internal/addr"
-	"github.com/platc/platc/internal/diag"
+	"github.com/platc/platc/internal/model/addr"
+	"github.com/platc/platc/internal/model/diag"
 )
 
 // site says what the expressions in one sort of place can see.

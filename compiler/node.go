@@ -2,9 +2,9 @@ package compiler
 
 import (
 	"github.com/platc/platc/graph"
-	"github.com/platc/platc/internal/addr"
-	"github.com/platc/platc/internal/diag"
-	"github.com/platc/platc/internal/value"
+	"github.com/platc/platc/internal/model/addr"
+	"github.com/platc/platc/internal/model/diag"
+	"github.com/platc/platc/internal/model/value"
 )
 
 // placed is a definition in one stack.

@@ -5,8 +5,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/platc/platc/internal/addr"
-	"github.com/platc/platc/internal/diag"
+	"github.com/platc/platc/internal/model/addr"
+	"github.com/platc/platc/internal/model/diag"
 	"github.com/platc/platc/spec"
 )
 

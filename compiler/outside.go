@@ -6,8 +6,8 @@ import (
 	"io/fs"
 
 	"github.com/platc/platc/graph"
-	"github.com/platc/platc/internal/diag"
-	"github.com/platc/platc/internal/value"
+	"github.com/platc/platc/internal/model/diag"
+	"github.com/platc/platc/internal/model/value"
 )
 
 const largestFile = 10 << 20

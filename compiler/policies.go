@@ -3,7 +3,7 @@ package compiler
 import (
 	"cmp"
 
-	"github.com/platc/platc/internal/value"
+	"github.com/platc/platc/internal/model/value"
 	"github.com/platc/platc/spec"
 )
 

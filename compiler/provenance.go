@@ -4,8 +4,8 @@ import (
 	"encoding/hex"
 
 	"github.com/platc/platc/graph"
-	"github.com/platc/platc/internal/addr"
-	"github.com/platc/platc/internal/value"
+	"github.com/platc/platc/internal/model/addr"
+	"github.com/platc/platc/internal/model/value"
 )
 
 // Provenance is what a plan needs to tell why a node changed.

@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/platc/platc/internal/addr"
-	"github.com/platc/platc/internal/diag"
-	"github.com/platc/platc/internal/shape"
-	"github.com/platc/platc/internal/value"
+	"github.com/platc/platc/internal/model/addr"
+	"github.com/platc/platc/internal/model/diag"
+	"github.com/platc/platc/internal/model/shape"
+	"github.com/platc/platc/internal/model/value"
 	"github.com/platc/platc/spec"
 )
 

@@ -1,8 +1,8 @@
 package compiler
 
 import (
-	"github.com/platc/platc/internal/addr"
-	"github.com/platc/platc/internal/value"
+	"github.com/platc/platc/internal/model/addr"
+	"github.com/platc/platc/internal/model/value"
 )
 
 // Retains reports whether the spec asks to keep an object whose resource it still declares, but without that

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/platc/platc/internal/diag"
-	"github.com/platc/platc/internal/shape"
+	"github.com/platc/platc/internal/model/diag"
+	"github.com/platc/platc/internal/model/shape"
 	"github.com/platc/platc/spec"
 )
 

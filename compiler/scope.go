@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"github.com/platc/platc/compiler/internal/expr"
-	"github.com/platc/platc/internal/addr"
-	"github.com/platc/platc/internal/diag"
-	"github.com/platc/platc/internal/value"
+	"github.com/platc/platc/internal/model/addr"
+	"github.com/platc/platc/internal/model/diag"
+	"github.com/platc/platc/internal/model/value"
 )
 
 // task is one piece of work on one node. It goes on after a mistake, with an unknown in place of what failed.

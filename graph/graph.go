@@ -5,7 +5,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/platc/platc/internal/diag"
+	"github.com/platc/platc/internal/model/diag"
 )
 
 // Reason says why one node runs before another.

@@ -11,7 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/platc/platc/graph"
-	"github.com/platc/platc/internal/diag"
+	"github.com/platc/platc/internal/model/diag"
 )
 
 // build reads edges written as two letters each.

@@ -1,6 +1,6 @@
 package spec
 
-import "github.com/platc/platc/internal/diag"
+import "github.com/platc/platc/internal/model/diag"
 
 // The kinds of mistake that reading can find. Their spelling is stable.
 const (

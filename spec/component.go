@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/platc/platc/internal/diag"
+	"github.com/platc/platc/internal/model/diag"
 )
 
 func (r *reader) component(f Field) *Component {

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/platc/platc/internal/diag"
+	"github.com/platc/platc/internal/model/diag"
 )
 
 // request reads `[-]STAGE/COMPONENT[@NAME] PARAM=VALUE…`, where - removes.

@@ -6,7 +6,7 @@ import (
 
 	"gopkg.in/yaml.v3"
 
-	"github.com/platc/platc/internal/value"
+	"github.com/platc/platc/internal/model/value"
 )
 
 // fragment is new YAML in both of its styles, since its surroundings decide which one fits.

@@ -4,8 +4,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/platc/platc/internal/diag"
-	"github.com/platc/platc/internal/value"
+	"github.com/platc/platc/internal/model/diag"
+	"github.com/platc/platc/internal/model/value"
 )
 
 // scalar reads one value that may hold expressions.

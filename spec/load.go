@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/platc/platc/internal/diag"
+	"github.com/platc/platc/internal/model/diag"
 )
 
 // Source says where a platform's files are.

@@ -11,7 +11,7 @@ import (
 	"testing"
 	"testing/fstest"
 
-	"github.com/platc/platc/internal/diag"
+	"github.com/platc/platc/internal/model/diag"
 )
 
 const (

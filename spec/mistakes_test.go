@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/platc/platc/internal/diag"
+	"github.com/platc/platc/internal/model/diag"
 )
 
 const (

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/platc/platc/internal/diag"
+	"github.com/platc/platc/internal/model/diag"
 )
 
 var (

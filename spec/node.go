@@ -3,8 +3,8 @@ package spec
 import (
 	"strings"
 
-	"github.com/platc/platc/internal/diag"
-	"github.com/platc/platc/internal/value"
+	"github.com/platc/platc/internal/model/diag"
+	"github.com/platc/platc/internal/model/value"
 )
 
 // Get is the value of a map's key. It is nil if there is no such key, or no map.

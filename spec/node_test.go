@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/platc/platc/internal/value"
+	"github.com/platc/platc/internal/model/value"
 )
 
 func TestScalars(t *testing.T) {

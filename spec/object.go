@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/platc/platc/internal/diag"
+	"github.com/platc/platc/internal/model/diag"
 )
 
 // reader turns Nodes into definitions. It goes on after a mistake, with what it could read.

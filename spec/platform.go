@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/platc/platc/internal/diag"
+	"github.com/platc/platc/internal/model/diag"
 )
 
 // definition opens the top level of a file, or of its entry in platform.yaml.

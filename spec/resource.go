@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/platc/platc/internal/diag"
+	"github.com/platc/platc/internal/model/diag"
 )
 
 func (r *reader) resource(f Field) *Resource {

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/platc/platc/internal/value"
+	"github.com/platc/platc/internal/model/value"
 )
 
 // decimal is a number as JSON writes it, or a fraction without its 0. Other spellings

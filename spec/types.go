@@ -2,8 +2,8 @@
 package spec
 
 import (
-	"github.com/platc/platc/internal/diag"
-	"github.com/platc/platc/internal/value"
+	"github.com/platc/platc/internal/model/diag"
+	"github.com/platc/platc/internal/model/value"
 )
 
 // NodeKind is the shape of a Node.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/platc/platc/internal/diag"
+	"github.com/platc/platc/internal/model/diag"
 )
 
 func (r *reader) user(f Field) *User {

@@ -9,8 +9,8 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 
 	"github.com/platc/platc/backends/pulumi/internal/ledger"
-	"github.com/platc/platc/internal/addr"
-	"github.com/platc/platc/internal/plan"
+	"github.com/platc/platc/internal/model/addr"
+	"github.com/platc/platc/internal/model/plan"
 )
 
 // adjustments are what a preview has learnt so far. Some things show only once the engine has run the program,

@@ -8,10 +8,10 @@ import (
 
 	"github.com/platc/platc/backends/pulumi/internal/ledger"
 	"github.com/platc/platc/backends/pulumi/internal/program"
-	"github.com/platc/platc/internal/addr"
-	"github.com/platc/platc/internal/diag"
-	"github.com/platc/platc/internal/plan"
-	"github.com/platc/platc/internal/words"
+	"github.com/platc/platc/internal/model/addr"
+	"github.com/platc/platc/internal/model/diag"
+	"github.com/platc/platc/internal/model/plan"
+	"github.com/platc/platc/internal/model/words"
 )
 
 func isAdopted(state *ledger.Ledger, e *ledger.Entry) bool {

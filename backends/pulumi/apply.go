@@ -17,10 +17,10 @@ import (
 	"github.com/platc/platc/backends/pulumi/internal/ledger"
 	"github.com/platc/platc/compiler"
 	"github.com/platc/platc/compiler/order"
-	"github.com/platc/platc/internal/addr"
-	"github.com/platc/platc/internal/plan"
-	"github.com/platc/platc/internal/progress"
-	"github.com/platc/platc/internal/value"
+	"github.com/platc/platc/internal/model/addr"
+	"github.com/platc/platc/internal/model/plan"
+	"github.com/platc/platc/internal/model/progress"
+	"github.com/platc/platc/internal/model/value"
 )
 
 // execution is one apply. It runs the engine once for a phase's holds or changes, and once for its deletes.

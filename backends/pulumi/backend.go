@@ -18,8 +18,8 @@ import (
 	"github.com/platc/platc/backends/pulumi/internal/packages"
 	"github.com/platc/platc/backends/pulumi/internal/state"
 	"github.com/platc/platc/compiler"
-	"github.com/platc/platc/internal/shape"
-	"github.com/platc/platc/internal/value"
+	"github.com/platc/platc/internal/model/shape"
+	"github.com/platc/platc/internal/model/value"
 )
 
 // Main plays the parts for which platc starts its own executable. A program calls it first,

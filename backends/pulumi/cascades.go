@@ -10,7 +10,7 @@ import (
 	"github.com/platc/platc/backends/pulumi/internal/ledger"
 	"github.com/platc/platc/backends/pulumi/internal/program"
 	"github.com/platc/platc/backends/pulumi/internal/rules"
-	"github.com/platc/platc/internal/plan"
+	"github.com/platc/platc/internal/model/plan"
 )
 
 // defaultsToDeleteFirst reports whether a resource is replaced as Terraform would do it, since the spec names no order.

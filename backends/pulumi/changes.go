@@ -16,10 +16,10 @@ import (
 	"github.com/platc/platc/backends/pulumi/internal/property"
 	"github.com/platc/platc/compiler"
 	"github.com/platc/platc/compiler/order"
-	"github.com/platc/platc/internal/addr"
-	"github.com/platc/platc/internal/plan"
-	"github.com/platc/platc/internal/shape"
-	"github.com/platc/platc/internal/value"
+	"github.com/platc/platc/internal/model/addr"
+	"github.com/platc/platc/internal/model/plan"
+	"github.com/platc/platc/internal/model/shape"
+	"github.com/platc/platc/internal/model/value"
 )
 
 // findings are a survey's results, in the form in which the apply needs them.

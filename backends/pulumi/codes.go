@@ -1,6 +1,6 @@
 package pulumi
 
-import "github.com/platc/platc/internal/diag"
+import "github.com/platc/platc/internal/model/diag"
 
 const (
 	// An address given to `recover` has no create that is in doubt.

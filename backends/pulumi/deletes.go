@@ -9,7 +9,7 @@ import (
 	"github.com/platc/platc/backends/pulumi/internal/ledger"
 	"github.com/platc/platc/backends/pulumi/internal/program"
 	"github.com/platc/platc/compiler/order"
-	"github.com/platc/platc/internal/plan"
+	"github.com/platc/platc/internal/model/plan"
 )
 
 // delete runs an empty program on a state in which these waves, with their barriers, are all that can go.

@@ -12,9 +12,9 @@ import (
 	"github.com/platc/platc/backends/pulumi/internal/ledger"
 	"github.com/platc/platc/backends/pulumi/internal/property"
 	"github.com/platc/platc/backends/pulumi/internal/rules"
-	"github.com/platc/platc/internal/plan"
-	"github.com/platc/platc/internal/shape"
-	"github.com/platc/platc/internal/value"
+	"github.com/platc/platc/internal/model/plan"
+	"github.com/platc/platc/internal/model/shape"
+	"github.com/platc/platc/internal/model/value"
 )
 
 func (s *stack) Drift(ctx context.Context) ([]backends.Change, error) {

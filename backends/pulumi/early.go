@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/platc/platc/backends/pulumi/internal/ledger"
-	"github.com/platc/platc/internal/addr"
+	"github.com/platc/platc/internal/model/addr"
 )
 
 // postponeAfterEarly defers the changes that must follow the removals of a deferred deleteEarly resource,

@@ -8,8 +8,8 @@ import (
 
 	"github.com/platc/platc/backends/pulumi/internal/ledger"
 	"github.com/platc/platc/backends/pulumi/internal/rules"
-	"github.com/platc/platc/internal/addr"
-	"github.com/platc/platc/internal/diag"
+	"github.com/platc/platc/internal/model/addr"
+	"github.com/platc/platc/internal/model/diag"
 )
 
 // An entry follows its object. Where the spec drops an object at one address and asks for the same one at another,

@@ -17,10 +17,10 @@ import (
 	"github.com/platc/platc/backends"
 	"github.com/platc/platc/backends/pulumi/internal/program"
 	"github.com/platc/platc/backends/pulumi/internal/rules"
-	"github.com/platc/platc/internal/plan"
-	"github.com/platc/platc/internal/shape"
-	"github.com/platc/platc/internal/value"
-	"github.com/platc/platc/internal/words"
+	"github.com/platc/platc/internal/model/plan"
+	"github.com/platc/platc/internal/model/shape"
+	"github.com/platc/platc/internal/model/value"
+	"github.com/platc/platc/internal/model/words"
 )
 
 // localChart is the path of the chart that these properties name, or empty if it is not on disk.

@@ -16,7 +16,7 @@ import (
 	"github.com/platc/platc/compiler"
 	"github.com/platc/platc/compiler/order"
 	"github.com/platc/platc/graph"
-	"github.com/platc/platc/internal/addr"
+	"github.com/platc/platc/internal/model/addr"
 )
 
 // hold updates holders, and nothing else, from their recorded properties: into their `during` state, or back.

@@ -9,8 +9,8 @@ import (
 	"github.com/platc/platc/backends/pulumi/internal/property"
 	"github.com/platc/platc/backends/pulumi/internal/rules"
 	"github.com/platc/platc/compiler"
-	"github.com/platc/platc/internal/addr"
-	"github.com/platc/platc/internal/value"
+	"github.com/platc/platc/internal/model/addr"
+	"github.com/platc/platc/internal/model/value"
 )
 
 // leaveLateAlone keeps the late properties of an object that is being adopted. They are not sent yet, which would clear them.

@@ -7,7 +7,7 @@ import (
 	"github.com/platc/platc/backends/pulumi/internal/program"
 	"github.com/platc/platc/compiler"
 	"github.com/platc/platc/compiler/order"
-	"github.com/platc/platc/internal/plan"
+	"github.com/platc/platc/internal/model/plan"
 )
 
 // prepare tells the guard of the phase's steps, and edits the state for them.

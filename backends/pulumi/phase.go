@@ -17,11 +17,11 @@ import (
 	"github.com/platc/platc/backends/pulumi/internal/property"
 	"github.com/platc/platc/compiler"
 	"github.com/platc/platc/compiler/order"
-	"github.com/platc/platc/internal/addr"
-	"github.com/platc/platc/internal/diag"
-	"github.com/platc/platc/internal/plan"
-	"github.com/platc/platc/internal/progress"
-	"github.com/platc/platc/internal/value"
+	"github.com/platc/platc/internal/model/addr"
+	"github.com/platc/platc/internal/model/diag"
+	"github.com/platc/platc/internal/model/plan"
+	"github.com/platc/platc/internal/model/progress"
+	"github.com/platc/platc/internal/model/value"
 )
 
 // phase directs the run that makes one phase's changes. The program goes as far as the phase

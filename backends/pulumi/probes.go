@@ -14,10 +14,10 @@ import (
 	"github.com/platc/platc/backends/pulumi/internal/ledger"
 	"github.com/platc/platc/backends/pulumi/internal/property"
 	"github.com/platc/platc/backends/pulumi/internal/rules"
-	"github.com/platc/platc/internal/addr"
-	"github.com/platc/platc/internal/plan"
-	"github.com/platc/platc/internal/value"
-	"github.com/platc/platc/internal/words"
+	"github.com/platc/platc/internal/model/addr"
+	"github.com/platc/platc/internal/model/plan"
+	"github.com/platc/platc/internal/model/value"
+	"github.com/platc/platc/internal/model/words"
 )
 
 // probe reads a few existing objects the way that the apply is going to reach them. A new region or another login

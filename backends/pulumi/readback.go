@@ -11,7 +11,7 @@ import (
 
 	"github.com/platc/platc/backends"
 	"github.com/platc/platc/backends/pulumi/internal/ledger"
-	"github.com/platc/platc/internal/plan"
+	"github.com/platc/platc/internal/model/plan"
 )
 
 // suspicion says why an object that the plan leaves alone may not have survived the apply.

@@ -8,8 +8,8 @@ import (
 	"github.com/platc/platc/backends/pulumi/internal/ledger"
 	"github.com/platc/platc/backends/pulumi/internal/property"
 	"github.com/platc/platc/compiler"
-	"github.com/platc/platc/internal/redact"
-	"github.com/platc/platc/internal/value"
+	"github.com/platc/platc/internal/model/redact"
+	"github.com/platc/platc/internal/model/value"
 )
 
 // What is said of an id that repeats a secret. The engine cannot encrypt ids.

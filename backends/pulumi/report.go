@@ -19,10 +19,10 @@ import (
 	"github.com/platc/platc/backends/pulumi/internal/program"
 	"github.com/platc/platc/backends/pulumi/internal/property"
 	"github.com/platc/platc/compiler"
-	"github.com/platc/platc/internal/addr"
-	"github.com/platc/platc/internal/diag"
-	"github.com/platc/platc/internal/plan"
-	"github.com/platc/platc/internal/progress"
+	"github.com/platc/platc/internal/model/addr"
+	"github.com/platc/platc/internal/model/diag"
+	"github.com/platc/platc/internal/model/plan"
+	"github.com/platc/platc/internal/model/progress"
 )
 
 // report turns what the engine says in one run into addresses, places in the spec, and errors.

@@ -9,9 +9,9 @@ import (
 
 	"github.com/platc/platc/backends/pulumi/internal/ledger"
 	"github.com/platc/platc/backends/pulumi/internal/rules"
-	"github.com/platc/platc/internal/plan"
-	"github.com/platc/platc/internal/value"
-	"github.com/platc/platc/internal/words"
+	"github.com/platc/platc/internal/model/plan"
+	"github.com/platc/platc/internal/model/value"
+	"github.com/platc/platc/internal/model/words"
 )
 
 // The engine only forgets an entry that has RetainOnDelete, and leaves its object. This file sets that

@@ -10,11 +10,11 @@ import (
 	"github.com/platc/platc/backends/pulumi/internal/program"
 	"github.com/platc/platc/compiler"
 	"github.com/platc/platc/compiler/order"
-	"github.com/platc/platc/internal/addr"
-	"github.com/platc/platc/internal/pause"
-	"github.com/platc/platc/internal/plan"
-	"github.com/platc/platc/internal/shape"
-	"github.com/platc/platc/internal/value"
+	"github.com/platc/platc/internal/model/addr"
+	"github.com/platc/platc/internal/model/plan"
+	"github.com/platc/platc/internal/model/shape"
+	"github.com/platc/platc/internal/model/value"
+	"github.com/platc/platc/internal/system/pause"
 )
 
 // gatherRules joins the spec's ordering keys with those that the state remembers. A rule about deletion

@@ -10,8 +10,8 @@ import (
 	"github.com/platc/platc/backends"
 	"github.com/platc/platc/backends/pulumi/internal/engine"
 	"github.com/platc/platc/backends/pulumi/internal/rules"
-	"github.com/platc/platc/internal/plan"
-	"github.com/platc/platc/internal/value"
+	"github.com/platc/platc/internal/model/plan"
+	"github.com/platc/platc/internal/model/value"
 )
 
 // Kubernetes creates by applying, which succeeds on an object that exists. The stack would then own someone

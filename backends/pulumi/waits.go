@@ -10,9 +10,9 @@ import (
 	"github.com/platc/platc/backends/pulumi/internal/program"
 	"github.com/platc/platc/compiler"
 	"github.com/platc/platc/compiler/order"
-	"github.com/platc/platc/internal/addr"
-	"github.com/platc/platc/internal/plan"
-	"github.com/platc/platc/internal/progress"
+	"github.com/platc/platc/internal/model/addr"
+	"github.com/platc/platc/internal/model/plan"
+	"github.com/platc/platc/internal/model/progress"
 )
 
 // willCreate is false where a replacement that rested on unknown values has proved unnecessary.

@@ -18,7 +18,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/platc/platc/internal/testbed"
+	"github.com/platc/platc/internal/testing/testbed"
 )
 
 // scriptCommands are described at the top of main_test.go.

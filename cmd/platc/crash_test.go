@@ -25,7 +25,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/platc/platc/internal/testbed"
+	"github.com/platc/platc/internal/testing/testbed"
 )
 
 // kill ends the apply and all its children as a power cut would: they are frozen first, so that none

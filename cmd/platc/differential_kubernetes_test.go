@@ -18,7 +18,7 @@ import (
 
 	"gopkg.in/yaml.v3"
 
-	"github.com/platc/platc/internal/testbed"
+	"github.com/platc/platc/internal/testing/testbed"
 )
 
 // TestDifferentialKubernetes plays each history on a real API server, in a namespace of its own. After every step

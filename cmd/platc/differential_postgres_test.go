@@ -14,7 +14,7 @@ import (
 
 	_ "github.com/lib/pq" // the driver "postgres"
 
-	"github.com/platc/platc/internal/testbed"
+	"github.com/platc/platc/internal/testing/testbed"
 )
 
 // TestDifferentialPostgres plays each history through platc on one server and through OpenTofu on another, with the

@@ -14,7 +14,7 @@ import (
 
 	"gopkg.in/yaml.v3"
 
-	"github.com/platc/platc/internal/testbed"
+	"github.com/platc/platc/internal/testing/testbed"
 )
 
 const (

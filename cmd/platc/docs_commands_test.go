@@ -164,10 +164,10 @@ func TestDocsNameWhatScriptsRelyOn(t *testing.T) {
 	text := readPage(t, "docs/commands.md").text
 	for _, c := range []struct{ dir, pattern, format string }{
 		{".", `"(PLATC_[A-Z_]+)"`, "| `%s` |"},
-		{"internal/cli", `\bexit[A-Z]\w+ += (\d+)`, "| %s |"},
-		{"internal/cli", `json:"(\w+)`, "`%s`"},
-		{"internal/diag", `json:"(\w+)`, "`%s`"},
-		{"internal/explain", `json:"(\w+)`, "`%s`"},
+		{"internal/app/cli", `\bexit[A-Z]\w+ += (\d+)`, "| %s |"},
+		{"internal/app/cli", `json:"(\w+)`, "`%s`"},
+		{"internal/model/diag", `json:"(\w+)`, "`%s`"},
+		{"internal/app/explain", `json:"(\w+)`, "`%s`"},
 	} {
 		for _, name := range sourceMatches(t, c.dir, regexp.MustCompile(c.pattern)) {
 			if want := fmt.Sprintf(c.format, name); !strings.Contains(text, want) {

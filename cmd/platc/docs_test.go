@@ -14,7 +14,7 @@ import (
 	"testing/fstest"
 
 	"github.com/platc/platc/compiler"
-	"github.com/platc/platc/internal/diag"
+	"github.com/platc/platc/internal/model/diag"
 	"github.com/platc/platc/spec"
 )
 

@@ -12,7 +12,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/platc/platc/internal/testbed"
+	"github.com/platc/platc/internal/testing/testbed"
 )
 
 const (

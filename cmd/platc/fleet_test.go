@@ -17,7 +17,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/platc/platc/internal/testbed"
+	"github.com/platc/platc/internal/testing/testbed"
 )
 
 // With TRAP set, one prod stack hangs before it makes its object, and another after.

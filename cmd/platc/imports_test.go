@@ -19,16 +19,17 @@ const modulePath = "github.com/platc/platc/"
 // layers go from the bottom up. A package belongs to the entry that is its longest prefix,
 // and may import from that entry and from lower layers.
 var layers = [][]string{
-	{"internal"}, // the shared types, and small packages that know nothing of a platform
+	{"internal/model"},
+	{"internal/system", "internal/testing"},
 	{"graph", "spec"},
 	{"schemas", "compiler/internal/expr"},
-	{"compiler", "internal/scaffold"},
-	{"compiler/order", "internal/explain"},
-	{"backends"},
-	{"backends/pulumi", "internal/workspace", "internal/view"},
-	{"internal/deploy"},
-	{"internal/fleet"},
-	{"internal/cli"},
+	{"compiler", "internal/app/starter"},
+	{"compiler/order"},
+	{"backends", "internal/app/explain"},
+	{"backends/pulumi", "internal/app/workspace", "internal/app/view"},
+	{"internal/app/deploy"},
+	{"internal/app/fleet"},
+	{"internal/app/cli"},
 	{"cmd", "bench"},
 }
 
@@ -42,7 +43,7 @@ var owners = []struct {
 	{"gonum.org/", []string{"graph"}},
 	{"cel.dev/", []string{"compiler/internal/expr"}},
 	{"github.com/pulumi/", []string{"backends/pulumi/**"}},
-	{"github.com/spf13/cobra", []string{"internal/cli", "backends/pulumi/**/engine"}},
+	{"github.com/spf13/cobra", []string{"internal/app/cli", "backends/pulumi/**/engine"}},
 }
 
 func TestImportsGoOneWay(t *testing.T) {
@@ -61,8 +62,8 @@ func TestImportRulesCanFail(t *testing.T) {
 		{"compiler", modulePath + "spec", true},
 		{"spec", modulePath + "compiler", false},
 		{"spec", modulePath + "graph", false},
-		{"internal/diag", modulePath + "spec", false},
-		{"internal/deploy", modulePath + "internal/cli", false},
+		{"internal/model/diag", modulePath + "spec", false},
+		{"internal/app/deploy", modulePath + "internal/app/cli", false},
 		{"backends", modulePath + "backends/pulumi", false},
 		{"elsewhere", modulePath + "spec", false},
 		{"compiler", "gopkg.in/yaml.v3", false},

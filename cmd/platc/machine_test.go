@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/platc/platc/internal/testbed"
+	"github.com/platc/platc/internal/testing/testbed"
 )
 
 // stateStore is a state URL with its credentials.

@@ -4,7 +4,7 @@ package main
 import (
 	"os"
 
-	"github.com/platc/platc/internal/cli"
+	"github.com/platc/platc/internal/app/cli"
 )
 
 func main() { os.Exit(cli.Main()) }

@@ -14,7 +14,7 @@
 //	replace FILE OLD NEW      replaces every OLD, which must be there; \n in either is a newline
 //	await FILE [REGEX]        waits until the file exists, and matches: for commands in the background
 //	absent TEXT PATH…         no file at or under the paths holds the text; there must be a file to search
-//	service NAME              starts one of internal/testbed's services until the script ends:
+//	service NAME              starts one of internal/testing/testbed's services until the script ends:
 //	                            aws         sets AWS_ENDPOINT_URL, MOTO_PORT and fake credentials
 //	                            kubernetes  sets KUBECONFIG
 //	                            s3          sets STATE_URL and its credentials
@@ -36,7 +36,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/platc/platc/internal/testbed"
+	"github.com/platc/platc/internal/testing/testbed"
 )
 
 // repo is the root of the checkout, and sharedCache holds the schemas of packages for all tests.

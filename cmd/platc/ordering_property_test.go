@@ -23,13 +23,13 @@ import (
 	"github.com/platc/platc/backends"
 	"github.com/platc/platc/backends/pulumi"
 	"github.com/platc/platc/compiler"
-	"github.com/platc/platc/internal/addr"
-	"github.com/platc/platc/internal/deploy"
-	"github.com/platc/platc/internal/diag"
-	"github.com/platc/platc/internal/oracle"
-	"github.com/platc/platc/internal/plan"
-	"github.com/platc/platc/internal/progress"
-	"github.com/platc/platc/internal/workspace"
+	"github.com/platc/platc/internal/app/deploy"
+	"github.com/platc/platc/internal/app/workspace"
+	"github.com/platc/platc/internal/model/addr"
+	"github.com/platc/platc/internal/model/diag"
+	"github.com/platc/platc/internal/model/plan"
+	"github.com/platc/platc/internal/model/progress"
+	"github.com/platc/platc/internal/testing/oracle"
 )
 
 // TestOrderingOnTheEngine applies random edits of random platforms, and lets the oracle judge what really ran.

@@ -14,7 +14,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/platc/platc/internal/testbed"
+	"github.com/platc/platc/internal/testing/testbed"
 )
 
 func TestStockPulumiExportsAndDestroys(t *testing.T) {

@@ -54,7 +54,9 @@ func (toy) Configure(context.Context, *pulumirpc.ConfigureRequest) (*pulumirpc.C
 	return &pulumirpc.ConfigureResponse{AcceptSecrets: true, AcceptResources: true, SupportsPreview: true}, nil
 }
 
-func toyName(properties *structpb.Struct) string { return properties.GetFields()["name"].GetStringValue() }
+func toyName(properties *structpb.Struct) string {
+	return properties.GetFields()["name"].GetStringValue()
+}
 
 func toyNamed(name string) *structpb.Struct {
 	return &structpb.Struct{Fields: map[string]*structpb.Value{"name": structpb.NewStringValue(name)}}

@@ -3,9 +3,9 @@ package order
 
 import (
 	"github.com/platc/platc/graph"
-	"github.com/platc/platc/internal/addr"
-	"github.com/platc/platc/internal/diag"
-	"github.com/platc/platc/internal/plan"
+	"github.com/platc/platc/internal/model/addr"
+	"github.com/platc/platc/internal/model/diag"
+	"github.com/platc/platc/internal/model/plan"
 )
 
 // Input is what a preview found, with the rules that bear on it.

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/platc/platc/internal/diag"
-	"github.com/platc/platc/internal/oracle"
+	"github.com/platc/platc/internal/model/diag"
+	"github.com/platc/platc/internal/testing/oracle"
 )
 
 const vm = `

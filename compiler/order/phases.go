@@ -3,8 +3,8 @@ package order
 import (
 	"slices"
 
-	"github.com/platc/platc/internal/addr"
-	"github.com/platc/platc/internal/plan"
+	"github.com/platc/platc/internal/model/addr"
+	"github.com/platc/platc/internal/model/plan"
 )
 
 // beamWidth bounds the search. Each phase has at most three choices, and real applies have few phases.

@@ -6,9 +6,9 @@ import (
 	"testing/fstest"
 
 	"github.com/platc/platc/compiler"
-	"github.com/platc/platc/internal/addr"
-	"github.com/platc/platc/internal/oracle"
-	"github.com/platc/platc/internal/plan"
+	"github.com/platc/platc/internal/model/addr"
+	"github.com/platc/platc/internal/model/plan"
+	"github.com/platc/platc/internal/testing/oracle"
 	"github.com/platc/platc/spec"
 )
 

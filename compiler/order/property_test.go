@@ -11,9 +11,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/platc/platc/internal/diag"
-	"github.com/platc/platc/internal/oracle"
-	"github.com/platc/platc/internal/plan"
+	"github.com/platc/platc/internal/model/diag"
+	"github.com/platc/platc/internal/model/plan"
+	"github.com/platc/platc/internal/testing/oracle"
 )
 
 // play takes a world through a scenario, and lets the oracle judge each round. inspect sees each schedule.

@@ -3,8 +3,8 @@ package order
 import (
 	"slices"
 
-	"github.com/platc/platc/internal/addr"
-	"github.com/platc/platc/internal/plan"
+	"github.com/platc/platc/internal/model/addr"
+	"github.com/platc/platc/internal/model/plan"
 )
 
 // recorded is what the state's dependencies say about the changes. Every index is one of Input.Changes.

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/platc/platc/graph"
-	"github.com/platc/platc/internal/diag"
+	"github.com/platc/platc/internal/model/diag"
 )
 
 const codeContradiction diag.Code = "order-conflict"

@@ -7,9 +7,9 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/platc/platc/internal/addr"
-	"github.com/platc/platc/internal/oracle"
-	"github.com/platc/platc/internal/plan"
+	"github.com/platc/platc/internal/model/addr"
+	"github.com/platc/platc/internal/model/plan"
+	"github.com/platc/platc/internal/testing/oracle"
 )
 
 // simulation runs a schedule as the backend would, in a random one of the interleavings that it allows.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/platc/platc/internal/value"
+	"github.com/platc/platc/internal/model/value"
 )
 
 var benchmarks = []struct{ name, source string }{

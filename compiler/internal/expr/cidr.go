@@ -4,7 +4,7 @@ import (
 	"math/big"
 	"net/netip"
 
-	"github.com/platc/platc/internal/value"
+	"github.com/platc/platc/internal/model/value"
 )
 
 // cidrSubnet lengthens a prefix by some bits and fills them with a number, as Terraform's cidrsubnet does.

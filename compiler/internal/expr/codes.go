@@ -1,6 +1,6 @@
 package expr
 
-import "github.com/platc/platc/internal/diag"
+import "github.com/platc/platc/internal/model/diag"
 
 const (
 	codeSyntax      diag.Code = "expression-syntax"

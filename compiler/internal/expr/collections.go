@@ -3,7 +3,7 @@ package expr
 import (
 	"slices"
 
-	"github.com/platc/platc/internal/value"
+	"github.com/platc/platc/internal/model/value"
 )
 
 // The functions here move parts about without reading them, so known parts stay known

@@ -3,7 +3,7 @@ package expr
 import (
 	"slices"
 
-	"github.com/platc/platc/internal/value"
+	"github.com/platc/platc/internal/model/value"
 )
 
 // evaluator runs programs, one at a time.

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/platc/platc/internal/value"
+	"github.com/platc/platc/internal/model/value"
 )
 
 const syntaxTable = `

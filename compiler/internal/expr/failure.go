@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/platc/platc/internal/diag"
-	"github.com/platc/platc/internal/value"
+	"github.com/platc/platc/internal/model/diag"
+	"github.com/platc/platc/internal/model/value"
 )
 
 // failure is a mistake in an expression. Programs are shared, so it has no place in a file yet.

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/platc/platc/internal/diag"
-	"github.com/platc/platc/internal/value"
+	"github.com/platc/platc/internal/model/diag"
+	"github.com/platc/platc/internal/model/value"
 )
 
 type mistakeCase struct {

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/platc/platc/internal/value"
+	"github.com/platc/platc/internal/model/value"
 )
 
 // plainText is all the text in v that is not marked secret.

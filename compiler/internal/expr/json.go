@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/platc/platc/internal/value"
+	"github.com/platc/platc/internal/model/value"
 )
 
 // maxNesting is how deep parsed data may be, the same as a file.

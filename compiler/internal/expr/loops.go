@@ -1,6 +1,6 @@
 package expr
 
-import "github.com/platc/platc/internal/value"
+import "github.com/platc/platc/internal/model/value"
 
 // loop evaluates a comprehension. The marks of what it goes through land on the result as a whole.
 func (e *evaluator) loop(n *node) val {

@@ -3,7 +3,7 @@ package expr
 import (
 	"slices"
 
-	"github.com/platc/platc/internal/value"
+	"github.com/platc/platc/internal/model/value"
 )
 
 // Refs lists the references on the branches that may be taken under s, in the order written.

@@ -3,8 +3,8 @@ package expr
 import (
 	"errors"
 
-	"github.com/platc/platc/internal/diag"
-	"github.com/platc/platc/internal/value"
+	"github.com/platc/platc/internal/model/diag"
+	"github.com/platc/platc/internal/model/value"
 )
 
 // Scope gives expressions their names and their view of the outside.

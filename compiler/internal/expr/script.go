@@ -5,8 +5,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/platc/platc/internal/diag"
-	"github.com/platc/platc/internal/value"
+	"github.com/platc/platc/internal/model/diag"
+	"github.com/platc/platc/internal/model/value"
 	"github.com/platc/platc/spec"
 )
 

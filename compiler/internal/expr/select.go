@@ -4,7 +4,7 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/platc/platc/internal/value"
+	"github.com/platc/platc/internal/model/value"
 )
 
 func (e *evaluator) reference(n *node) val {

@@ -7,8 +7,8 @@ package expr
 import (
 	"slices"
 
-	"github.com/platc/platc/internal/diag"
-	"github.com/platc/platc/internal/value"
+	"github.com/platc/platc/internal/model/diag"
+	"github.com/platc/platc/internal/model/value"
 	"github.com/platc/platc/spec"
 )
 

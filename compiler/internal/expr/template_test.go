@@ -6,8 +6,8 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/platc/platc/internal/diag"
-	"github.com/platc/platc/internal/value"
+	"github.com/platc/platc/internal/model/diag"
+	"github.com/platc/platc/internal/model/value"
 )
 
 func checkValue(t *testing.T, template *Template, want string) {

@@ -3,7 +3,7 @@ package expr
 import (
 	"strings"
 
-	"github.com/platc/platc/internal/value"
+	"github.com/platc/platc/internal/model/value"
 )
 
 // The functions here write a number as ${…} does inside text: as it was spelled, and never with an exponent.

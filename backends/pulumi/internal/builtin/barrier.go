@@ -6,8 +6,8 @@ import (
 
 	"github.com/pulumi/pulumi/pkg/v3/resource/plugin"
 
-	"github.com/platc/platc/internal/pause"
-	"github.com/platc/platc/internal/value"
+	"github.com/platc/platc/internal/model/value"
+	"github.com/platc/platc/internal/system/pause"
 )
 
 // barrier stands between a target and its dependents, and holds up the target's deletion by waiting in its own.

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/platc/platc/internal/pause"
-	"github.com/platc/platc/internal/shell"
-	"github.com/platc/platc/internal/value"
+	"github.com/platc/platc/internal/model/value"
+	"github.com/platc/platc/internal/system/pause"
+	"github.com/platc/platc/internal/system/shell"
 )
 
 const (

@@ -7,7 +7,7 @@ import (
 
 	"github.com/pulumi/pulumi/pkg/v3/resource/plugin"
 
-	"github.com/platc/platc/internal/shape"
+	"github.com/platc/platc/internal/model/shape"
 )
 
 func TestCommandLifecycle(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 	sdkproperty "github.com/pulumi/pulumi/sdk/v3/go/property"
 
 	"github.com/platc/platc/backends/pulumi/internal/property"
-	"github.com/platc/platc/internal/value"
+	"github.com/platc/platc/internal/model/value"
 )
 
 // Diff counts an unknown as changed. An input that only became or ceased to be secret is an update,

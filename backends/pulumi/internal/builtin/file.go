@@ -12,7 +12,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/platc/platc/internal/value"
+	"github.com/platc/platc/internal/model/value"
 )
 
 type file struct{}

@@ -9,8 +9,8 @@ import (
 
 	"github.com/pulumi/pulumi/pkg/v3/resource/plugin"
 
-	"github.com/platc/platc/internal/shape"
-	"github.com/platc/platc/internal/value"
+	"github.com/platc/platc/internal/model/shape"
+	"github.com/platc/platc/internal/model/value"
 )
 
 // refresh reads the file, and gives its inputs.

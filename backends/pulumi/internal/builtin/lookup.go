@@ -7,8 +7,8 @@ import (
 
 	"github.com/pulumi/pulumi/pkg/v3/resource/plugin"
 
-	"github.com/platc/platc/internal/shape"
-	"github.com/platc/platc/internal/value"
+	"github.com/platc/platc/internal/model/shape"
+	"github.com/platc/platc/internal/model/value"
 )
 
 // Lookup runs platc:command for the platform in the folder root, and gives stdout and stderr.

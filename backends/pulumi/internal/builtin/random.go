@@ -7,7 +7,7 @@ import (
 	"math/big"
 	"slices"
 
-	"github.com/platc/platc/internal/value"
+	"github.com/platc/platc/internal/model/value"
 )
 
 const (

@@ -7,7 +7,7 @@ import (
 	"github.com/pulumi/pulumi/pkg/v3/codegen/schema"
 	"github.com/pulumi/pulumi/pkg/v3/resource/plugin"
 
-	"github.com/platc/platc/internal/shape"
+	"github.com/platc/platc/internal/model/shape"
 )
 
 // GetSchema says in Pulumi's form what shape.Builtin says, and adds the barrier.

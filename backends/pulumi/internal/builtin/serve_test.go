@@ -18,7 +18,7 @@ import (
 	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/protobuf/types/known/emptypb"
 
-	"github.com/platc/platc/internal/shape"
+	"github.com/platc/platc/internal/model/shape"
 )
 
 func TestMain(m *testing.M) {

@@ -12,7 +12,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/providers"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/util/result"
 
-	"github.com/platc/platc/internal/shell"
+	"github.com/platc/platc/internal/system/shell"
 )
 
 // StorageError is the part of an update's error that says it failed to record its state, or to record it soundly.

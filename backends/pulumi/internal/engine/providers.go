@@ -11,7 +11,7 @@ import (
 	sdkproperty "github.com/pulumi/pulumi/sdk/v3/go/property"
 
 	"github.com/platc/platc/backends/pulumi/internal/property"
-	"github.com/platc/platc/internal/value"
+	"github.com/platc/platc/internal/model/value"
 )
 
 // SecretID stands in for a secret id to import by, since the engine stores that id in plain text.

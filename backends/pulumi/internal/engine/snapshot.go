@@ -12,7 +12,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 
 	"github.com/platc/platc/backends/pulumi/internal/property"
-	"github.com/platc/platc/internal/redact"
+	"github.com/platc/platc/internal/model/redact"
 )
 
 // copySnapshot gives a snapshot that may be edited without a trace in the original.

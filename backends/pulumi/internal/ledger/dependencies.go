@@ -8,7 +8,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 
 	"github.com/platc/platc/compiler/order"
-	"github.com/platc/platc/internal/addr"
+	"github.com/platc/platc/internal/model/addr"
 )
 
 // ProviderURN is the URN of the entry's provider, or empty.

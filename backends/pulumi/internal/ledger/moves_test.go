@@ -6,8 +6,8 @@ import (
 	pkgresource "github.com/pulumi/pulumi/pkg/v3/resource"
 	"github.com/pulumi/pulumi/pkg/v3/resource/deploy"
 
-	"github.com/platc/platc/internal/addr"
-	"github.com/platc/platc/internal/value"
+	"github.com/platc/platc/internal/model/addr"
+	"github.com/platc/platc/internal/model/value"
 )
 
 func holding(instances ...addr.Address) *Ledger {

@@ -9,7 +9,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/tokens"
 
-	"github.com/platc/platc/internal/addr"
+	"github.com/platc/platc/internal/model/addr"
 )
 
 // The types and names of platc's own entries in a stack.

@@ -7,7 +7,7 @@ import (
 	pkgresource "github.com/pulumi/pulumi/pkg/v3/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 
-	"github.com/platc/platc/internal/addr"
+	"github.com/platc/platc/internal/model/addr"
 )
 
 // Home is a place for one object's entry: that of a resource, or of a package's child.

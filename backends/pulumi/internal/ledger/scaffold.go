@@ -9,7 +9,7 @@ import (
 
 	"github.com/platc/platc/backends/pulumi/internal/builtin"
 	"github.com/platc/platc/backends/pulumi/internal/property"
-	"github.com/platc/platc/internal/value"
+	"github.com/platc/platc/internal/model/value"
 )
 
 // scaffold is how to undo the edits that make the engine keep one phase's order. It is stored

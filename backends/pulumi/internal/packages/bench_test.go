@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/platc/platc/internal/shape"
+	"github.com/platc/platc/internal/model/shape"
 )
 
 func BenchmarkKubernetes(b *testing.B) {

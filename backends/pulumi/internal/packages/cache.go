@@ -16,7 +16,7 @@ import (
 
 	"github.com/natefinch/atomic"
 
-	"github.com/platc/platc/internal/shape"
+	"github.com/platc/platc/internal/model/shape"
 )
 
 // A cache file is a zip, for its random access and its checksums. Each member

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/platc/platc/internal/shape"
+	"github.com/platc/platc/internal/model/shape"
 )
 
 // These types read the part of Pulumi's package schema that describes values.

@@ -13,7 +13,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/platc/platc/internal/shape"
+	"github.com/platc/platc/internal/model/shape"
 )
 
 // Pulumi reads the variable that redirects downloads only when a process starts.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/platc/platc/internal/shape"
+	"github.com/platc/platc/internal/model/shape"
 )
 
 // customToken is kubernetes:GROUP/VERSION:KIND. A custom group must hold a dot.

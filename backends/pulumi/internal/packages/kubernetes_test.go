@@ -3,7 +3,7 @@ package packages
 import (
 	"testing"
 
-	"github.com/platc/platc/internal/shape"
+	"github.com/platc/platc/internal/model/shape"
 )
 
 func kubernetes(tokens ...string) shape.Request {

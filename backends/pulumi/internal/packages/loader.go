@@ -8,7 +8,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/platc/platc/internal/shape"
+	"github.com/platc/platc/internal/model/shape"
 )
 
 // Loader is the shape.Source for real plugins. It is safe for concurrent use,

@@ -8,7 +8,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/platc/platc/internal/shape"
+	"github.com/platc/platc/internal/model/shape"
 )
 
 var box = shape.Request{Name: "toy", Version: "1.2.3", Tokens: []string{"toy:shed:Box"}}

@@ -12,7 +12,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/env"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/workspace"
 
-	"github.com/platc/platc/internal/shape"
+	"github.com/platc/platc/internal/model/shape"
 )
 
 // native is a package with a Pulumi plugin of its own.

@@ -7,7 +7,7 @@ import (
 	"github.com/blang/semver"
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 
-	"github.com/platc/platc/internal/shape"
+	"github.com/platc/platc/internal/model/shape"
 )
 
 // Registration tells the engine which plugin serves a package.

@@ -9,9 +9,9 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/platc/platc/internal/diag"
-	"github.com/platc/platc/internal/shape"
-	"github.com/platc/platc/internal/testbed"
+	"github.com/platc/platc/internal/model/diag"
+	"github.com/platc/platc/internal/model/shape"
+	"github.com/platc/platc/internal/testing/testbed"
 )
 
 func aws(tokens ...string) shape.Request {

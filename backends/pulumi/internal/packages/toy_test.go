@@ -13,8 +13,8 @@ import (
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 	"google.golang.org/protobuf/types/known/emptypb"
 
-	"github.com/platc/platc/internal/shape"
-	"github.com/platc/platc/internal/testbed"
+	"github.com/platc/platc/internal/model/shape"
+	"github.com/platc/platc/internal/testing/testbed"
 )
 
 // TestMain lets the test binary serve as a plugin with the schema in TOY_SCHEMA.

@@ -8,9 +8,9 @@ import (
 	"github.com/platc/platc/backends"
 	"github.com/platc/platc/backends/pulumi/internal/builtin"
 	"github.com/platc/platc/compiler"
-	"github.com/platc/platc/internal/addr"
-	"github.com/platc/platc/internal/shape"
-	"github.com/platc/platc/internal/value"
+	"github.com/platc/platc/internal/model/addr"
+	"github.com/platc/platc/internal/model/shape"
+	"github.com/platc/platc/internal/model/value"
 )
 
 func (w *Walk) visitLookup(ctx context.Context, a addr.Address) error {

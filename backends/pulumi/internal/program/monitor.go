@@ -17,7 +17,7 @@ import (
 	"github.com/platc/platc/backends/pulumi/internal/engine"
 	"github.com/platc/platc/backends/pulumi/internal/ledger"
 	"github.com/platc/platc/backends/pulumi/internal/property"
-	"github.com/platc/platc/internal/value"
+	"github.com/platc/platc/internal/model/value"
 )
 
 // Monitor speaks the engine's own protocol. The SDK's layer above it is made for typed resources:

@@ -7,7 +7,7 @@ import (
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 
 	"github.com/platc/platc/backends/pulumi/internal/ledger"
-	"github.com/platc/platc/internal/addr"
+	"github.com/platc/platc/internal/model/addr"
 )
 
 // Note stores what ledger.Note gives, once a run for each owner. When it returns, a crash cannot lose it.

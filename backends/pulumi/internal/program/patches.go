@@ -19,8 +19,8 @@ import (
 
 	"github.com/platc/platc/backends/pulumi/internal/property"
 	"github.com/platc/platc/compiler"
-	"github.com/platc/platc/internal/redact"
-	"github.com/platc/platc/internal/value"
+	"github.com/platc/platc/internal/model/redact"
+	"github.com/platc/platc/internal/model/value"
 )
 
 // patcher is the transform through which the engine passes each child of a package's component.

@@ -9,8 +9,8 @@ import (
 	"github.com/platc/platc/backends/pulumi/internal/builtin"
 	"github.com/platc/platc/backends/pulumi/internal/ledger"
 	"github.com/platc/platc/backends/pulumi/internal/property"
-	"github.com/platc/platc/internal/addr"
-	"github.com/platc/platc/internal/shape"
+	"github.com/platc/platc/internal/model/addr"
+	"github.com/platc/platc/internal/model/shape"
 )
 
 // provider is a registered provider.

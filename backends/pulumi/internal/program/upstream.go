@@ -7,8 +7,8 @@ import (
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 
 	"github.com/platc/platc/graph"
-	"github.com/platc/platc/internal/addr"
-	"github.com/platc/platc/internal/value"
+	"github.com/platc/platc/internal/model/addr"
+	"github.com/platc/platc/internal/model/value"
 )
 
 // upstream is what a node depends on, in terms that the state can record: resources, and whole components.

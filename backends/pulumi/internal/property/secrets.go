@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/platc/platc/internal/redact"
-	"github.com/platc/platc/internal/value"
+	"github.com/platc/platc/internal/model/redact"
+	"github.com/platc/platc/internal/model/value"
 )
 
 // minLeak is the length below which text that matches a secret is taken for chance.

@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/platc/platc/backends/pulumi/internal/property"
-	"github.com/platc/platc/internal/value"
+	"github.com/platc/platc/internal/model/value"
 )
 
 func TestNarrow(t *testing.T) {

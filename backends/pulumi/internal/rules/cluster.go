@@ -9,7 +9,7 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/encoding"
 
-	"github.com/platc/platc/internal/value"
+	"github.com/platc/platc/internal/model/value"
 )
 
 // kubeconfig is the part of that file which says where a cluster is.

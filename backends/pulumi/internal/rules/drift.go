@@ -1,6 +1,6 @@
 package rules
 
-import "github.com/platc/platc/internal/value"
+import "github.com/platc/platc/internal/model/value"
 
 func isEmpty(v value.Value) bool {
 	return v.IsNull() || v.Len() == 0 && (v.Kind() == value.KindList || v.Kind() == value.KindMap)

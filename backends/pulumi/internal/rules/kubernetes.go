@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"strings"
 
-	"github.com/platc/platc/internal/shape"
-	"github.com/platc/platc/internal/value"
+	"github.com/platc/platc/internal/model/shape"
+	"github.com/platc/platc/internal/model/value"
 )
 
 // kubernetesName is one way in which a cluster knows an object: by group, kind, namespace and name, or by uid.

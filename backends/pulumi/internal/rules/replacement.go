@@ -4,9 +4,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/platc/platc/internal/addr"
-	"github.com/platc/platc/internal/shape"
-	"github.com/platc/platc/internal/value"
+	"github.com/platc/platc/internal/model/addr"
+	"github.com/platc/platc/internal/model/shape"
+	"github.com/platc/platc/internal/model/value"
 )
 
 // GetsFreshName reports whether a new object of a Terraform provider gets a name of its own, so that it can stand

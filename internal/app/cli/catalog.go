@@ -1,0 +1,81 @@
+package cli
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/platc/platc/internal/app/explain"
+	"github.com/platc/platc/internal/app/view"
+	"github.com/platc/platc/internal/model/diag"
+)
+
+type catalogOptions struct{ component, format string }
+
+func newCatalogCommand(a *app) *cobra.Command {
+	var o catalogOptions
+	cmd := &cobra.Command{
+		Use:   "catalog [COMPONENT]",
+		Short: "List what can be ordered, with params, outputs and who ordered it",
+		Example: `  platc catalog
+  platc catalog airflow
+  platc catalog --format json`,
+		Args:              needs("one component", 0, 1),
+		ValidArgsFunction: byPosition(a.completeComponents()),
+		RunE: func(_ *cobra.Command, args []string) error {
+			o.component = strings.Join(args, "")
+			return runCatalog(a, o)
+		},
+	}
+	formatFlag(cmd, &o.format, "text", "json")
+	return cmd
+}
+
+func runCatalog(a *app, o catalogOptions) error {
+	w, err := a.openCatalog()
+	if err != nil {
+		return err
+	}
+	for _, user := range w.Platform.Users {
+		if user.Broken {
+			a.warn("%s has mistakes, so its orders may be missing here; see `platc check`", user.Name.At.File)
+		}
+	}
+	entries := explain.Catalog(w.Platform, w.Catalog, w.Ordered)
+	if o.component != "" {
+		if entries, err = pickEntry(entries, o.component); err != nil {
+			return err
+		}
+	}
+	switch {
+	case o.format == "json":
+		return a.writeJSON(struct {
+			FormatVersion int             `json:"formatVersion"`
+			Components    []explain.Entry `json:"components"`
+		}{1, entries})
+	case o.component != "":
+		return a.writeAnswer(entries[0].Describe())
+	}
+	rows := make([][]string, len(entries))
+	for i, entry := range entries {
+		firstLine, _, _ := strings.Cut(entry.Description, "\n")
+		rows[i] = []string{entry.Name, entry.Users(), firstLine}
+	}
+	return written(view.Table(a.out, []string{"COMPONENT", "ORDERED BY", "DESCRIPTION"}, rows, a.style(a.out)))
+}
+
+func pickEntry(entries []explain.Entry, name string) ([]explain.Entry, error) {
+	names := make([]string, len(entries))
+	for i, entry := range entries {
+		names[i] = entry.Name
+	}
+	if i := slices.Index(names, name); i >= 0 {
+		return entries[i : i+1], nil
+	}
+	help := "`platc catalog` lists what it has"
+	if meant, ok := diag.Closest(name, names); ok {
+		help = "did you mean " + meant + "?"
+	}
+	return nil, usagef("the catalog has no %q; %s", name, help)
+}

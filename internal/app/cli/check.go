@@ -1,0 +1,104 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/platc/platc/internal/app/view/report"
+	"github.com/platc/platc/internal/app/workspace"
+	"github.com/platc/platc/internal/model/diag"
+)
+
+type checkOptions struct {
+	stacks         []string
+	format, orders string
+}
+
+func newCheckCommand(a *app) *cobra.Command {
+	var o checkOptions
+	cmd := &cobra.Command{
+		Use:   "check [STACKS]",
+		Short: "Find every mistake in the spec, without state or credentials",
+		Example: `  platc check
+  platc check user1 --format json
+  platc check --format github    # annotates a pull request`,
+		ValidArgsFunction: a.completeStacks(),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			o.stacks = args
+			return runCheck(cmd.Context(), a, o)
+		},
+	}
+	formatFlag(cmd, &o.format, "text", "json", "github")
+	ordersFlag(cmd, &o.orders)
+	return cmd
+}
+
+func runCheck(ctx context.Context, a *app, o checkOptions) error {
+	problems, checked, err := findProblems(ctx, a, o)
+	if early, ok := errors.AsType[diag.List](err); ok {
+		problems = early
+	} else if err != nil {
+		return err
+	}
+	switch o.format {
+	case "json":
+		err = diag.RenderJSON(a.out, problems)
+	case "github":
+		err = diag.RenderGitHub(a.out, problems, a.repositoryPaths(o.orders))
+	default:
+		if problems.HasErrors() {
+			return problems
+		}
+		_ = a.diagnose(a.errOut, problems)
+		_, err = fmt.Fprintf(a.out, "No mistakes in %s.\n", report.Count(checked, "stack"))
+	}
+	if err == nil && problems.HasErrors() {
+		return silent(exitUsage)
+	}
+	return err
+}
+
+func findProblems(ctx context.Context, a *app, o checkOptions) (problems diag.List, checked int, err error) {
+	w, err := a.open(workspace.Options{Orders: o.orders, CheckOnly: true})
+	if err != nil {
+		return nil, 0, err
+	}
+	stacks, err := w.Select(o.stacks)
+	if err != nil {
+		return nil, 0, err
+	}
+	problems, err = w.Check(ctx, stacks)
+	return problems, len(stacks), err
+}
+
+// repositoryPaths names each file from the root of its own repository, since the orders may be in another checkout.
+func (a *app) repositoryPaths(orders string) func(string) string {
+	platformDir, ordersDir := "", inRepository(orders, orders)
+	if a.workspace != nil {
+		platformDir = inRepository(a.workspace.Root, a.dir)
+	}
+	return func(file string) string {
+		if orders != "" && path.Dir(file) == path.Clean(filepath.ToSlash(orders)) {
+			return path.Join(ordersDir, path.Base(file))
+		}
+		return path.Join(platformDir, file)
+	}
+}
+
+// inRepository is a folder as seen from the root of its git repository, or as typed if it is in none.
+func inRepository(dir, typed string) string {
+	dir, _ = filepath.Abs(dir)
+	for at := dir; at != filepath.Dir(at); at = filepath.Dir(at) {
+		if _, err := os.Stat(filepath.Join(at, ".git")); err == nil {
+			typed, _ = filepath.Rel(at, dir)
+			break
+		}
+	}
+	return filepath.ToSlash(typed)
+}

@@ -1,0 +1,149 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/platc/platc/backends"
+	"github.com/platc/platc/internal/app/view"
+	"github.com/platc/platc/internal/model/addr"
+)
+
+type recoverOptions struct {
+	stack        string
+	retry, adopt []string
+	unlock       bool
+	lockTimeout  time.Duration
+}
+
+func newRecoverCommand(a *app) *cobra.Command {
+	var o recoverOptions
+	cmd := &cobra.Command{
+		Use:   "recover STACK",
+		Short: "Settle what a crash has left open",
+		Long: `Settle what a crash has left open. Without flags it says what that is.
+
+A create that may or may not have happened blocks apply. Look whether the object exists, and then say so.`,
+		Example: `  platc recover user1/prod
+  platc recover user1/prod --retry 'vm.disks[data]'
+  platc recover user1/prod --adopt database.server=db-4711
+  platc recover user1/prod --unlock`,
+		Args:              needs("one STACK, such as user1/prod", 1, 1),
+		ValidArgsFunction: byPosition(a.completeStacks()),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			o.stack = args[0]
+			return runRecover(cmd.Context(), a, o)
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringArrayVar(&o.retry, "retry", nil, "The object at `ADDRESS` does not exist: let the next apply create it")
+	flags.StringArrayVar(&o.adopt, "adopt", nil, "The object exists: record it, as `ADDRESS=ID` (for a command, ID is its output)")
+	flags.BoolVar(&o.unlock, "unlock", false, "Clear the lock of a run that is gone")
+	lockTimeoutFlag(cmd, &o.lockTimeout)
+	return cmd
+}
+
+func runRecover(ctx context.Context, a *app, o recoverOptions) (err error) {
+	name, stack, err := a.openStack(ctx, o.stack)
+	if err != nil {
+		return err
+	}
+	status, unreadable := stack.Status(ctx)
+	if unreadable != nil && !o.unlock {
+		return unreadable
+	}
+	adopt, err := o.adoptions(status)
+	if err != nil {
+		return err
+	}
+	a.writing.Store(true)
+	if o.unlock {
+		if err := stack.Unlock(ctx); err != nil {
+			return err
+		}
+		for _, holder := range status.Holders {
+			fmt.Fprintf(a.out, "Cleared the lock of %s.\n", view.Escape(holder.String()))
+		}
+		if unreadable != nil {
+			fmt.Fprintf(a.out, "Cleared any lock of %s.\n", name)
+		}
+	}
+	// What is open in a stack that someone holds may only be running.
+	release, err := stack.Lock(ctx, o.lockTimeout, nil)
+	if err != nil {
+		return inStack(name, err)
+	}
+	defer func() { err = errors.Join(err, release()) }()
+	if len(o.retry)+len(adopt) > 0 {
+		if err := stack.Recover(ctx, o.retry, adopt); err != nil {
+			return err
+		}
+		for _, address := range o.retry {
+			fmt.Fprintf(a.out, "The next apply creates %s.\n", view.Escape(address))
+		}
+		for _, address := range sortedKeys(adopt) {
+			fmt.Fprintf(a.out, "Adopted %s.\n", view.Escape(address))
+		}
+	}
+	if status, err = stack.Status(ctx); err != nil {
+		return err
+	}
+	status.Holders = nil
+	if open := a.openMatters(name, status); len(open) > 0 {
+		a.writeSection(name.String(), open)
+	} else {
+		fmt.Fprintf(a.out, "%s has nothing to recover.\n", name)
+	}
+	return nil
+}
+
+// adoptions splits each ADDRESS=ID. Both may hold an equals sign, so the open addresses decide where.
+func (o recoverOptions) adoptions(status backends.Status) (map[string]string, error) {
+	adopt := map[string]string{}
+	for _, text := range o.adopt {
+		address, id, ok := strings.Cut(text, "=")
+		for _, open := range status.Unfinished {
+			if rest, found := strings.CutPrefix(text, open.Address+"="); found {
+				address, id = open.Address, rest
+			}
+		}
+		if _, twice := adopt[address]; twice || slices.Contains(o.retry, address) {
+			return nil, usagef("%s is settled twice", address)
+		}
+		if !ok {
+			return nil, usagef("--adopt takes ADDRESS=ID, not %q", text)
+		}
+		adopt[address] = id
+	}
+	return adopt, nil
+}
+
+func needsRecovery(status backends.Status) bool {
+	return slices.ContainsFunc(status.Unfinished, func(u backends.Unfinished) bool { return u.Blocks })
+}
+
+// openMatters says what is open in a stack, and how to settle it.
+func (a *app) openMatters(name addr.Stack, status backends.Status) (lines []string) {
+	command := func(flags ...string) string {
+		return shellWords(slices.Concat(a.invocation("recover"), []string{name.String()}, flags)...)
+	}
+	for _, holder := range status.Holders {
+		lines = append(lines, "locked by "+holder.String(), "  if that run is gone: "+command("--unlock"))
+	}
+	for _, u := range status.Unfinished {
+		if !u.Blocks {
+			lines = append(lines, u.Address+" "+u.What+"; the next apply sees to it")
+			continue
+		}
+		lines = append(lines, u.Address+" "+u.What,
+			"  if it does not exist: "+command("--retry", u.Address),
+			"  if it exists:         "+command("--adopt", u.Address+"=ID"))
+	}
+	return lines
+}

@@ -1,0 +1,68 @@
+package picture
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"unicode"
+
+	"github.com/platc/platc/internal/model/plan"
+)
+
+// Mermaid is the picture as a Mermaid flowchart.
+func (p *Picture) Mermaid() string {
+	var b strings.Builder
+	fmt.Fprintf(&b, "flowchart LR\n  accTitle: %s\n", mermaidText(p.Title))
+	for i, box := range p.Boxes {
+		fmt.Fprintf(&b, "  subgraph c%d[\"%s\"]\n    direction LR\n", i, mermaidText(box.Name))
+		for _, n := range box.Nodes {
+			label, shape, class := mermaidText(n.label()), `("%s")`, ""
+			if n.Caption != "" {
+				label += "<br>" + mermaidText(n.Caption)
+			}
+			if n.Action == plan.Wait {
+				shape = `{{"%s"}}`
+			}
+			if n.Action != plan.Same {
+				class = ":::" + string(n.Action)
+			}
+			fmt.Fprintf(&b, "    n%d"+shape+"%s\n", n.index, label, class)
+		}
+		fmt.Fprintf(&b, "  end\n  style c%d fill:#8881,stroke:#888\n", i)
+	}
+	for _, e := range p.Edges {
+		arrow := "-->"
+		if e.waits() {
+			arrow = "-.->"
+		}
+		if label := e.label(); label != "" {
+			arrow += `|"` + label + `"|`
+		}
+		fmt.Fprintf(&b, "  n%d %s n%d\n", e.From.index, arrow, e.To.index)
+	}
+	for _, action := range p.actions() {
+		fmt.Fprintf(&b, "  classDef %s fill:%s,stroke:%s,color:#1f2328\n", action, tints[action].fill, tints[action].line)
+	}
+	return b.String()
+}
+
+// mermaidText writes all but the plainest characters as entity codes, because Mermaid reads a label
+// as Markdown and as HTML, and finds directives and icons anywhere.
+func mermaidText(text string) string {
+	var b strings.Builder
+	inWord := false
+	for i, r := range text {
+		letter := unicode.IsLetter(r) || unicode.IsDigit(r)
+		joins := inWord && (r == '-' || r == '.' && !strings.HasSuffix(text[:i], "www") && !strings.HasPrefix(text[i:], ". "))
+		// "direction TB" is a statement even inside quotes.
+		statement := unicode.IsSpace(r) && strings.HasSuffix(text[:i], "direction")
+		if !statement && (letter || joins || r == ' ' || r == ',' || r > unicode.MaxLatin1) {
+			b.WriteRune(r)
+		} else {
+			fmt.Fprintf(&b, "#%d;", r)
+		}
+		inWord = letter
+	}
+	// An empty label is a syntax error.
+	return cmp.Or(strings.TrimSpace(b.String()), "#32;")
+}

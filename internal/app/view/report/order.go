@@ -1,0 +1,164 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/platc/platc/internal/app/view/visible"
+	"github.com/platc/platc/internal/model/plan"
+)
+
+// Order is the steps of an apply.
+type Order struct {
+	Scope
+	// Summary counts steps, phases and waits.
+	Summary string
+	// Plain is set for one phase with no reason and no wait, of which Summary says enough.
+	Plain  bool
+	Phases []Phase
+}
+
+// Phase is one run of the engine, counted from 1.
+type Phase struct {
+	Number int
+	Rows   []Row
+}
+
+// Row is a step, a wait, or several steps folded. Its Action is Same where those differ.
+type Row struct {
+	Action plan.Action
+	// Label is an address, Wait says how long and until what, and Reason says why.
+	Label, Wait, Reason string
+}
+
+// Steps between two waits fold once there are more than longStretch, and then keep that many rows at most.
+const longStretch = 12
+
+func ruled(phases []plan.Phase) bool {
+	return len(phases) > 1 || len(phases) == 1 && slices.ContainsFunc(phases[0].Steps, func(s plan.Step) bool {
+		return s.Reason != "" || s.Action == plan.Wait
+	})
+}
+
+func ruledOrderOf(s *plan.Stack) [][]plan.Phase {
+	if !ruled(s.Phases) {
+		return nil
+	}
+	return [][]plan.Phase{s.Phases}
+}
+
+func newOrder(scope Scope, phases []plan.Phase) Order {
+	order := Order{Scope: scope, Plain: !ruled(phases)}
+	steps, waits := 0, 0
+	for i, phase := range phases {
+		var rows []Row
+		for rest := phase.Steps; len(rest) > 0; {
+			waiting := rest[0].Action == plan.Wait
+			end := slices.IndexFunc(rest, func(s plan.Step) bool { return (s.Action == plan.Wait) != waiting })
+			if end < 0 {
+				end = len(rest)
+			}
+			if waiting {
+				waits += end
+			} else {
+				steps += end
+			}
+			rows, rest = append(rows, fold(rest[:end])...), rest[end:]
+		}
+		order.Phases = append(order.Phases, Phase{i + 1, rows})
+	}
+	order.Summary = Count(steps, "step") + " in " + Count(len(phases), "phase")
+	if waits > 0 {
+		order.Summary += ", with " + Count(waits, "wait")
+	}
+	if order.Plain && steps > 1 {
+		order.Summary += ", ordered by dependencies alone"
+	}
+	return order
+}
+
+func rowOf(s plan.Step) Row {
+	row := Row{Action: Known(s.Action), Label: visible.Text(s.Address), Reason: visible.Text(s.Reason)}
+	if s.Action == plan.Wait {
+		row.Label = strings.TrimSuffix(row.Label, " (wait)")
+		row.Wait = visible.Text(describePause(cmp.Or(s.Wait, &plan.Pause{})))
+	}
+	return row
+}
+
+// fold shortens a stretch of steps, or of waits. A wait folds only with the same wait of other instances.
+func fold(steps []plan.Step) []Row {
+	if len(steps) <= longStretch {
+		return mapped(steps, rowOf)
+	}
+	var bundles [][]plan.Step
+	index := map[Row]int{}
+	for _, step := range steps {
+		key := rowOf(step)
+		key.Label, key.Reason = resourceOf(key.Label), ""
+		i, ok := index[key]
+		if !ok {
+			i, bundles = len(bundles), append(bundles, nil)
+			index[key] = i
+		}
+		bundles[i] = append(bundles[i], step)
+	}
+	var rows []Row
+	rest, shown := plan.Counts{}, 0
+	flush := func() {
+		if n := rest.Total(); n > 0 {
+			rows, rest = append(rows, Row{Action: plan.Same, Label: Count(n, "step"), Reason: rest.String()}), plan.Counts{}
+		}
+	}
+	for _, bundle := range bundles {
+		row := bundleRow(bundle)
+		if len(bundles) > longStretch && row.Wait == "" && (row.Reason == "" || shown == longStretch) {
+			rest[row.Action] += len(bundle)
+			continue
+		}
+		flush()
+		rows, shown = append(rows, row), shown+1
+	}
+	flush()
+	return rows
+}
+
+func bundleRow(bundle []plan.Step) Row {
+	row := rowOf(bundle[0])
+	if len(bundle) == 1 {
+		return row
+	}
+	row.Label = fmt.Sprintf("%s[…] ×%d", resourceOf(row.Label), len(bundle))
+	first := ""
+	for _, step := range bundle {
+		first = cmp.Or(first, step.Reason)
+		row.Reason = visible.Text(first)
+		if step.Reason != "" && step.Reason != first {
+			row.Reason += ", …"
+			break
+		}
+	}
+	return row
+}
+
+var moments = map[string]string{"beforeCreate": " before it is created", "afterCreate": " after it is created", "beforeDelete": " before it is deleted"}
+
+func describePause(p *plan.Pause) string {
+	text := "wait"
+	if p.Delay != "" {
+		text += " " + p.Delay
+	}
+	text += moments[p.Moment]
+	if p.Until != "" {
+		if p.Delay != "" {
+			text += ", then"
+		}
+		text += " until " + strings.TrimSpace(p.Until)
+		if p.Timeout != "" {
+			text += " (at most " + p.Timeout + ")"
+		}
+	}
+	return text
+}

@@ -1,0 +1,194 @@
+package workspace
+
+import (
+	"context"
+	"maps"
+	"runtime"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/platc/platc/compiler"
+	"github.com/platc/platc/graph"
+	"github.com/platc/platc/internal/model/addr"
+	"github.com/platc/platc/internal/model/diag"
+	"github.com/platc/platc/internal/model/shape"
+)
+
+// Bind makes the Program of one stack. It is nil if the stack has a mistake, and the list then has all that concern it.
+func (w *Workspace) Bind(s addr.Stack) (*compiler.Program, diag.List) {
+	program, problems := w.Catalog.Bind(s)
+	if !w.options.CheckOnly {
+		for i, d := range problems {
+			problems[i].Warning = d.Warning && d.Code != codeNoSchema
+		}
+		if program != nil && !problems.HasErrors() {
+			problems.Add(unchecked(program)...)
+		}
+	}
+	problems.Add(w.concerning(s)...)
+	if program == nil && !problems.HasErrors() {
+		// The compiler stays silent about what was reported before, wherever that was.
+		problems.Add(w.Problems...)
+	}
+	if problems.HasErrors() {
+		return nil, problems.Distinct()
+	}
+	return program, problems
+}
+
+// unchecked refuses to run what no schema has vouched for: its secrets could not be told from its other values.
+func unchecked(p *compiler.Program) diag.List {
+	var problems diag.List
+	for _, address := range slices.SortedFunc(maps.Keys(p.Providers), addr.Compare) {
+		if provider := p.Providers[address]; provider.Unchecked {
+			problems.Add(diag.Errorf(provider.At, codeNoSchema, "the schema of %s could not be had", provider.Package.Name).
+				Helpf("`platc check` says why"))
+		}
+	}
+	return problems
+}
+
+// Program is Bind for a command that needs one sound stack.
+func (w *Workspace) Program(s addr.Stack) (*compiler.Program, error) {
+	program, problems := w.Bind(s)
+	if program == nil {
+		return nil, problems
+	}
+	return program, nil
+}
+
+// Survey is what binding many stacks has shown. It keeps no Program, so its size does not depend on theirs.
+type Survey struct {
+	// Problems has each mistake and warning once.
+	Problems diag.List
+	// Unsound are the stacks that have a mistake.
+	Unsound map[addr.Stack]bool
+	// Reads has an edge from each stack to each stack that reads it.
+	Reads *graph.Graph[addr.Stack]
+}
+
+// Survey binds the stacks side by side, and then those that they read. visit, which may be nil,
+// is called for each sound one, from many goroutines.
+func (w *Workspace) Survey(ctx context.Context, stacks []addr.Stack, visit func(*compiler.Program)) (*Survey, error) {
+	survey := &Survey{Unsound: map[addr.Stack]bool{}, Reads: graph.New(w.Compare)}
+	for _, s := range stacks {
+		survey.Reads.AddNode(s)
+	}
+	for asked := true; len(stacks) > 0; asked = false {
+		found, err := w.bindAll(ctx, stacks, visit)
+		if err != nil {
+			return nil, err
+		}
+		var upstream []addr.Stack
+		for i, s := range stacks {
+			if asked {
+				survey.Problems.Add(found[i].problems...)
+			}
+			if found[i].unsound {
+				survey.Unsound[s] = true
+			}
+			for _, edge := range found[i].reads {
+				if !survey.Reads.Has(edge.From) {
+					upstream = append(upstream, edge.From)
+				}
+				survey.Reads.AddEdge(edge)
+			}
+		}
+		stacks = upstream
+	}
+	survey.Problems = survey.Problems.Distinct()
+	return survey, nil
+}
+
+type finding struct {
+	problems diag.List
+	unsound  bool
+	reads    []graph.Edge[addr.Stack]
+}
+
+func (w *Workspace) bindAll(ctx context.Context, stacks []addr.Stack, visit func(*compiler.Program)) ([]finding, error) {
+	found := make([]finding, len(stacks))
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i, s := range stacks {
+		group.Go(func() error {
+			if err := ctx.Err(); err != nil {
+				return err
+			}
+			program, problems := w.Bind(s)
+			found[i] = finding{problems: problems, unsound: program == nil}
+			if program != nil {
+				found[i].reads = reads(program)
+				if visit != nil {
+					visit(program)
+				}
+			}
+			return nil
+		})
+	}
+	return found, group.Wait()
+}
+
+func reads(p *compiler.Program) []graph.Edge[addr.Stack] {
+	if len(p.Reads) == 0 {
+		return nil
+	}
+	places := map[string]diag.Span{}
+	evaluation := p.Evaluate()
+	for _, address := range slices.SortedFunc(maps.Keys(p.Lookups), addr.Compare) {
+		if lookup := p.Lookups[address]; !lookup.Absent && shape.SameToken(lookup.Token, shape.StackLookupToken) {
+			if arguments, _, err := evaluation.Arguments(address); err == nil {
+				places[arguments.Get("stack").Text()] = lookup.At
+			}
+		}
+	}
+	edges := make([]graph.Edge[addr.Stack], len(p.Reads))
+	for i, upstream := range p.Reads {
+		edges[i] = graph.Edge[addr.Stack]{From: upstream, To: p.Stack, Reason: graph.Reference, At: places[upstream.String()]}
+	}
+	return edges
+}
+
+// Check gives every mistake and warning of the platform and of these stacks, each once.
+func (w *Workspace) Check(ctx context.Context, stacks []addr.Stack) (diag.List, error) {
+	var mu sync.Mutex
+	matched := map[diag.Span]bool{}
+	survey, err := w.Survey(ctx, stacks, func(p *compiler.Program) {
+		patches := p.MatchedPatches()
+		mu.Lock()
+		defer mu.Unlock()
+		for _, at := range patches {
+			matched[at] = true
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	problems := slices.Concat(w.Problems, survey.Problems, survey.Cycles())
+	// A stack that was not bound might have been the one that a patch is for.
+	if len(survey.Unsound) == 0 && len(stacks) == len(w.Stacks()) && !w.Platform.Broken {
+		problems.Add(w.Catalog.UnmatchedPatches(slices.Collect(maps.Keys(matched)))...)
+	}
+	return problems.Distinct(), nil
+}
+
+// Cycles reports the stacks that read each other.
+func (s *Survey) Cycles() diag.List {
+	var problems diag.List
+	for _, cycle := range s.Reads.Cycles() {
+		slices.Reverse(cycle)
+		path := cycle[0].To.String()
+		for _, edge := range cycle {
+			path += " → " + edge.From.String()
+		}
+		d := diag.Errorf(cycle[0].At, codeCycle, "these stacks read each other, so none can be applied first: %s", path).
+			Helpf("move what they share into a stack of its own, or give one lookup a `when`")
+		for _, edge := range cycle[1:] {
+			d = d.Notef(edge.At, "%s reads %s here", edge.To, edge.From)
+		}
+		problems.Add(d)
+	}
+	return problems
+}

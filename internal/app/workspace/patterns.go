@@ -1,0 +1,148 @@
+package workspace
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/platc/platc/internal/model/addr"
+	"github.com/platc/platc/internal/model/diag"
+)
+
+// Pattern names stacks: user1/prod, user1, */prod or team-*/*.
+type Pattern struct {
+	// Stage is empty where the pattern names only users.
+	User, Stage string
+}
+
+// ParsePatterns reads the STACKS of a command line.
+func ParsePatterns(texts []string) ([]Pattern, error) {
+	patterns := make([]Pattern, len(texts))
+	for i, text := range texts {
+		user, stage, both := strings.Cut(text, "/")
+		if user == "" || both && stage == "" || strings.ContainsAny(user+stage, `/\[]?`) {
+			return nil, mistake(codeUnknownStack, "write user1/prod, user1, '*/prod' or '*/*'", "%q does not name stacks", text)
+		}
+		patterns[i] = Pattern{user, stage}
+	}
+	return patterns, nil
+}
+
+func (p Pattern) String() string { return strings.TrimSuffix(p.User+"/"+p.Stage, "/") }
+
+// Wild reports whether the pattern holds a wildcard.
+func (p Pattern) Wild() bool { return strings.Contains(p.User+p.Stage, "*") }
+
+// Exact reports whether the pattern is the full name of one stack.
+func (p Pattern) Exact() bool { return p.Stage != "" && !p.Wild() }
+
+// Matches reports whether the pattern names the stack.
+func (p Pattern) Matches(s addr.Stack) bool {
+	user, _ := path.Match(p.User, s.User)
+	stage, _ := path.Match(cmp.Or(p.Stage, "*"), s.Stage)
+	return user && stage
+}
+
+// Stacks are those that the user files name, in the platform's order of stages and then by user.
+// A file with mistakes that seems to name no stage counts as naming all, so that no command passes over it in silence.
+func (w *Workspace) Stacks() []addr.Stack {
+	stacks := w.Catalog.Stacks()
+	named := map[string]bool{}
+	for _, s := range stacks {
+		named[s.User] = true
+	}
+	for _, user := range w.Platform.Users {
+		if user.Broken && !named[user.Name.Text] {
+			for _, stage := range w.Platform.Stages {
+				stacks = append(stacks, addr.Stack{User: user.Name.Text, Stage: stage.Name.Text})
+			}
+		}
+	}
+	slices.SortFunc(stacks, w.Compare)
+	return stacks
+}
+
+// Compare orders stacks as they roll out. Stages that the platform no longer has come last.
+func (w *Workspace) Compare(a, b addr.Stack) int {
+	if a.Stage == b.Stage {
+		return cmp.Compare(a.User, b.User)
+	}
+	return cmp.Or(cmp.Compare(w.rank(a.Stage), w.rank(b.Stage)), cmp.Compare(a.Stage, b.Stage))
+}
+
+func (w *Workspace) rank(stage string) int {
+	for i, s := range w.Platform.Stages {
+		if s.Name.Text == stage {
+			return i
+		}
+	}
+	return len(w.Platform.Stages)
+}
+
+// Select gives the stacks that the patterns name, in the order of Stacks. No pattern means all.
+// A pattern that names none is a mistake.
+func (w *Workspace) Select(texts []string) ([]addr.Stack, error) {
+	patterns, err := ParsePatterns(texts)
+	if err != nil {
+		return nil, err
+	}
+	all := w.Stacks()
+	for _, p := range patterns {
+		if !slices.ContainsFunc(all, p.Matches) {
+			return nil, w.NoMatch(p)
+		}
+	}
+	return slices.DeleteFunc(all, func(s addr.Stack) bool { return !Matches(patterns, s) }), nil
+}
+
+// Matches reports whether any of the patterns names the stack. No pattern means all.
+func Matches(patterns []Pattern, s addr.Stack) bool {
+	return len(patterns) == 0 || slices.ContainsFunc(patterns, func(p Pattern) bool { return p.Matches(s) })
+}
+
+// One gives the stack of a command that takes exactly one. A user with one stage may leave it out.
+func (w *Workspace) One(text string) (addr.Stack, error) {
+	stacks, err := w.Select([]string{text})
+	if err != nil {
+		return addr.Stack{}, err
+	}
+	return Only(text, stacks)
+}
+
+// Only is the one stack that text has named, or a mistake if there are several.
+func Only(text string, stacks []addr.Stack) (addr.Stack, error) {
+	switch len(stacks) {
+	case 0:
+		return addr.Stack{}, mistake(codeUnknownStack, "`platc status` lists the stacks", "%s was destroyed, and no user file names it", text)
+	case 1:
+		return stacks[0], nil
+	}
+	return addr.Stack{}, mistake(codeUnknownStack, "name one, such as "+stacks[0].String(), "%s names %d stacks, and this command takes one", text, len(stacks))
+}
+
+// NoMatch is the mistake of a pattern that names no stack.
+func (w *Workspace) NoMatch(p Pattern) error {
+	var blocking diag.List
+	if w.Platform.Broken {
+		return w.Problems
+	} else if user := w.User(p.User); user != nil && user.Broken {
+		blocking = w.about(user.Name.At.File)
+	}
+	var near []string
+	for _, s := range w.Stacks() {
+		meant := Pattern{s.User, s.Stage}
+		if strings.Contains(p.User, "*") {
+			meant.User = p.User
+		}
+		if p.Stage == "" || strings.Contains(p.Stage, "*") {
+			meant.Stage = p.Stage
+		}
+		near = append(near, meant.String())
+	}
+	help := "`platc status` lists the stacks"
+	if meant, ok := diag.Closest(p.String(), near); ok && meant != p.String() {
+		help = "did you mean `" + meant + "`?"
+	}
+	return append(blocking, diag.Errorf(diag.Span{}, codeUnknownStack, "the platform has no stack %s", p).Helpf("%s", help))
+}

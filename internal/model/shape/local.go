@@ -1,0 +1,46 @@
+package shape
+
+import (
+	"strings"
+
+	"github.com/platc/platc/internal/model/value"
+)
+
+// The Kubernetes types that install a Helm chart. A Release leaves that to Helm, and a Chart makes each object a child.
+const (
+	ReleaseToken = "kubernetes:helm.sh/v3:Release"
+	ChartToken   = "kubernetes:helm.sh/v4:Chart"
+)
+
+// pathProperties are those by which a type names what its provider reads from disk. No schema says that.
+var pathProperties = map[string]string{
+	ReleaseToken:                        "chart",
+	ChartToken:                          "chart",
+	"kubernetes:yaml/v2:ConfigFile":     "file",
+	"kubernetes:yaml/v2:ConfigGroup":    "files",
+	"kubernetes:kustomize/v2:Directory": "directory",
+}
+
+// LocalPaths are the files, folders and patterns that a resource's provider may read, assets among them.
+// A relative one starts at the platform's folder. The name of a chart in a repository is a path where nothing is.
+func LocalPaths(token string, properties value.Value) (paths []string) {
+	add := func(v value.Value) {
+		if text := v.Text(); text != "" && !strings.Contains(text, "://") {
+			paths = append(paths, text)
+		}
+	}
+	if name, ok := pathProperties[token]; ok && properties.Get("repositoryOpts").Get("repo").IsNull() {
+		for _, path := range append(properties.Get(name).Items(), properties.Get(name)) {
+			add(path)
+		}
+	}
+	if properties.Holds(value.Value.LooksSpecial) {
+		properties.Visit(func(_ value.Path, part value.Value) bool {
+			if part.LooksSpecial() {
+				add(part.Get("path"))
+			}
+			return true
+		})
+	}
+	return paths
+}
