@@ -8,6 +8,7 @@ import (
 	"github.com/platc/platc/internal/model/diag"
 	"github.com/platc/platc/internal/model/shape"
 	"github.com/platc/platc/internal/model/value"
+	"github.com/platc/platc/internal/system/pause"
 )
 
 // Program is one stack, bound and checked. It is immutable.
@@ -157,12 +158,7 @@ type Timeouts struct{ Create, Update, Delete time.Duration }
 type Waits struct{ BeforeCreate, AfterCreate, BeforeDelete *Pause }
 
 // Pause is a delay, then a condition to poll.
-type Pause struct {
-	At                    diag.Span
-	Delay, Every, Timeout time.Duration
-	// Until is null, a map of run and environment, or a map of http and status.
-	Until value.Value
-}
+type Pause = pause.Pause
 
 // Assignment puts a value at a path of a resource's properties.
 type Assignment struct {

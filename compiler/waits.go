@@ -21,10 +21,10 @@ const (
 // wait is a compiled `wait`.
 type wait struct {
 	at                                      diag.Span
-	beforeCreate, afterCreate, beforeDelete *pause
+	beforeCreate, afterCreate, beforeDelete *pauseSources
 }
 
-type pause struct {
+type pauseSources struct {
 	*spec.Pause
 	delay, every, timeout *source
 	// until has the shape of Pause.Until.
@@ -38,11 +38,11 @@ func (k *unit) wait(written *spec.Wait, where site) *wait {
 	return &wait{written.At, k.pause(written.BeforeCreate, where), k.pause(written.AfterCreate, where), k.pause(written.BeforeDelete, where)}
 }
 
-func (k *unit) pause(written *spec.Pause, where site) *pause {
+func (k *unit) pause(written *spec.Pause, where site) *pauseSources {
 	if written == nil {
 		return nil
 	}
-	p := &pause{Pause: written, delay: k.compile(written.Delay, where), every: k.compile(written.Every, where), timeout: k.compile(written.Timeout, where)}
+	p := &pauseSources{Pause: written, delay: k.compile(written.Delay, where), every: k.compile(written.Every, where), timeout: k.compile(written.Timeout, where)}
 	until := &spec.Node{Kind: spec.Map, At: written.At}
 	add := func(key string, n *spec.Node) {
 		if n != nil {
@@ -72,8 +72,8 @@ func (w *wait) print(to *printer) {
 		to.text("no wait")
 		return
 	}
-	for _, p := range []*pause{w.beforeCreate, w.afterCreate, w.beforeDelete} {
-		p = cmp.Or(p, &pause{})
+	for _, p := range []*pauseSources{w.beforeCreate, w.afterCreate, w.beforeDelete} {
+		p = cmp.Or(p, &pauseSources{})
 		to.sources(p.delay, p.every, p.timeout, p.until)
 	}
 }
@@ -93,7 +93,7 @@ func (s *scope) waits(w *wait) Waits {
 	return Waits{BeforeCreate: s.pause(w.beforeCreate), AfterCreate: s.pause(w.afterCreate), BeforeDelete: s.pause(w.beforeDelete)}
 }
 
-func (s *scope) pause(written *pause) *Pause {
+func (s *scope) pause(written *pauseSources) *Pause {
 	if written == nil {
 		return nil
 	}
@@ -123,7 +123,7 @@ var requestType = &shape.Type{Kind: shape.Object, Required: []string{"http", "st
 	"http": textType, "status": {Kind: shape.Integer, Default: defaultStatus},
 }}
 
-func (s *scope) checkRequest(written *pause, request value.Value) {
+func (s *scope) checkRequest(written *pauseSources, request value.Value) {
 	if address := request.Get("http"); address.Kind() == value.KindString {
 		if u, err := url.Parse(address.Text()); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
 			s.report(diag.Errorf(written.HTTP.At, codeBadValue, "%s is not a URL to poll", address).Helpf("start it with http:// or https://"))

@@ -31,7 +31,7 @@ func (x *execution) delete(ctx context.Context, waves [][]order.Step, last bool)
 		for _, step := range wave {
 			if step.Kind == order.BeforeDelete {
 				for _, pause := range x.pausesOf(step, objects) {
-					doom := &ledger.Doom{Pause: storedPause(pause).Value()}
+					doom := &ledger.Doom{Pause: pause.Value()}
 					dooms[i], barriers[doom] = append(dooms[i], doom), barrier{step.Owner, pause}
 				}
 			} else if e := x.entryOf(objects, step.Changes[0]); e != nil {

@@ -131,7 +131,7 @@ func (g *guard) event(kind progress.Kind, step engine.Step) (progress.Event, boo
 
 func waitEvent(kind progress.Kind, owner addr.Address, moment string, p *compiler.Pause) progress.Event {
 	event := progress.Event{Kind: kind, Address: owner.String(), Action: plan.Wait, Text: moment, Delay: p.Delay}
-	if condition := storedPause(p).Condition(); condition != "" {
+	if condition := p.Condition(); condition != "" {
 		event.Text, event.Timeout = moment+" until "+condition, p.Timeout
 	}
 	return event

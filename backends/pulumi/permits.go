@@ -42,7 +42,7 @@ func (p *phase) prepare() {
 				}
 			}
 			for _, pause := range x.pausesOf(step, objects) {
-				g.barriers[p.state.GuardCascade(guarded, storedPause(pause).Value())] = barrier{step.Owner, pause}
+				g.barriers[p.state.GuardCascade(guarded, pause.Value())] = barrier{step.Owner, pause}
 			}
 		default:
 		}

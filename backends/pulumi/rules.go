@@ -39,10 +39,6 @@ func (f *findings) gatherRules() error {
 	return nil
 }
 
-func storedPause(p *compiler.Pause) pause.Pause {
-	return pause.Pause{Delay: p.Delay, Every: p.Every, Timeout: p.Timeout, Until: p.Until}
-}
-
 func (f *findings) gatherWaits() error {
 	for _, goal := range f.goals {
 		// The preview has not come to a barrier that lies behind a deferred late update.
@@ -101,7 +97,7 @@ func pauseForOldObject(stored value.Value, declared *compiler.Pause) (*compiler.
 		return nil, err
 	}
 	if declared == nil {
-		return &compiler.Pause{Delay: recorded.Delay, Every: recorded.Every, Timeout: recorded.Timeout, Until: recorded.Until}, nil
+		return &recorded, nil
 	}
 	merged, was := *declared, recorded.Until
 	switch form := was.Get("run").Kind(); {
@@ -242,7 +238,7 @@ func storedWait(p *compiler.Pause) value.Value {
 	if p == nil {
 		return value.Null()
 	}
-	stored := storedPause(p)
+	stored := *p
 	if !stored.Until.Known() {
 		stored.Until = value.Null()
 	}

@@ -114,7 +114,7 @@ func (p *phase) afterCreate(ctx context.Context, owner addr.Address, pause *comp
 
 func (p *phase) wait(ctx context.Context, owner addr.Address, moment string, pause *compiler.Pause) error {
 	p.guard.emit(waitEvent(progress.StepStarted, owner, moment, pause))
-	err := storedPause(pause).Wait(ctx, p.x.stack.backend.root)
+	err := pause.Wait(ctx, p.x.stack.backend.root)
 	event := waitEvent(progress.StepDone, owner, moment, pause)
 	if err != nil {
 		event.Kind, event.Text = progress.StepFailed, p.guard.redactor.text(err.Error())

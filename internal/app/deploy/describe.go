@@ -15,7 +15,6 @@ import (
 	"github.com/platc/platc/internal/model/diag"
 	"github.com/platc/platc/internal/model/plan"
 	"github.com/platc/platc/internal/model/value"
-	"github.com/platc/platc/internal/system/pause"
 )
 
 // describe builds the plan that people review.
@@ -175,7 +174,7 @@ func (p *Proposal) describeStep(step order.Step) plan.Step {
 			described.Wait.Delay = plan.Duration(wait.Delay)
 		}
 		if !wait.Until.IsNull() {
-			described.Wait.Until, described.Wait.Timeout = p.preview.Redact(pause.Pause{Until: wait.Until}.Condition()), plan.Duration(wait.Timeout)
+			described.Wait.Until, described.Wait.Timeout = p.preview.Redact(wait.Condition()), plan.Duration(wait.Timeout)
 		}
 	}
 	return described

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/platc/platc/internal/model/diag"
 	"github.com/platc/platc/internal/model/value"
 )
 
@@ -19,6 +20,8 @@ const (
 
 // Pause is a delay, then a condition to poll. The timeout starts when the delay ends.
 type Pause struct {
+	// At is empty for a pause that was read from the state.
+	At                    diag.Span
 	Delay, Every, Timeout time.Duration
 	// Until is null, a map of run and environment, or a map of http and status.
 	Until value.Value
