@@ -47,12 +47,12 @@ type Stack interface {
 type PreviewOptions struct {
 	// Refresh reads the real objects first.
 	Refresh bool
-	// Destroy means that the stack is to be destroyed.
-	Destroy bool
 	// ReadBack does so for the objects at these addresses.
 	ReadBack []string
+	// Destroy means that the stack is to be destroyed.
+	Destroy  bool
 	Parallel int
-	// ReadStack answers platc:stack lookups, in the preview and in its apply.
+	// ReadStack answers platc:stack lookups, in the preview and in its apply. Without it, those fail.
 	ReadStack func(ctx context.Context, stack addr.Stack) (value.Value, error)
 	Progress  progress.Sink
 }

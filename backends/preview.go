@@ -4,6 +4,7 @@ import (
 	"github.com/platc/platc/compiler"
 	"github.com/platc/platc/compiler/order"
 	"github.com/platc/platc/internal/model/addr"
+	"github.com/platc/platc/internal/model/change"
 	"github.com/platc/platc/internal/model/diag"
 	"github.com/platc/platc/internal/model/plan"
 	"github.com/platc/platc/internal/model/value"
@@ -11,6 +12,8 @@ import (
 
 // Preview is what applying a program would do. Its values hold secrets, marked.
 type Preview struct {
+	// Findings are for platc's own use. Changes and Order.Changes are views of them.
+	Findings *change.Findings
 	// Changes are sorted by address.
 	Changes []Change
 	Drift   []Change
@@ -18,10 +21,6 @@ type Preview struct {
 	// Pauses are what the waits in Order stand for, and Sets what its Durings lay over their holders.
 	Pauses map[addr.Address]compiler.Waits
 	Sets   [][]compiler.Assignment
-	// Holders are the updates that those would make, with only their Before.
-	Holders map[addr.Address]Change
-	// Charts has a digest of the local chart of each Helm release, by address.
-	Charts map[string]string
 	// Lookups are the results that the apply will use again.
 	Lookups map[addr.Address]value.Value
 	// Reads has, for each stack that the program reads, the components whose outputs it uses.
@@ -33,9 +32,7 @@ type Preview struct {
 	Dropped    []string
 	Unfinished []Unfinished
 	Warnings   diag.List
-	// Notices are what the backend has found out about the real objects.
-	Notices []plan.Notice
-	History History
+	History    History
 	// MatchedPatches are the places of the platform's patches that match here, or may yet.
 	MatchedPatches []diag.Span
 	// State is a digest of the stored state, free of secrets.
@@ -84,9 +81,5 @@ type Change struct {
 	// Unfinished marks a change that completes an earlier apply.
 	Unfinished bool
 	MovedFrom  string
-	// FormerType and FormerComponent are set for an object that gets another address or type.
-	FormerType, FormerComponent string
-	AdoptID                     string
-	// Cause is a reason for the change that the spec does not show, or empty.
-	Cause string
+	AdoptID    string
 }

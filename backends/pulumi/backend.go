@@ -1,23 +1,24 @@
 // Package pulumi previews and applies Programs on Pulumi's engine.
+//
+// It is the layer below the guards: its apply asks no policy, and heeds no `protect`. Programs use the root package, platc.
 package pulumi
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"io"
 	"slices"
 	"time"
 
-	"github.com/pulumi/pulumi/pkg/v3/resource/deploy"
-
 	"github.com/platc/platc/backends"
+	"github.com/platc/platc/backends/pulumi/internal/apply"
 	"github.com/platc/platc/backends/pulumi/internal/engine"
-	"github.com/platc/platc/backends/pulumi/internal/keys"
 	"github.com/platc/platc/backends/pulumi/internal/ledger"
 	"github.com/platc/platc/backends/pulumi/internal/packages"
+	"github.com/platc/platc/backends/pulumi/internal/preview"
+	"github.com/platc/platc/backends/pulumi/internal/stack"
 	"github.com/platc/platc/backends/pulumi/internal/state"
 	"github.com/platc/platc/compiler"
+	"github.com/platc/platc/compiler/order"
 	"github.com/platc/platc/internal/model/shape"
 	"github.com/platc/platc/internal/model/value"
 )
@@ -50,13 +51,13 @@ func (b *Backend) Close() { b.engine.Close() }
 // Open gives the stack on which the program runs.
 func (b *Backend) Open(ctx context.Context, program *compiler.Program) (backends.Stack, error) {
 	names := ledger.Names{Project: program.Project, Stack: program.Stack.Stage}
-	opened, err := b.engine.Open(ctx, engine.Location{
+	located, err := b.engine.Open(ctx, engine.Location{
 		Platform: program.Platform, State: program.State, SecretsProvider: program.SecretsProvider, Project: names.Project, Stack: names.Stack,
 	})
 	if err != nil {
-		return nil, classify(err)
+		return nil, stack.Classify(err)
 	}
-	return &stack{backend: b, engine: opened, program: program, names: names}, nil
+	return opened{&stack.Stack{Root: b.root, Packages: b.packages, Engine: located, Program: program, Names: names}}, nil
 }
 
 // Projects lists the projects that have the stage in a state store.
@@ -69,7 +70,7 @@ func (b *Backend) Projects(ctx context.Context, store, stage string) ([]string, 
 		}
 	}
 	slices.Sort(projects)
-	return projects, classify(err)
+	return projects, stack.Classify(err)
 }
 
 // Stages lists the stages that any project has in a state store.
@@ -80,89 +81,66 @@ func (b *Backend) Stages(ctx context.Context, store string) ([]string, error) {
 		stages[i] = ref.Stack
 	}
 	slices.Sort(stages)
-	return slices.Compact(stages), classify(err)
+	return slices.Compact(stages), stack.Classify(err)
 }
 
-type stack struct {
-	backend *Backend
-	engine  engine.Stack
-	program *compiler.Program
-	names   ledger.Names
-}
+// opened is a backends.Stack.
+type opened struct{ stack *stack.Stack }
 
-// settingsError keeps an error's own words.
-type settingsError struct{ error }
-
-func (e settingsError) Unwrap() []error { return []error{e.error, backends.ErrSettings} }
-
-// classify gives an error the type by which callers know its kind.
-func classify(err error) error {
-	if locked, ok := errors.AsType[*state.LockedError](err); ok {
-		return &backends.LockedError{Holders: holders(locked.Holders)}
+func (o opened) Preview(ctx context.Context, options backends.PreviewOptions) (*backends.Preview, error) {
+	result, err := preview.Run(ctx, o.stack, options)
+	if err != nil {
+		return nil, err
 	}
-	if errors.Is(err, keys.ErrConfig) || errors.Is(err, engine.ErrUsage) {
-		return settingsError{err}
+	shown := *result.Preview
+	shown.Apply = func(ctx context.Context, schedule *order.Schedule, options backends.ApplyOptions) (bool, error) {
+		return apply.Run(ctx, result, schedule, options)
 	}
-	return err
+	return &shown, nil
 }
 
-func holders(list []state.Holder) []backends.Holder {
-	var out []backends.Holder
-	for _, h := range list {
-		out = append(out, backends.Holder{User: h.User, Host: h.Host, PID: h.PID, Since: h.Since})
-	}
-	return out
+func (o opened) Drift(ctx context.Context) ([]backends.Change, error) { return o.stack.Drift(ctx) }
+
+func (o opened) Recover(ctx context.Context, retry []string, adopt map[string]string) error {
+	return o.stack.Recover(ctx, retry, adopt)
 }
 
-func (s *stack) Lock(ctx context.Context, timeout time.Duration, waiting func(backends.Holder)) (func() error, error) {
-	release, err := s.engine.Lock(ctx, timeout, func(h state.Holder) {
+func (o opened) Lock(ctx context.Context, timeout time.Duration, waiting func(backends.Holder)) (func() error, error) {
+	release, err := o.stack.Engine.Lock(ctx, timeout, func(h state.Owner) {
 		if waiting != nil {
-			waiting(holders([]state.Holder{h})[0])
+			waiting(stack.LockOwners([]state.Owner{h})[0])
 		}
 	})
-	return release, classify(err)
+	return release, stack.Classify(err)
 }
 
-func (s *stack) Unlock(ctx context.Context) error { return s.engine.Unlock(ctx) }
+func (o opened) Unlock(ctx context.Context) error { return o.stack.Engine.Unlock(ctx) }
 
-func (s *stack) Command(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) (int, error) {
-	code, err := s.engine.Command(ctx, args, stdin, stdout, stderr)
-	return code, classify(err)
+func (o opened) Command(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) (int, error) {
+	code, err := o.stack.Engine.Command(ctx, args, stdin, stdout, stderr)
+	return code, stack.Classify(err)
 }
 
-func (s *stack) DigestKey(ctx context.Context) ([]byte, error) {
-	key, err := s.engine.DigestKey(ctx)
-	return key, classify(err)
+func (o opened) DigestKey(ctx context.Context) ([]byte, error) {
+	key, err := o.stack.Engine.DigestKey(ctx)
+	return key, stack.Classify(err)
 }
 
-// read gives the state as a ledger, and as it is stored.
-func (s *stack) read(ctx context.Context, from func(context.Context) (*deploy.Snapshot, error)) (*ledger.Ledger, *deploy.Snapshot, error) {
-	snapshot, err := from(ctx)
-	if err != nil {
-		return nil, nil, classify(err)
-	}
-	l, err := ledger.Read(s.names, snapshot)
-	if err != nil {
-		return nil, nil, fmt.Errorf("reading the state of %s: %w", s.program.Stack, err)
-	}
-	return l, snapshot, nil
-}
-
-func (s *stack) Outputs(ctx context.Context) (value.Value, error) {
-	l, _, err := s.read(ctx, s.engine.Load)
+func (o opened) Outputs(ctx context.Context) (value.Value, error) {
+	l, _, err := o.stack.Read(ctx, o.stack.Engine.Load)
 	if err != nil {
 		return value.Null(), err
 	}
 	return l.Outputs(), nil
 }
 
-func (s *stack) Status(ctx context.Context) (backends.Status, error) {
-	l, _, err := s.read(ctx, s.engine.Inspect)
+func (o opened) Status(ctx context.Context) (backends.Status, error) {
+	l, _, err := o.stack.Read(ctx, o.stack.Engine.Inspect)
 	if err != nil {
 		return backends.Status{}, err
 	}
-	held, err := s.engine.Holders(ctx)
-	status := backends.Status{History: l.Record.History, Holders: holders(held), Unfinished: unfinished(l)}
+	held, err := o.stack.Engine.Owners(ctx)
+	status := backends.Status{History: l.Record.History, Holders: stack.LockOwners(held), Unfinished: l.Unfinished()}
 	for _, e := range l.Entries {
 		if e.IsReal() {
 			status.Resources++

@@ -14,6 +14,7 @@ import (
 	"github.com/platc/platc/backends"
 	"github.com/platc/platc/compiler"
 	"github.com/platc/platc/internal/model/addr"
+	"github.com/platc/platc/internal/model/change"
 	"github.com/platc/platc/internal/model/plan"
 	"github.com/platc/platc/internal/model/value"
 )
@@ -110,7 +111,7 @@ func newBasis(ctx context.Context, stack backends.Stack, program *compiler.Progr
 		secret := program.FeedsSecret(lookup) || preview.Redact(text) != text
 		b.inputs[name], b.parts[name] = b.value(result.Marked(value.Marks{Secret: secret})), plan.PartLookups
 	}
-	for address, digest := range preview.Charts {
+	for address, digest := range preview.Findings.Charts {
 		b.inputs["chart of "+address], b.parts["chart of "+address] = digest, plan.PartInputs
 	}
 	return b, b.err
@@ -158,7 +159,7 @@ func (p *Proposal) seal() error {
 // changesDigest covers what the program gives, and what a provider makes of it where every preview gives the same.
 func (p *Proposal) changesDigest() string {
 	var parts []string
-	for _, c := range p.preview.Changes {
+	for _, c := range p.changes {
 		// After is also marked where it merely holds the text of a secret.
 		inputs := asSent(c.Inputs).Marked(value.Marks{Secret: c.After.AllMarks().Secret})
 		parts = append(parts, c.Address, c.Type, string(c.Action), c.MovedFrom, c.AdoptID, fmt.Sprint(c.Replaces, c.Options), p.basis.value(inputs))
@@ -168,13 +169,12 @@ func (p *Proposal) changesDigest() string {
 		if c.AdoptID != "" {
 			parts = append(parts, p.basis.value(c.Before))
 		}
-		if c.Step != backends.NoStep {
-			step := p.preview.Order.Changes[c.Step]
-			parts = append(parts, fmt.Sprint(step.DeleteFirst, step.Retained, p.schedule.Postponed[c.Step]))
+		if c.Step != change.None {
+			parts = append(parts, fmt.Sprint(c.DeleteFirst, c.Retained, c.Postponed))
 		}
 	}
 	// Whoever approves a plan must have seen what it needs a review for.
-	for _, n := range p.preview.Notices {
+	for _, n := range p.preview.Findings.Notices {
 		if n.Level == plan.Review {
 			parts = append(parts, n.Kind, n.Address)
 		}

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/platc/platc/backends"
 	"github.com/platc/platc/internal/model/addr"
+	"github.com/platc/platc/internal/model/change"
 	"github.com/platc/platc/internal/model/plan"
 )
 
@@ -16,15 +16,15 @@ type cause struct {
 	// by is the component whose order, params or definition it is, if any.
 	by string
 	// via are the changes that it follows from.
-	via []*backends.Change
+	via []*change.Change
 }
 
 // inquiry finds the causes of a proposal's changes, by comparing the program with what the stack remembers.
 type inquiry struct {
 	*Proposal
-	byOwner map[addr.Address][]*backends.Change // by instance, and by resource
+	byOwner map[addr.Address][]*change.Change // by instance, and by resource
 	drifted map[string]bool
-	known   map[*backends.Change][]cause
+	known   map[*change.Change][]cause
 	inputs  map[reading][]cause
 }
 
@@ -37,14 +37,13 @@ type reading struct {
 
 func newInquiry(p *Proposal) *inquiry {
 	q := &inquiry{
-		Proposal: p, byOwner: map[addr.Address][]*backends.Change{}, drifted: map[string]bool{},
-		known: map[*backends.Change][]cause{}, inputs: map[reading][]cause{},
+		Proposal: p, byOwner: map[addr.Address][]*change.Change{}, drifted: map[string]bool{},
+		known: map[*change.Change][]cause{}, inputs: map[reading][]cause{},
 	}
 	if p.options.earlier != nil {
 		maps.Copy(q.known, p.options.earlier.known)
 	}
-	for i := range p.preview.Changes {
-		c := &p.preview.Changes[i]
+	for _, c := range p.changes {
 		q.byOwner[c.Owner] = append(q.byOwner[c.Owner], c)
 		if c.Owner.Keyed {
 			q.byOwner[c.Owner.Node()] = append(q.byOwner[c.Owner.Node()], c)
@@ -56,14 +55,14 @@ func newInquiry(p *Proposal) *inquiry {
 	return q
 }
 
-func (q *inquiry) causes(c *backends.Change) []cause {
+func (q *inquiry) causes(c *change.Change) []cause {
 	if _, ok := q.known[c]; !ok {
 		q.known[c] = q.find(c)
 	}
 	return q.known[c]
 }
 
-func (q *inquiry) find(c *backends.Change) []cause {
+func (q *inquiry) find(c *change.Change) []cause {
 	component, node := c.Owner.Component, c.Owner.Node()
 	switch {
 	case q.options.Destroy:
@@ -78,7 +77,7 @@ func (q *inquiry) find(c *backends.Change) []cause {
 		return []cause{{text: "ordered in place of " + strings.Join(q.formerKinds(component), " and "), by: component}}
 	}
 	// An instance comes or goes because of its when and forEach, whatever its properties read.
-	existence := (c.Action == plan.Create || c.Action == plan.Delete) && c.Address == c.Owner.String() && !c.Unfinished
+	existence := (c.Action == plan.Create || c.Action == plan.Delete) && !c.Child && !c.Has(change.Unfinished)
 	sources := c.Sources
 	if existence {
 		sources = c.Deciders
@@ -89,8 +88,11 @@ func (q *inquiry) find(c *backends.Change) []cause {
 		found = append(found, definitionCause(component, component))
 	}
 	found = append(found, followed...)
-	if c.Cause != "" {
-		found = append(found, cause{text: c.Cause, by: component})
+	if c.Has(change.ChartEdited) {
+		found = append(found, cause{text: "its chart was edited", by: component})
+	}
+	if c.Has(change.MadeUp) {
+		found = append(found, cause{text: "its chart makes up values on each run", by: component})
 	}
 	if q.drifted[c.Address] {
 		found = append(found, cause{text: "drift"})
@@ -168,7 +170,7 @@ func (q *inquiry) redefined(name string) bool {
 	return c != nil && c.Definition != q.recorded(name).Definition
 }
 
-func (q *inquiry) changedSources(c *backends.Change, sources []addr.Address) (found []cause) {
+func (q *inquiry) changedSources(c *change.Change, sources []addr.Address) (found []cause) {
 	for _, source := range slices.Compact(slices.SortedFunc(slices.Values(sources), addr.Compare)) {
 		if source.Kind == addr.Lookup {
 			found = append(found, q.lookupCauses(source, c.Owner.Component)...)
@@ -192,7 +194,7 @@ func (q *inquiry) lookupCauses(lookup addr.Address, reader string) []cause {
 		}
 		return inputs
 	}
-	var via []*backends.Change
+	var via []*change.Change
 	for _, ancestor := range slices.SortedFunc(maps.Keys(q.program.Graph.Ancestors(lookup)), addr.Compare) {
 		via = append(via, q.byOwner[ancestor]...)
 	}
@@ -203,9 +205,9 @@ func (q *inquiry) lookupCauses(lookup addr.Address, reader string) []cause {
 }
 
 // fallback looks further off, at the components whose definitions feed the change.
-func (q *inquiry) fallback(c *backends.Change) (found []cause) {
+func (q *inquiry) fallback(c *change.Change) (found []cause) {
 	component := c.Owner.Component
-	if c.Unfinished {
+	if c.Has(change.Unfinished) {
 		return []cause{{text: "an earlier apply left it unfinished", by: component}}
 	}
 	if earlier := q.options.earlier; earlier != nil && len(earlier.byOwner[c.Owner.Node()]) > 0 {
@@ -222,7 +224,7 @@ func (q *inquiry) fallback(c *backends.Change) (found []cause) {
 			found = append(found, definitionCause(name, component))
 		}
 	}
-	lookups := q.lookupsBehind(*c)
+	lookups := q.lookupsBehind(c)
 	switch history := q.preview.History; {
 	case history.Program == "" && len(lookups) == 0:
 		return []cause{{text: "an earlier apply left it unfinished", by: component}}
@@ -232,7 +234,7 @@ func (q *inquiry) fallback(c *backends.Change) (found []cause) {
 		return []cause{{text: "the result of " + strings.Join(lookups, ", ") + " changed"}}
 	case history.Program != q.basis.spec:
 		return []cause{definitionCause("", component)}
-	case c.Address != c.Owner.String():
+	case c.Child:
 		return []cause{{text: "what its package reads changed", by: component}}
 	default:
 		return []cause{{text: "drift"}}
@@ -242,7 +244,7 @@ func (q *inquiry) fallback(c *backends.Change) (found []cause) {
 // maxCauses keeps the line of a change that reads many others short.
 const maxCauses = 3
 
-func (q *inquiry) text(c *backends.Change) string {
+func (q *inquiry) text(c *change.Change) string {
 	var texts []string
 	for _, found := range q.causes(c) {
 		if !slices.Contains(texts, found.text) {
@@ -257,13 +259,13 @@ func (q *inquiry) text(c *backends.Change) string {
 
 // trail follows causes from change to change. Late values can lead it in a circle.
 type trail[T any] struct {
-	seen map[*backends.Change]T
-	step func(c *backends.Change, follow func(*backends.Change) T) T
+	seen map[*change.Change]T
+	step func(c *change.Change, follow func(*change.Change) T) T
 	// meanwhile is the answer for a change that is still being followed.
 	meanwhile T
 }
 
-func (t *trail[T]) follow(c *backends.Change) T {
+func (t *trail[T]) follow(c *change.Change) T {
 	if _, ok := t.seen[c]; !ok {
 		t.seen[c] = t.meanwhile
 		t.seen[c] = t.step(c, t.follow)
@@ -272,9 +274,9 @@ func (t *trail[T]) follow(c *backends.Change) T {
 }
 
 // origins gives the components that set a change off.
-func (q *inquiry) origins() func(*backends.Change) []string {
-	t := &trail[[]string]{seen: map[*backends.Change][]string{}}
-	t.step = func(c *backends.Change, follow func(*backends.Change) []string) (names []string) {
+func (q *inquiry) origins() func(*change.Change) []string {
+	t := &trail[[]string]{seen: map[*change.Change][]string{}}
+	t.step = func(c *change.Change, follow func(*change.Change) []string) (names []string) {
 		for _, found := range q.causes(c) {
 			if found.by != "" {
 				names = append(names, found.by)
@@ -289,14 +291,14 @@ func (q *inquiry) origins() func(*backends.Change) []string {
 }
 
 // expected tells whether a change is in one of the components, or has no cause but them.
-func (q *inquiry) expected(components []string) func(*backends.Change) bool {
-	t := &trail[bool]{seen: map[*backends.Change]bool{}, meanwhile: true}
-	t.step = func(c *backends.Change, follow func(*backends.Change) bool) bool {
+func (q *inquiry) expected(components []string) func(*change.Change) bool {
+	t := &trail[bool]{seen: map[*change.Change]bool{}, meanwhile: true}
+	t.step = func(c *change.Change, follow func(*change.Change) bool) bool {
 		return slices.Contains(components, c.Owner.Component) || !slices.ContainsFunc(q.causes(c), func(found cause) bool {
 			if len(found.via) == 0 {
 				return !slices.Contains(components, found.by)
 			}
-			return slices.ContainsFunc(found.via, func(via *backends.Change) bool { return !follow(via) })
+			return slices.ContainsFunc(found.via, func(via *change.Change) bool { return !follow(via) })
 		})
 	}
 	return t.follow

@@ -12,6 +12,7 @@ import (
 	"github.com/platc/platc/compiler"
 	"github.com/platc/platc/compiler/order"
 	"github.com/platc/platc/internal/model/addr"
+	"github.com/platc/platc/internal/model/change"
 	"github.com/platc/platc/internal/model/diag"
 	"github.com/platc/platc/internal/model/plan"
 	"github.com/platc/platc/internal/model/progress"
@@ -54,8 +55,10 @@ type Proposal struct {
 	options  Options
 	preview  *backends.Preview
 	schedule *order.Schedule
-	basis    *basis
-	inquiry  *inquiry
+	// changes are the preview's, as scheduled.
+	changes []*change.Change
+	basis   *basis
+	inquiry *inquiry
 }
 
 // Plan previews the program and orders its changes. A caller that may apply holds the stack's lock.
@@ -73,6 +76,7 @@ func Plan(ctx context.Context, stack backends.Stack, program *compiler.Program, 
 	if p.schedule, err = order.Cut(&preview.Order); err != nil {
 		return nil, err
 	}
+	p.changes = preview.Findings.Scheduled(p.schedule.Postponed)
 	if err := p.checkHolds(); err != nil {
 		return nil, err
 	}
@@ -150,7 +154,7 @@ func (p *Proposal) Apply(ctx context.Context, approveNext func(context.Context, 
 }
 
 // hasSteps is false for a round that only records what the rounds before it did.
-func (p *Proposal) hasSteps() bool { return len(p.Plan.Phases)+len(p.preview.Changes) > 0 }
+func (p *Proposal) hasSteps() bool { return len(p.Plan.Phases)+len(p.changes) > 0 }
 
 func (p *Proposal) applyRound(ctx context.Context, done plan.Counts) (again bool, err error) {
 	intent, success := p.histories()
@@ -182,10 +186,11 @@ func hasFailure(err error) bool {
 	return failed
 }
 
+// deferred are the resources that cannot be expanded yet, and so call for a further round.
 func (p *Proposal) deferred() (addresses []string) {
-	for _, change := range p.preview.Changes {
-		if change.Action == plan.Deferred {
-			addresses = append(addresses, change.Address)
+	for _, c := range p.changes {
+		if c.Action == plan.Deferred {
+			addresses = append(addresses, c.Address)
 		}
 	}
 	return addresses
@@ -193,8 +198,8 @@ func (p *Proposal) deferred() (addresses []string) {
 
 // touched are the addresses that the proposal changes or holds.
 func (p *Proposal) touched() (addresses []string) {
-	for _, change := range p.preview.Changes {
-		addresses = append(addresses, change.Address)
+	for _, c := range p.changes {
+		addresses = append(addresses, c.Address)
 	}
 	for _, step := range p.holds() {
 		addresses = append(addresses, step.Address)

@@ -12,6 +12,7 @@ import (
 	"github.com/platc/platc/compiler/order"
 	"github.com/platc/platc/internal/app/explain"
 	"github.com/platc/platc/internal/model/addr"
+	"github.com/platc/platc/internal/model/change"
 	"github.com/platc/platc/internal/model/diag"
 	"github.com/platc/platc/internal/model/plan"
 	"github.com/platc/platc/internal/model/value"
@@ -38,7 +39,7 @@ func (p *Proposal) describe() error {
 	return p.seal()
 }
 
-func componentOf(c *backends.Change) string { return cmp.Or(c.Owner.Component, plan.PlatformComponent) }
+func componentOf(owner addr.Address) string { return cmp.Or(owner.Component, plan.PlatformComponent) }
 
 func (p *Proposal) kindOf(name string) string {
 	if c := p.component(name); c != nil {
@@ -49,11 +50,10 @@ func (p *Proposal) kindOf(name string) string {
 
 func (p *Proposal) describeComponents(q *inquiry) []plan.Component {
 	changes, origins := map[string][]plan.Change{}, q.origins()
-	for i := range p.preview.Changes {
-		c := &p.preview.Changes[i]
-		change := p.describeChange(c)
-		change.Cause, change.CausedBy = q.text(c), origins(c)
-		changes[componentOf(c)] = append(changes[componentOf(c)], change)
+	for _, c := range p.changes {
+		shown := p.describeChange(c)
+		shown.Cause, shown.CausedBy = q.text(c), origins(c)
+		changes[componentOf(c.Owner)] = append(changes[componentOf(c.Owner)], shown)
 	}
 	var names []string
 	for _, c := range p.program.Components {
@@ -81,38 +81,33 @@ func (p *Proposal) describeComponents(q *inquiry) []plan.Component {
 	return components
 }
 
-func (p *Proposal) describeChange(c *backends.Change) plan.Change {
-	change := plan.Change{
-		Address: c.Address, Type: c.Type, Action: c.Action, MovedFrom: c.MovedFrom, AdoptID: c.AdoptID,
+func (p *Proposal) describeChange(c *change.Change) plan.Change {
+	shown := plan.Change{
+		Address: c.Address, Type: c.Type, Action: c.Action, MovedFrom: c.MovedFrom, AdoptID: c.AdoptID, DeleteFirst: c.DeleteFirst, Retained: c.Retained,
 		Diff: append(withNewItems(diff(c.Before, c.After, c.Replaces), c.Before, c.After), c.Options...),
 	}
 	// A replacement always names what forces it, also where that is no property of the resource.
 	for _, forcing := range c.Replaces {
-		if !slices.ContainsFunc(change.Diff, func(d plan.Diff) bool { return within(d.Path, forcing) || within(forcing, d.Path) }) {
+		if !slices.ContainsFunc(shown.Diff, func(d plan.Diff) bool { return within(d.Path, forcing) || within(forcing, d.Path) }) {
 			path, _ := value.ParsePath(forcing)
 			before, _ := c.Before.At(path)
-			change.Diff = append(change.Diff, leafDiff(path, before, value.Unknown(), c.Replaces))
+			shown.Diff = append(shown.Diff, leafDiff(path, before, value.Unknown(), c.Replaces))
 		}
 	}
 	if c.Action == plan.Deferred {
 		for _, source := range c.Sources {
-			change.WaitsFor = append(change.WaitsFor, source.String())
+			shown.WaitsFor = append(shown.WaitsFor, source.String())
 		}
+	} else if c.Deferred() {
+		shown.Action, shown.WaitsFor = plan.Deferred, p.deferred()
 	}
-	if c.Step != backends.NoStep {
-		step := p.preview.Order.Changes[c.Step]
-		change.DeleteFirst, change.Retained = step.DeleteFirst, step.Retained
-		if c.Action == plan.Delete && p.schedule.Postponed[c.Step] {
-			change.Action, change.WaitsFor = plan.Deferred, p.deferred()
-		}
-	}
-	return change
+	return shown
 }
 
 func describeDrift(changes []backends.Change) (drift []plan.Drift) {
 	for i := range changes {
 		c := &changes[i]
-		drift = append(drift, plan.Drift{Component: componentOf(c), Address: c.Address, Type: c.Type, Action: c.Action, Diff: diff(c.Before, c.After, nil)})
+		drift = append(drift, plan.Drift{Component: componentOf(c.Owner), Address: c.Address, Type: c.Type, Action: c.Action, Diff: diff(c.Before, c.After, nil)})
 	}
 	slices.SortFunc(drift, func(a, b plan.Drift) int { return cmp.Compare(a.Address, b.Address) })
 	return drift
@@ -227,14 +222,13 @@ func (p *Proposal) picture() *plan.Graph {
 		index[node.Address] = i
 	}
 	removed := map[int]string{} // by object
-	for i := range p.preview.Changes {
-		c := &p.preview.Changes[i]
+	for _, c := range p.changes {
 		address := c.Owner.Node().String()
 		if _, drawn := index[address]; !drawn {
 			index[address] = len(picture.Nodes)
-			picture.Nodes = append(picture.Nodes, plan.Node{Address: address, Component: componentOf(c), Kind: "resource", Type: c.Type})
-			if c.Step != backends.NoStep {
-				removed[p.preview.Order.Changes[c.Step].Object] = address
+			picture.Nodes = append(picture.Nodes, plan.Node{Address: address, Component: componentOf(c.Owner), Kind: "resource", Type: c.Type})
+			if c.Step != change.None {
+				removed[c.Object] = address
 			}
 		}
 		if node := &picture.Nodes[index[address]]; gravity(c.Action) > gravity(node.Action) {

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/platc/platc/backends"
 	"github.com/platc/platc/compiler"
 	"github.com/platc/platc/compiler/order"
+	"github.com/platc/platc/internal/model/change"
 	"github.com/platc/platc/internal/model/plan"
 	"github.com/platc/platc/internal/model/words"
 )
@@ -18,8 +18,7 @@ func (p *Proposal) guard(q *inquiry) error {
 	p.guardRecovery()
 	p.guardUser()
 	expected := q.expected(p.options.Expect)
-	for i := range p.preview.Changes {
-		c := &p.preview.Changes[i]
+	for _, c := range p.changes {
 		if err := p.guardPolicies(c); err != nil {
 			return err
 		}
@@ -34,7 +33,7 @@ func (p *Proposal) guard(q *inquiry) error {
 			return err
 		}
 	}
-	for _, n := range p.preview.Notices {
+	for _, n := range p.preview.Findings.Notices {
 		p.notice(n.Level, n.Kind, n.Address, n.Help, "%s", n.Message)
 	}
 	p.guardFlipFlop()
@@ -77,14 +76,14 @@ func (p *Proposal) guardUser() {
 			"the project %s was last applied for the user %s, not %s", p.program.Project, p.preview.History.User, p.program.Stack.User)
 	}
 	// An order chooses its project, and the store may hold other programs' stacks too.
-	if p.preview.History.User == "" && slices.ContainsFunc(p.preview.Changes, func(c backends.Change) bool { return c.Action == plan.Delete }) {
+	if p.preview.History.User == "" && slices.ContainsFunc(p.changes, func(c *change.Change) bool { return c.Action == plan.Delete }) {
 		p.notice(plan.Review, "user", "", "give the user another `project`; or, to take that stack over, approve this plan at the prompt or with --approve",
 			"the project %s holds resources that platc has no record of, and the plan would delete them", p.program.Project)
 	}
 }
 
-func (p *Proposal) guardPolicies(c *backends.Change) error {
-	if c.Action == plan.Deferred || c.Step != backends.NoStep && c.Action == plan.Delete && p.schedule.Postponed[c.Step] {
+func (p *Proposal) guardPolicies(c *change.Change) error {
+	if c.Deferred() {
 		return nil // the round that plans it will judge it
 	}
 	verdicts, err := p.judge(c)
@@ -94,7 +93,7 @@ func (p *Proposal) guardPolicies(c *backends.Change) error {
 
 // guardHold judges the two updates of a `during`: into the held state, and back.
 func (p *Proposal) guardHold(step order.Step) error {
-	hold := p.preview.Holders[step.Owner]
+	hold := *p.preview.Findings.Holders[step.Owner]
 	hold.After = hold.Before
 	for _, a := range p.preview.SetOf(step) {
 		if hold.After = hold.After.With(a.Path, a.Value); a.Value.IsNull() {
@@ -108,7 +107,7 @@ func (p *Proposal) guardHold(step order.Step) error {
 	return err
 }
 
-func (p *Proposal) noteVerdicts(c *backends.Change, subject string, verdicts []compiler.Verdict) {
+func (p *Proposal) noteVerdicts(c *change.Change, subject string, verdicts []compiler.Verdict) {
 	for _, v := range verdicts {
 		what := subject
 		if v.Message != "" {
@@ -126,7 +125,7 @@ func (p *Proposal) noteVerdicts(c *backends.Change, subject string, verdicts []c
 }
 
 // judge gives the verdict of each policy that holds for any of the changes.
-func (p *Proposal) judge(changes ...*backends.Change) (verdicts []compiler.Verdict, err error) {
+func (p *Proposal) judge(changes ...*change.Change) (verdicts []compiler.Verdict, err error) {
 	for _, c := range changes {
 		for _, input := range p.guises(c) {
 			found, err := p.program.Judge(input)
@@ -145,7 +144,7 @@ func (p *Proposal) judge(changes ...*backends.Change) (verdicts []compiler.Verdi
 
 // guises are the change as it is, and under the kind and the type that an existing object has had until now.
 // So nobody can relabel an object on its way out.
-func (p *Proposal) guises(c *backends.Change) (inputs []compiler.PolicyInput) {
+func (p *Proposal) guises(c *change.Change) (inputs []compiler.PolicyInput) {
 	now := compiler.PolicyInput{
 		Address: c.Address, Type: c.Type, Action: string(c.Action), Component: c.Owner.Component, Kind: p.kindOf(c.Owner.Component), Before: c.Before, After: c.After,
 	}
@@ -165,11 +164,11 @@ func (p *Proposal) guises(c *backends.Change) (inputs []compiler.PolicyInput) {
 }
 
 // kindBefore is that of the component which had a moved object.
-func (p *Proposal) kindBefore(c *backends.Change) string {
+func (p *Proposal) kindBefore(c *change.Change) string {
 	return cmp.Or(p.preview.History.Components[c.FormerComponent].Kind, p.kindOf(c.FormerComponent))
 }
 
-func (p *Proposal) guardObject(c *backends.Change) {
+func (p *Proposal) guardObject(c *change.Change) {
 	if c.Action == plan.Replace && c.AdoptID != "" {
 		p.notice(plan.Refusal, "adopt", c.Address, "make those properties match the object, or drop `adopt`",
 			"adopting %q as %s would replace it, because of %s", c.AdoptID, c.Address, strings.Join(c.Replaces, ", "))
@@ -194,10 +193,10 @@ func (p *Proposal) guardFlipFlop() {
 		return
 	}
 	undone, lookups := map[plan.Action][]string{}, map[plan.Action][]string{}
-	for _, c := range p.preview.Changes {
+	for _, c := range p.changes {
 		_, created := slices.BinarySearch(history.Created, c.Address)
 		_, deleted := slices.BinarySearch(history.Deleted, c.Address)
-		if behind := p.lookupsBehind(c); len(behind) > 0 && (c.Action == plan.Delete && created && !c.Unfinished || c.Action == plan.Create && deleted) {
+		if behind := p.lookupsBehind(c); len(behind) > 0 && (c.Action == plan.Delete && created && !c.Has(change.Unfinished) || c.Action == plan.Create && deleted) {
 			undone[c.Action], lookups[c.Action] = append(undone[c.Action], c.Address), distinct(lookups[c.Action], behind)
 		}
 	}

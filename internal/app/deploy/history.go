@@ -9,6 +9,7 @@ import (
 	"github.com/platc/platc/backends"
 	"github.com/platc/platc/compiler"
 	"github.com/platc/platc/internal/model/addr"
+	"github.com/platc/platc/internal/model/change"
 	"github.com/platc/platc/internal/model/plan"
 	"github.com/platc/platc/internal/model/shape"
 )
@@ -43,7 +44,7 @@ func (p *Proposal) histories() (intent, success backends.History) {
 	if len(p.deferred()) > 0 {
 		return intent, success
 	}
-	if was.Program == p.basis.spec && len(p.preview.Changes) == 0 {
+	if was.Program == p.basis.spec && len(p.changes) == 0 {
 		success.Created, success.Deleted = was.Created, was.Deleted
 	}
 	success.Program, success.Inputs, success.Reads = p.basis.spec, p.basis.inputs, reads
@@ -109,7 +110,7 @@ func (p *Proposal) heir(name string) *compiler.Component {
 func (p *Proposal) removed() (names []string) {
 	for _, name := range slices.Sorted(maps.Keys(p.preview.History.Components)) {
 		heir := p.heir(name)
-		if heir == nil || heir.Kind != p.preview.History.Components[name].Kind && slices.ContainsFunc(p.preview.Changes, func(c backends.Change) bool {
+		if heir == nil || heir.Kind != p.preview.History.Components[name].Kind && slices.ContainsFunc(p.changes, func(c *change.Change) bool {
 			return c.Owner.Component == heir.Name && c.Action == plan.Delete
 		}) {
 			names = append(names, name)
@@ -134,8 +135,8 @@ func (p *Proposal) reads() map[string][]string {
 
 // lookupsBehind are the lookups that decided whether the change's object exists. Another stack's outputs
 // do not count: they cannot reflect what this stack does.
-func (p *Proposal) lookupsBehind(change backends.Change) (lookups []string) {
-	for _, source := range change.Deciders {
+func (p *Proposal) lookupsBehind(c *change.Change) (lookups []string) {
+	for _, source := range c.Deciders {
 		if lookup := p.program.Lookups[source]; lookup != nil && lookup.Token != shape.StackLookupToken {
 			lookups = append(lookups, source.String())
 		}
@@ -144,9 +145,9 @@ func (p *Proposal) lookupsBehind(change backends.Change) (lookups []string) {
 }
 
 func (p *Proposal) decidedByLookup(action plan.Action) (addresses []string) {
-	for _, change := range p.preview.Changes {
-		if change.Action == action && !change.Unfinished && len(p.lookupsBehind(change)) > 0 {
-			addresses = append(addresses, change.Address)
+	for _, c := range p.changes {
+		if c.Action == action && !c.Has(change.Unfinished) && len(p.lookupsBehind(c)) > 0 {
+			addresses = append(addresses, c.Address)
 		}
 	}
 	return addresses

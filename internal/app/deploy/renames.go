@@ -5,8 +5,8 @@ import (
 	"encoding/json"
 	"strings"
 
-	"github.com/platc/platc/backends"
 	"github.com/platc/platc/internal/model/addr"
+	"github.com/platc/platc/internal/model/change"
 	"github.com/platc/platc/internal/model/plan"
 	"github.com/platc/platc/internal/model/shape"
 	"github.com/platc/platc/internal/model/value"
@@ -30,21 +30,20 @@ func (p *Proposal) guardRenames() {
 		typ, properties, key string
 		node                 addr.Address
 	}
-	likenesses := func(c *backends.Change, properties value.Value) []likeness {
+	likenesses := func(c *change.Change, properties value.Value) []likeness {
 		text, _ := json.Marshal(properties.Revealed())
 		return []likeness{{typ: c.Type, properties: string(text), key: c.Owner.Key}, {typ: c.Type, properties: string(text), node: c.Owner.Node()}}
 	}
-	deleted := map[likeness]*backends.Change{}
-	for i := range p.preview.Changes {
-		if c := &p.preview.Changes[i]; c.Action == plan.Delete && !c.Unfinished && !p.preview.Order.Changes[c.Step].Retained {
+	deleted := map[likeness]*change.Change{}
+	for _, c := range p.changes {
+		if c.Action == plan.Delete && !c.Has(change.Superseded) && !c.Retained {
 			for _, l := range likenesses(c, c.Before) {
 				deleted[l] = c
 			}
 		}
 	}
 	warned := map[string]bool{}
-	for i := range p.preview.Changes {
-		c := &p.preview.Changes[i]
+	for _, c := range p.changes {
 		if len(deleted) == 0 || c.Action != plan.Create || !c.After.Known() {
 			continue
 		}
@@ -61,7 +60,7 @@ func (p *Proposal) guardRenames() {
 }
 
 // renameAdvice is empty where the likeness of the two means nothing, or does no harm.
-func (p *Proposal) renameAdvice(old, now *backends.Change) string {
+func (p *Proposal) renameAdvice(old, now *change.Change) string {
 	from, to := old.Owner, now.Owner
 	moved := func(name, where string) string {
 		return "if it was renamed, add `movedFrom: " + name + "` to " + where + ", which keeps the object"

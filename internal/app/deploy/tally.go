@@ -3,8 +3,8 @@ package deploy
 import (
 	"sync"
 
-	"github.com/platc/platc/backends"
 	"github.com/platc/platc/internal/model/addr"
+	"github.com/platc/platc/internal/model/change"
 	"github.com/platc/platc/internal/model/plan"
 	"github.com/platc/platc/internal/model/progress"
 )
@@ -33,11 +33,10 @@ func (t *tally) saw(address string, action plan.Action) bool {
 
 // count adds what the round did. A change that shows no step of its own counts once the round has finished.
 func (t *tally) count(p *Proposal, finished bool, counts plan.Counts) {
-	for _, c := range p.preview.Changes {
-		silent := c.Step == backends.NoStep || c.Owner.Kind == addr.Provider ||
-			c.Action == plan.Delete && p.preview.Order.Changes[c.Step].Retained && !p.schedule.Postponed[c.Step]
+	for _, c := range p.changes {
+		silent := c.Step == change.None || c.Owner.Kind == addr.Provider || c.Action == plan.Delete && c.Retained
 		switch {
-		case c.Action == plan.Deferred:
+		case c.Deferred():
 		case silent && finished, t.saw(c.Address, c.Action), c.Action == plan.Replace && t.saw(c.Address, plan.Create):
 			counts[c.Action]++
 		case c.Action == plan.Replace && t.saw(c.Address, plan.Update):

@@ -49,7 +49,8 @@ func FromValue(v value.Value) (Pause, error) {
 		*field.duration = duration
 	}
 	if until := v.Get("until"); !until.IsNull() {
-		if until.Get("run").IsNull() && until.Get("http").IsNull() {
+		// Read without its key, a state has only a placeholder for a secret.
+		if !until.IsSecret() && until.Get("run").IsNull() && until.Get("http").IsNull() {
 			return Pause{}, errors.New("the condition of a recorded wait has neither run nor http")
 		}
 		p.Until = until

@@ -14,6 +14,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/platc/platc/backends/pulumi/internal/state"
+	"github.com/platc/platc/internal/model/plan"
 	"github.com/platc/platc/internal/model/value"
 )
 
@@ -42,14 +43,15 @@ type Stack interface {
 	Update(ctx context.Context, run Run) (*deploy.Snapshot, error)
 	// DigestKey is a secret that every checkout with the stack's credentials shares, before the first apply too.
 	DigestKey(ctx context.Context) ([]byte, error)
-	// Guards says whether Run.Permit is asked in time to stop a step. Pulumi's CLI only tells of a step as it starts.
-	Guards() bool
+	// Embedded says whether the engine runs in this process. Only then is Run.Permit asked in time
+	// to stop a step: Pulumi's CLI only tells of a step as it starts.
+	Embedded() bool
 
 	// Lock takes platc's lock on the stack, or fails with a *state.LockedError after the timeout.
 	// waiting, which may be nil, is told who holds it meanwhile.
-	Lock(ctx context.Context, timeout time.Duration, waiting func(state.Holder)) (release func() error, err error)
-	// Holders lists who holds a lock on the stack, platc's or Pulumi's.
-	Holders(ctx context.Context) ([]state.Holder, error)
+	Lock(ctx context.Context, timeout time.Duration, waiting func(state.Owner)) (release func() error, err error)
+	// Owners lists who holds a lock on the stack, platc's or Pulumi's.
+	Owners(ctx context.Context) ([]state.Owner, error)
 	// Unlock clears every lock on the stack, whoever holds it.
 	Unlock(ctx context.Context) error
 	// Journaled says whether an update left any part of its journal behind.
@@ -96,4 +98,20 @@ type Step struct {
 	Old, New *pkgresource.State
 	// Changed are the property paths that the provider found to differ, and Replaces those that force a replacement.
 	Changed, Replaces []string
+}
+
+// Action is what the step does to an object, or empty if it does nothing.
+func (s Step) Action() plan.Action {
+	switch s.Op {
+	case deploy.OpCreate, deploy.OpCreateReplacement:
+		return plan.Create
+	case deploy.OpUpdate:
+		return plan.Update
+	case deploy.OpDelete, deploy.OpDeleteReplaced:
+		return plan.Delete
+	case deploy.OpImport, deploy.OpImportReplacement:
+		return plan.Adopt
+	default:
+		return ""
+	}
 }

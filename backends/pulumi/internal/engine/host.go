@@ -156,7 +156,7 @@ func (h *host) builtin() (plugin.Provider, error) {
 	return builtinProvider{provider, h}, nil
 }
 
-// SignalCancellation only cuts the built-in waits short. Real providers take the signal as an order
+// SignalCancellation only cuts the built-in waits short. Real providers take the signal as a demand
 // to abort what they are doing, and a run that is stopping wants those operations finished and recorded.
 func (h *host) SignalCancellation() error {
 	h.mu.Lock()

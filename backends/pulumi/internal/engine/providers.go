@@ -141,7 +141,7 @@ func (p terraform) update(ctx context.Context, r plugin.UpdateRequest) (plugin.U
 		now, outputs := resource.ToResourcePropertyMap(*read.Outputs), resource.ToResourcePropertyMap(r.OldOutputs)
 		property.Keep(r.IgnoreChanges, now, outputs)
 		if fresh := resource.FromResourcePropertyMap(outputs); !fresh.Equals(r.OldOutputs) {
-			r.OldOutputs = fresh.Delete("__pulumi_raw_state_delta") // The bridge's note on the shape of the old values.
+			r.OldOutputs = fresh.Delete("__pulumi_raw_state_delta") // The bridge's note on the form of the old values.
 		}
 	}
 	return p.Provider.Update(ctx, r)

@@ -61,11 +61,11 @@ func (s *stack) perform(ctx context.Context, op operation, run Run) (_ *deploy.S
 	// What a run has begun is recorded whatever becomes of its context.
 	ctx = context.WithoutCancel(ctx)
 	switch {
-	case op == update && s.Guards():
+	case op == update && s.Embedded():
 		return s.updateInProcess(ctx, session, base)
 	case op == update:
 		return s.updateViaCLI(ctx, session, base)
-	case s.Guards():
+	case s.Embedded():
 		dry := &inProcess{session: session, engine: e, at: s.at, snapshot: base}
 		return base, session.outcome(dry.run())
 	}

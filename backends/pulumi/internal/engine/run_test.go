@@ -75,7 +75,7 @@ func testLifecycle(t *testing.T, f *fixture) {
 		equal(t, "source positions", res.SourcePosition+fmt.Sprint(res.StackTrace), "[]")
 	}
 	equal(t, "the secret is stored in plain", strings.Contains(f.files(), canary), false)
-	if f.Guards() {
+	if f.Embedded() {
 		equal(t, "a Go file is named in the state", strings.Contains(f.files(), ".go#"), false)
 	}
 	refs, err := f.engine.List(t.Context(), "")
@@ -117,7 +117,7 @@ func testPreview(t *testing.T, f *fixture) {
 	equal(t, "unknown", seen.steps["create only-2"].New.Inputs["value"].IsComputed(), true)
 	equal(t, "old dependencies", len(seen.steps["delete only-1"].Old.Dependencies), 1)
 	want := "[secret]"
-	if f.Guards() {
+	if f.Embedded() {
 		want = canary + "2"
 	}
 	equal(t, "the secret", edited.New.Inputs["value"].SecretValue().Element.StringValue(), want)
@@ -151,7 +151,7 @@ func testHaltAndTargets(t *testing.T, f *fixture) {
 		return fmt.Errorf("phase done: %w", ErrHalt)
 	})
 	f.holds(left, "a b c")
-	if f.Guards() {
+	if f.Embedded() {
 		equal(t, "history has a failure", strings.Contains(f.files(), `"failed"`), false)
 	}
 	left, err := f.Update(t.Context(), Run{Snapshot: left, Targets: []resource.URN{}})
@@ -183,7 +183,7 @@ func testErrors(t *testing.T, f *fixture) {
 		return ctx.RegisterResource("absent:index:Thing", "c", nil, &thing{}, pulumi.Version("1.2.3"))
 	}})
 	mentions(t, err, "pulumi-resource-absent")
-	if f.Guards() {
+	if f.Embedded() {
 		mentions(t, err, "pulumi plugin install resource absent 1.2.3")
 	}
 }
@@ -216,7 +216,7 @@ func testFailure(t *testing.T, f *fixture) {
 	mentions(t, err, "never got ready")
 	mentions(t, seen.errs["create half"], "never got ready")
 	f.holds(left, "half slow")
-	if f.Guards() {
+	if f.Embedded() {
 		equal(t, "the secret that the provider quoted is stored in plain", strings.Contains(f.files(), canary), false)
 	}
 }
@@ -239,7 +239,7 @@ func testPermit(t *testing.T, f *fixture) {
 	}))
 	equal(t, "the error wraps Permit's", errors.Is(err, unreviewed), true)
 	f.holds(left, "a")
-	if f.Guards() {
+	if f.Embedded() {
 		equal(t, "the error", fmt.Sprint(err), "not in the plan")
 		equal(t, "started", fmt.Sprint(seen.started), "[create a]")
 		equal(t, "the provider was called", exists(filepath.Join(f.root, "b.reached")), false)
@@ -257,14 +257,14 @@ func testCancel(t *testing.T, f *fixture) {
 	ctx, cancel := context.WithCancel(t.Context())
 	want := "a b c" // The CLI has providers abort.
 	f.onceReached("running", cancel)
-	if f.Guards() {
+	if f.Embedded() {
 		want = "a b c running"
 		context.AfterFunc(ctx, func() { f.write("running.open", "") })
 	}
 	left, err := f.Update(ctx, Run{Snapshot: base, Program: gated})
 	equal(t, "canceled", errors.Is(err, context.Canceled), true)
 	f.holds(left, want)
-	if !f.Guards() {
+	if !f.Embedded() {
 		return
 	}
 
@@ -287,9 +287,9 @@ func testKill(t *testing.T, f *fixture) {
 	equal(t, "killed", errors.Is(err, ErrKilled), true)
 	equal(t, "the step's error", seen.errs["create running"], ErrKilled)
 	f.holds(left, "running(creating)")
-	holders, err := f.Holders(t.Context())
+	owners, err := f.Owners(t.Context())
 	check(t, err)
-	equal(t, "locks", len(holders), 0)
+	equal(t, "locks", len(owners), 0)
 
 	equal(t, "the plugin outlived the run", alive(t, f.gatedPlugin()), false)
 	f.holds(f.apply(left, things("a")), "a running(creating)")

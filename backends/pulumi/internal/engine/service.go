@@ -105,8 +105,8 @@ func (p *project) initStack(ctx context.Context, secretsProvider string) error {
 	return err
 }
 
-func (service) Journaled(context.Context, state.Ref) (bool, error)         { return false, nil }
-func (service) Holders(context.Context, state.Ref) ([]state.Holder, error) { return nil, nil }
+func (service) Journaled(context.Context, state.Ref) (bool, error)       { return false, nil }
+func (service) Owners(context.Context, state.Ref) ([]state.Owner, error) { return nil, nil }
 
 func (c service) Unlock(ctx context.Context, ref state.Ref) error {
 	_, err := c.stack.engine.ask(ctx, c.stack.at, "cancel", "--yes", "--stack", ref.Stack)

@@ -25,7 +25,7 @@ type storage interface {
 	Read(context.Context, state.Ref) (*apitype.TypedDeployment, error)
 	Write(context.Context, state.Ref, apitype.TypedDeployment) error
 	Journaled(context.Context, state.Ref) (bool, error)
-	Holders(context.Context, state.Ref) ([]state.Holder, error)
+	Owners(context.Context, state.Ref) ([]state.Owner, error)
 	Unlock(context.Context, state.Ref) error
 }
 
@@ -41,7 +41,7 @@ type stack struct {
 	locked  atomic.Bool
 }
 
-func (s *stack) Guards() bool { return s.store != nil && !s.engine.viaCLI }
+func (s *stack) Embedded() bool { return s.store != nil && !s.engine.viaCLI }
 
 func (s *stack) read(ctx context.Context) (*apitype.TypedDeployment, error) {
 	stored, err := s.storage.Read(ctx, s.at.ref())
@@ -202,8 +202,8 @@ func (s *stack) need(sealing *apitype.SecretsProvidersV1) keys.Need {
 }
 
 // Lock has nothing to take in Pulumi Cloud, which only locks a stack for the length of an update.
-func (s *stack) Lock(ctx context.Context, timeout time.Duration, waiting func(state.Holder)) (func() error, error) {
-	return s.lock(ctx, state.LockOptions{Timeout: timeout, Waiting: waiting, Engine: s.Guards()})
+func (s *stack) Lock(ctx context.Context, timeout time.Duration, waiting func(state.Owner)) (func() error, error) {
+	return s.lock(ctx, state.LockOptions{Timeout: timeout, Waiting: waiting, Engine: s.Embedded()})
 }
 
 func (s *stack) lock(ctx context.Context, options state.LockOptions) (release func() error, err error) {
@@ -215,15 +215,15 @@ func (s *stack) lock(ctx context.Context, options state.LockOptions) (release fu
 		return nil, err
 	}
 	s.locked.Store(true)
-	s.sealing.Store(nil) // The last holder may have changed it.
+	s.sealing.Store(nil) // The last owner may have changed it.
 	return func() error {
 		s.locked.Store(false)
 		return lock.Release(ctx)
 	}, nil
 }
 
-func (s *stack) Holders(ctx context.Context) ([]state.Holder, error) {
-	return s.storage.Holders(ctx, s.at.ref())
+func (s *stack) Owners(ctx context.Context) ([]state.Owner, error) {
+	return s.storage.Owners(ctx, s.at.ref())
 }
 
 func (s *stack) Unlock(ctx context.Context) error { return s.storage.Unlock(ctx, s.at.ref()) }

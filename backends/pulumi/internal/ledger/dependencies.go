@@ -280,22 +280,7 @@ func (l *Ledger) Forget() {
 		note(e.Place)
 	}
 	for _, op := range l.Pending {
-		note(l.Locate(op.Resource, l.PlaceOf(op.Resource.Parent)))
+		note(l.PendingPlace(op))
 	}
-	r := &l.Record
-	maps.DeleteFunc(r.Addresses, func(_, address string) bool { return !present[address] })
-	keepOnly(r.Early, present)
-	keepOnly(r.Serial, present)
-	keepOnly(r.Owed, present)
-	keepOnly(r.Adopted, present)
-	keepOnly(r.OwedLate, present)
-	keepOnly(r.Charts, present)
-	keepOnly(r.Credentials, present)
-	for _, section := range r.sections() {
-		keepOnly(*section, present)
-	}
-}
-
-func keepOnly[V any](m map[string]V, present map[string]bool) {
-	maps.DeleteFunc(m, func(address string, _ V) bool { return !present[address] })
+	l.Record.KeepOnly(present)
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 
 	"github.com/platc/platc/backends/pulumi/internal/property"
+	"github.com/platc/platc/backends/pulumi/internal/rules"
 	"github.com/platc/platc/compiler"
 	"github.com/platc/platc/internal/model/addr"
 	"github.com/platc/platc/internal/model/value"
@@ -39,10 +40,12 @@ type Place struct {
 	// Owner is the instance or provider that the entry is, or whose child it is.
 	Owner   addr.Address
 	Address string
+	// Child marks a place below a package's component.
+	Child bool
 }
 
-// IsChild reports whether the place is below a package's component.
-func (p Place) IsChild() bool { return p.Address != p.Owner.String() }
+// ProviderPlace is that of a provider of the program.
+func ProviderPlace(a addr.Address) Place { return Place{Role: Provider, Owner: a, Address: a.String()} }
 
 // Entry is a resource of the state.
 type Entry struct {
@@ -50,10 +53,10 @@ type Entry struct {
 	Place
 }
 
-// Ledger is a private copy of a stack's state. Its entries do not include the record's own.
+// Ledger is a private copy of a stack's state. The entry that stores the Record is not among its Entries.
 type Ledger struct {
 	Names
-	Record  Record
+	Record  rules.Record
 	Entries []*Entry
 	// Pending are the operations that may or may not have happened.
 	Pending []pkgresource.Operation
@@ -65,13 +68,17 @@ type Ledger struct {
 
 // Read copies a snapshot, and undoes whatever a phase had set up in it.
 func Read(names Names, snapshot *deploy.Snapshot) (*Ledger, error) {
-	record := Record{}.clone()
+	var record rules.Record
 	for _, state := range snapshot.Resources {
-		if state.Type == RecordType {
-			var err error
-			if record, err = decodeRecord(state.Inputs); err != nil {
-				return nil, err
-			}
+		var err error
+		switch state.Type {
+		case RecordType:
+			record, err = rules.DecodeRecord(property.FromMap(state.Inputs))
+		case NoteType:
+			_, err = rules.DecodeNote(property.FromMap(state.Inputs))
+		}
+		if err != nil {
+			return nil, err
 		}
 	}
 	l := With(names, record, snapshot)
@@ -79,20 +86,21 @@ func Read(names Names, snapshot *deploy.Snapshot) (*Ledger, error) {
 	return l, nil
 }
 
-// With is Read with a record that the caller has already.
-func With(names Names, record Record, snapshot *deploy.Snapshot) *Ledger {
-	l := &Ledger{Names: names, Record: record.clone(), frame: *snapshot, Pending: slices.Clone(snapshot.PendingOperations)}
-	var notes []*pkgresource.State
+// With is Read for a snapshot that this process has made, and whose record it has already.
+func With(names Names, record rules.Record, snapshot *deploy.Snapshot) *Ledger {
+	l := &Ledger{Names: names, Record: record.Clone(), frame: *snapshot, Pending: slices.Clone(snapshot.PendingOperations)}
+	var notes []rules.Note
 	for _, state := range snapshot.Resources {
 		if state.Type == NoteType {
-			notes = append(notes, state)
+			note, _ := rules.DecodeNote(property.FromMap(state.Inputs)) // Read has checked a stored one.
+			notes = append(notes, note)
 		} else if state.Type != RecordType {
 			l.Entries = append(l.Entries, &Entry{State: state.Copy()})
 		}
 	}
 	l.dismantle()
 	l.index()
-	l.readNotes(notes)
+	l.foldNotes(notes)
 	return l
 }
 
@@ -114,7 +122,7 @@ func (l *Ledger) Bare() *deploy.Snapshot {
 func (l *Ledger) Snapshot() *deploy.Snapshot {
 	l.ensureFrame("")
 	snapshot := l.Bare()
-	record := &pkgresource.State{Type: RecordType, URN: l.urn("", RecordType, RecordName), Parent: l.Root(), Inputs: l.Record.Inputs()}
+	record := &pkgresource.State{Type: RecordType, URN: l.urn("", RecordType, RecordName), Parent: l.Root(), Inputs: property.ToMap(l.Record.Encode())}
 	root := slices.Index(snapshot.Resources, l.live[l.Root()].State)
 	snapshot.Resources = slices.Insert(snapshot.Resources, root+1, record)
 	return snapshot
@@ -170,7 +178,7 @@ func (l *Ledger) Locate(state *pkgresource.State, parent Place) Place {
 		place.Role = Group
 	}
 	if parent.Role != Frame {
-		place.Owner = parent.Owner
+		place.Owner, place.Child = parent.Owner, true
 		place.Address = fmt.Sprintf("%s/%s:%s", parent.Owner, typ[strings.LastIndex(typ, ":")+1:], name)
 		return place
 	}
@@ -217,18 +225,21 @@ func (l *Ledger) IsPending(urn resource.URN) bool {
 // IsReal reports whether the entry stands for an object that exists.
 func (e *Entry) IsReal() bool { return e.Role == Object && !e.PendingReplacement }
 
+// Birth tells its object from the others that have had its address.
+func (e *Entry) Birth() rules.Birth { return rules.Birth(fmt.Sprint(e.ID, e.Created)) }
+
 // Properties are the entry's recorded inputs.
 func (e *Entry) Properties() value.Value { return property.FromMap(e.Inputs) }
 
 // Lay makes the entry read as though its object had these values, so that the next update starts from them.
 func (e *Entry) Lay(assignments []compiler.Assignment) {
-	e.Inputs = property.ToMap(Assign(e.Properties(), assignments))
+	e.Inputs = property.ToMap(rules.Assign(e.Properties(), assignments))
 	outputs := property.FromMap(e.Outputs)
 	echoed := slices.DeleteFunc(slices.Clone(assignments), func(a compiler.Assignment) bool {
 		_, ok := outputs.At(a.Path[:1])
 		return !ok
 	})
-	e.Outputs = property.ToMap(Assign(outputs, echoed))
+	e.Outputs = property.ToMap(rules.Assign(outputs, echoed))
 }
 
 // Holders are the existing instances that may be in their `during` state.
@@ -256,13 +267,13 @@ func (l *Ledger) SetOutputs(outputs value.Value) {
 	l.live[l.Root()].Outputs = property.ToMap(outputs)
 }
 
-// Births has a digest of the ids of the objects of each instance and each component.
+// Births has, for each instance and each component, a digest that changes whenever it gets a new object.
 func (l *Ledger) Births() map[addr.Address]string {
 	ids := map[addr.Address][]string{}
 	for _, e := range l.Entries {
 		if e.IsReal() && !e.Delete {
 			whole := addr.Address{Component: e.Owner.Component, Kind: addr.Whole}
-			ids[e.Owner], ids[whole] = append(ids[e.Owner], e.birth()), append(ids[whole], e.birth())
+			ids[e.Owner], ids[whole] = append(ids[e.Owner], string(e.Birth())), append(ids[whole], string(e.Birth()))
 		}
 	}
 	births := make(map[addr.Address]string, len(ids))

@@ -57,7 +57,7 @@ func (l *Ledger) Move(to map[addr.Address]addr.Address) map[resource.URN]Place {
 	for i, op := range l.Pending {
 		l.Pending[i].Resource = op.Resource.Copy()
 		pending := &Entry{State: l.Pending[i].Resource}
-		if target, moves := to[l.Locate(op.Resource, l.PlaceOf(op.Resource.Parent)).Owner]; moves && renamed[pending.URN] == "" {
+		if target, moves := to[l.PendingPlace(op).Owner]; moves && renamed[pending.URN] == "" {
 			pending.URN, pending.Parent = l.URN(target, string(pending.Type)), l.Parent(target.Component)
 		}
 		pending.rewrite(renamed)
@@ -74,58 +74,7 @@ func (l *Ledger) moveRecord(to map[addr.Address]addr.Address) {
 			staying[e.Owner.String()], staying[e.Owner.Node().String()], staying[e.Owner.Component] = true, true, true
 		}
 	}
-	// owners has the new addresses of what is recorded of objects, and nodes those of the rules of whole resources.
-	owners, nodes := map[string][]string{}, map[string][]string{}
-	for _, target := range to {
-		if !staying[target.String()] {
-			owners[target.String()] = nil // It is from an apply that failed to create anything there.
-		}
-	}
-	for _, from := range slices.SortedFunc(maps.Keys(to), addr.Compare) {
-		owners[from.String()] = []string{to[from].String()}
-		node, target := from.Node().String(), to[from].Node().String()
-		if nodes[node] == nil && staying[node] {
-			nodes[node] = []string{node}
-		}
-		if !slices.Contains(nodes[node], target) {
-			nodes[node] = append(nodes[node], target)
-		}
-	}
-	r := &l.Record
-	r.Owed, r.Adopted, r.Held = rekeyed(r.Owed, owners), rekeyed(r.Adopted, owners), rekeyed(r.Held, owners)
-	r.Waits, r.FormerWaits, r.Late = rekeyed(r.Waits, owners), rekeyed(r.FormerWaits, owners), rekeyed(r.Late, owners)
-	r.OwedLate, r.Charts, r.Credentials = rekeyed(r.OwedLate, owners), rekeyed(r.Charts, owners), rekeyed(r.Credentials, owners)
-	r.Early, r.Serial, r.Durings = rekeyed(r.Early, nodes), rekeyed(r.Serial, nodes), rekeyed(r.Durings, nodes)
-	for holder, stored := range r.Durings {
-		rules := stored.Items()
-		for i, rule := range rules {
-			var names []value.Value
-			for _, name := range rule.Get("delete").Items() {
-				if nodes[name.Text()] == nil {
-					names = append(names, name)
-				}
-				for _, node := range nodes[name.Text()] {
-					names = append(names, value.String(node))
-				}
-			}
-			rules[i] = rule.With(value.Path{}.Child("delete"), value.List(names...))
-		}
-		r.Durings[holder] = value.List(rules...)
-	}
-}
-
-// rekeyed puts each value under all of its new keys, in place of one that is there.
-func rekeyed[V any](m map[string]V, to map[string][]string) map[string]V {
-	out := maps.Clone(m)
-	for key := range to {
-		delete(out, key)
-	}
-	for _, key := range slices.Sorted(maps.Keys(m)) {
-		for _, target := range to[key] {
-			out[target] = m[key]
-		}
-	}
-	return out
+	l.Record.Move(to, staying)
 }
 
 // rewrite renames every URN that the entry holds.
@@ -153,39 +102,19 @@ func (e *Entry) rewrite(renamed map[resource.URN]resource.URN) {
 		byProperty[key] = all(urns)
 	}
 	e.PropertyDependencies = byProperty
+	moves := func(part value.Value) bool {
+		return part.Kind() == value.KindResource && one(resource.URN(part.Ref())) != resource.URN(part.Ref())
+	}
 	for _, properties := range []*resource.PropertyMap{&e.Inputs, &e.Outputs} {
-		if moved, changed := rewriteReferences(property.FromMap(*properties), one); changed {
-			*properties = property.ToMap(moved)
+		if v := property.FromMap(*properties); v.Holds(moves) {
+			*properties = property.ToMap(v.Rewritten(func(part value.Value) value.Value {
+				if !moves(part) {
+					return part
+				}
+				return value.Resource(string(one(resource.URN(part.Ref()))), maps.Collect(part.Unmarked().Unordered())).Marked(part.Marks())
+			}))
 		}
 	}
-}
-
-func rewriteReferences(v value.Value, rename func(resource.URN) resource.URN) (value.Value, bool) {
-	changed := false
-	visit := func(path value.Path, part value.Value) {
-		if moved, ok := rewriteReferences(part, rename); ok {
-			v, changed = v.With(path, moved), true
-		}
-	}
-	switch bare := v.Unmarked(); v.Kind() {
-	case value.KindResource:
-		urn := rename(resource.URN(v.Ref()))
-		fields := map[string]value.Value{}
-		for _, key := range bare.Keys() {
-			fields[key] = bare.Get(key)
-		}
-		return value.Resource(string(urn), fields).Marked(v.Marks()), string(urn) != v.Ref()
-	case value.KindList:
-		for i, item := range bare.Items() {
-			visit(value.Path{}.Nth(i), item)
-		}
-	case value.KindMap:
-		for _, key := range bare.Keys() {
-			visit(value.Path{}.Child(key), bare.Get(key))
-		}
-	default:
-	}
-	return v, changed
 }
 
 // Admit makes a pending create an entry of the state, in place of the entry that it was to replace.

@@ -54,7 +54,7 @@ func (l *Ledger) Rehome(asked map[resource.URN]Home) map[resource.URN]Home {
 	renamed, owners := map[resource.URN]resource.URN{}, map[addr.Address]addr.Address{}
 	for from, home := range homes {
 		renamed[from] = home.URN
-		if e := l.live[from]; !e.IsChild() && !home.IsChild() && e.Owner != home.Owner {
+		if e := l.live[from]; !e.Child && !home.Child && e.Owner != home.Owner {
 			owners[e.Owner] = home.Owner
 		}
 	}

@@ -9,28 +9,19 @@ import (
 
 	"github.com/platc/platc/backends/pulumi/internal/builtin"
 	"github.com/platc/platc/backends/pulumi/internal/property"
+	"github.com/platc/platc/backends/pulumi/internal/rules"
+	"github.com/platc/platc/compiler"
 	"github.com/platc/platc/internal/model/value"
 )
 
-// scaffold is how to undo the edits that make the engine keep one phase's order. It is stored
-// with those edits, so that after a crash any reader can undo them. Its maps are by URN and id.
-type scaffold struct {
-	Edges   map[string]edges `json:"edges,omitempty"`
-	Protect map[string]bool  `json:"protect,omitempty"`
-}
-
-// edges are an entry's name and dependencies as they were.
-type edges struct {
-	URN                  resource.URN                            `json:"urn"`
-	Dependencies         []resource.URN                          `json:"dependencies,omitempty"`
-	PropertyDependencies map[resource.PropertyKey][]resource.URN `json:"propertyDependencies,omitempty"`
-}
+// Scaffolding is what a phase adds to the state, or edits in it, to make the engine keep its sequence.
+// The record says how to undo that, and every reader does.
 
 const barrierProvider = "barriers"
 
-func (l *Ledger) scaffold() *scaffold {
+func (l *Ledger) scaffold() *rules.Scaffold {
 	if l.Record.Scaffold == nil {
-		l.Record.Scaffold = &scaffold{Edges: map[string]edges{}, Protect: map[string]bool{}}
+		l.Record.Scaffold = &rules.Scaffold{Edges: map[string]rules.Edges{}, Protect: map[string]bool{}}
 	}
 	return l.Record.Scaffold
 }
@@ -76,14 +67,14 @@ func (l *Ledger) Protect(e *Entry, during, after bool) {
 }
 
 // barrier makes an entry whose deletion waits.
-func (l *Ledger) barrier(pause value.Value) *Entry {
+func (l *Ledger) barrier(pause *compiler.Pause) *Entry {
 	l.scaffold()
 	urn := l.urn("", ProviderType(builtin.Package), barrierProvider)
 	if l.live[urn] == nil {
 		l.live[urn] = &Entry{State: &pkgresource.State{Type: urn.Type(), URN: urn, Custom: true, ID: barrierProvider}}
 		l.Entries = slices.Insert(l.Entries, 0, l.live[urn])
 	}
-	properties := property.ToMap(value.Map(map[string]value.Value{"target": value.String("phase"), "pause": pause}))
+	properties := property.ToMap(value.Map(map[string]value.Value{"target": value.String("phase"), "pause": pause.Value()}))
 	name := fmt.Sprint("wait-", len(l.Entries))
 	return &Entry{State: &pkgresource.State{
 		Type: builtin.BarrierType, URN: l.urn("", builtin.BarrierType, name), Custom: true, ID: resource.ID(name),
@@ -91,13 +82,13 @@ func (l *Ledger) barrier(pause value.Value) *Entry {
 	}}
 }
 
-// GuardCascade makes a delete-first replacement wait between the dependents that it takes along and the
-// guarded entries. The engine deletes a cascade from the end of the state backwards, so the barrier
+// WaitInCascade makes a delete-first replacement wait between the dependents that it takes along and the
+// waiting entries. The engine deletes a cascade from the end of the state backwards, so the barrier
 // goes right after the last of them, and reads their ids so that it is taken along too.
-func (l *Ledger) GuardCascade(guarded []*Entry, pause value.Value) resource.URN {
+func (l *Ledger) WaitInCascade(waiting []*Entry, pause *compiler.Pause) resource.URN {
 	barrier := l.barrier(pause)
 	last := 0
-	for _, e := range guarded {
+	for _, e := range waiting {
 		barrier.Dependencies = append(barrier.Dependencies, e.URN)
 		last = max(last, slices.Index(l.Entries, e))
 	}
@@ -109,18 +100,24 @@ func (l *Ledger) GuardCascade(guarded []*Entry, pause value.Value) resource.URN 
 // Doom is the delete of an entry, or else a wait.
 type Doom struct {
 	Entry *Entry
-	Pause value.Value
+	Pause *compiler.Pause
 	// URN is filled in by LineUp: the name under which the engine will delete it.
 	URN resource.URN
 }
 
 // LineUp edits the state so that the engine deletes these waves, one after the other, and needs to delete
-// nothing else. It gives the URNs to target.
+// nothing else. It gives the URNs to target. The engine deletes an entry only after its dependents, so each wave
+// is made to depend on the next, and what stays is made to depend on none of them:
+//
+//	wave 1            wave 2        wave 3
+//	ingress a ─┐
+//	           ├────▶ barrier ────▶ controller        ─▶ is "depends on"
+//	ingress b ─┘
 func (l *Ledger) LineUp(waves [][]*Doom) []resource.URN {
 	s := l.scaffold()
-	was := make(map[*Entry]edges, len(l.Entries))
+	was := make(map[*Entry]rules.Edges, len(l.Entries))
 	for _, e := range l.Entries {
-		was[e] = edges{e.URN, e.Dependencies, e.PropertyDependencies}
+		was[e] = rules.Edges{URN: e.URN, Dependencies: e.Dependencies, PropertyDependencies: e.PropertyDependencies}
 	}
 	doomed := map[*Entry]bool{}
 	for _, d := range slices.Concat(waves...) {

@@ -2,6 +2,7 @@ package program
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 
@@ -52,6 +53,9 @@ func (w *Walk) readStack(ctx context.Context, name string) (value.Value, error) 
 	stack, err := addr.ParseStack(name)
 	if err != nil {
 		return value.Null(), err
+	}
+	if w.ReadStack == nil {
+		return value.Null(), errors.New("it reads another stack, and the preview was given no ReadStack")
 	}
 	outputs, err := w.ReadStack(ctx, stack)
 	if err != nil {

@@ -100,7 +100,7 @@ func (m *Monitor) keep(ctx *pulumi.Context, state *ledger.Ledger) error {
 		ctx.Export(component, input(outputs.Get(component)))
 	}
 	request := &pulumirpc.RegisterResourceRequest{Type: ledger.RecordType, Name: ledger.RecordName, Parent: string(state.Root())}
-	_, err := m.register(request, state.Record.Inputs())
+	_, err := m.register(request, property.ToMap(state.Record.Encode()))
 	return err
 }
 

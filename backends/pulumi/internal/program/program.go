@@ -4,6 +4,7 @@ package program
 import (
 	"context"
 	"errors"
+	"maps"
 	"sync"
 	"sync/atomic"
 
@@ -35,25 +36,6 @@ type Director interface {
 	Late(goal *Goal, late []compiler.Assignment, v value.Value) value.Value
 	// Barrier passes a barrier, or the start or end of a component. It has the waits by owner.
 	Barrier(ctx context.Context, node addr.Address, waits map[addr.Address]compiler.Waits) error
-}
-
-// Goal is an instance on its way to the engine.
-type Goal struct {
-	compiler.Instance
-	Resource *compiler.Resource
-	URN      resource.URN
-	// Sent starts as the instance's Properties, and is what the engine gets.
-	Sent value.Value
-	// Import is the id of the object to take over.
-	Import string
-	// Exists asks the provider whether the object to adopt exists. Known is false where it cannot say yet.
-	Exists func() (exists, known bool, err error)
-	// Upstream are the instances, components and provider that it depends on.
-	Upstream []addr.Address
-	// Dependencies are the URNs that the state will record for it.
-	Dependencies []string
-	// Unknown are its providers whose config a preview does not know and, for a package's component, the sources of unknown properties.
-	Unknown []addr.Address
 }
 
 // Walk is one run of a program. Its exported fields are set before Run.
@@ -288,26 +270,13 @@ func (w *Walk) Outputs() value.Value {
 
 // plain turns each resource in a value into the map of its outputs, since no other stack can follow a reference.
 func plain(v value.Value) value.Value {
-	bare := v.Unmarked()
-	switch v.Kind() {
-	case value.KindList:
-		items := bare.Items()
-		for i := range items {
-			items[i] = plain(items[i])
-		}
-		return value.List(items...).Marked(v.Marks())
-	case value.KindMap, value.KindResource:
-		if v.IsOpen() {
-			return value.Unknown().Marked(v.AllMarks())
-		}
-		fields := map[string]value.Value{}
-		for _, key := range bare.Keys() {
-			fields[key] = plain(bare.Get(key))
-		}
-		return value.Map(fields).Marked(v.Marks())
-	default:
-		return v
+	switch {
+	case v.IsOpen():
+		return value.Unknown().Marked(v.AllMarks())
+	case v.Kind() == value.KindResource:
+		v = value.Map(maps.Collect(v.Unmarked().Unordered())).Marked(v.Marks())
 	}
+	return v.Rebuilt(func(_ value.Segment, part value.Value) value.Value { return plain(part) })
 }
 
 // MarkerType is the type of what Mark registers.

@@ -12,7 +12,12 @@ import (
 )
 
 // upstream is what a node depends on, in terms that the state can record: resources, and whole components.
-// A true entry is only read, so that the dependency narrows to the instances whose values are used.
+//
+// A resource with forEach is one node and many objects. A node that only reads values of it, which onlyRead says with
+// true, depends on just the instances that those values came from. One that names it in dependsOn depends on all:
+//
+//	${resources.disks['a'].id}     ─▶ disks[a]
+//	dependsOn: [disks]             ─▶ disks[a], disks[b]
 type upstream struct{ onlyRead map[addr.Address]bool }
 
 func (u *upstream) add(a addr.Address, onlyRead bool) {

@@ -2,6 +2,8 @@
 package property
 
 import (
+	"maps"
+
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource/archive"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource/asset"
@@ -172,4 +174,27 @@ func Keep(paths []string, from, to resource.PropertyMap) {
 			path.Reset(from, to)
 		}
 	}
+}
+
+// Visible is FromMap, less the notes that providers keep for themselves among the properties.
+func Visible(properties resource.PropertyMap) value.Value {
+	own := maps.Clone(properties)
+	maps.DeleteFunc(own, func(key resource.PropertyKey, _ resource.PropertyValue) bool {
+		return resource.IsInternalPropertyKey(key)
+	})
+	// Below the top, only one key is taken for a note. The others may be the user's, as __init__.py is in a ConfigMap.
+	v, note := FromMap(own), "__defaults"
+	hasNote := func(part value.Value) bool {
+		_, has := part.Field(note)
+		return has && part.Kind() == value.KindMap
+	}
+	if !v.Holds(hasNote) {
+		return v
+	}
+	return v.Rewritten(func(part value.Value) value.Value {
+		if hasNote(part) {
+			return part.Without(value.Path{{Key: note}})
+		}
+		return part
+	})
 }

@@ -82,7 +82,7 @@ type leaf struct {
 	text string
 }
 
-// gather is false if the value has a secret list or map, of which the very shape must stay hidden.
+// gather is false if the value has a secret list or map, of which the very structure must stay hidden.
 func (p plainLeaves) gather(v value.Value) bool {
 	if !hasParts(v) {
 		key := leaf{v.Kind(), v.Text()}

@@ -61,3 +61,50 @@ func Pinned(before, after, inputs, outputs value.Value) string {
 	}
 	return ""
 }
+
+// withoutRespelt takes back the inputs that a refresh has only put in the provider's own words, as it may
+// sort the keys of a JSON policy. The output of the same name tells that the object is as it was.
+func withoutRespelt(inputs, refreshed, was, now value.Value) value.Value {
+	for _, key := range inputs.Keys() {
+		if output := was.Get(key); !output.IsNull() && output.Equal(now.Get(key)) {
+			refreshed = refreshed.With(value.Path{}.Child(key), inputs.Get(key))
+		}
+	}
+	return refreshed
+}
+
+// echoed is the part of the outputs that the inputs set. The rest, such as a status, moves by itself.
+func echoed(inputs, outputs value.Value) value.Value {
+	if inputs.Kind() != value.KindMap || outputs.Kind() != value.KindMap {
+		return outputs.Marked(inputs.Marks())
+	}
+	fields := map[string]value.Value{}
+	for _, key := range inputs.Keys() {
+		if output, ok := outputs.Field(key); ok {
+			fields[key] = echoed(inputs.Get(key), output)
+		}
+	}
+	return value.Map(fields)
+}
+
+// Properties are an object's inputs and outputs.
+type Properties struct{ Inputs, Outputs value.Value }
+
+// Drift compares an object as it is recorded with what its provider has read now. differing are the paths at which the
+// provider finds that it departs from its properties. The two results are equal if nothing has changed that matters.
+func Drift(was, now Properties, differing []value.Path) (before, after value.Value) {
+	now.Outputs = EmptyAsBefore(was.Outputs, now.Outputs)
+	before, after = was.Inputs, withoutRespelt(was.Inputs, EmptyAsBefore(was.Inputs, now.Inputs), was.Outputs, now.Outputs)
+	if before.Equal(after) {
+		// Some providers leave the inputs alone, and tell only in the outputs.
+		before, after = echoed(before, was.Outputs), echoed(after, now.Outputs)
+	}
+	// Where the properties tell of no change, as for an added tag, the outputs are shown.
+	for _, path := range differing {
+		if path = wholeList(path); len(path) > 0 && agreeAt(before, after, path) && !agreeAt(was.Outputs, now.Outputs, path) {
+			at := []value.Path{path}
+			before, after = Conceal(Assign(before, Current(was.Outputs, at)), before), Conceal(Assign(after, Current(now.Outputs, at)), after)
+		}
+	}
+	return before, EmptyAsBefore(before, after)
+}

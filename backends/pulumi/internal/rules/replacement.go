@@ -72,3 +72,23 @@ func Covered(patterns []string, path value.Path) bool {
 		return len(parsed) <= len(path) && Overlaps(pattern, path)
 	})
 }
+
+// KnownPartDiffers reports whether a value is sure to differ from what it was, whatever its unknown parts prove to be.
+func KnownPartDiffers(was, now value.Value) bool {
+	switch kind := now.Kind(); {
+	case now.Known():
+		return !now.Unmarked().Equal(was.Unmarked())
+	case kind == value.KindMap && was.Kind() == kind:
+		return slices.ContainsFunc(now.Keys(), func(key string) bool { return KnownPartDiffers(was.Get(key), now.Get(key)) })
+	case kind == value.KindList && was.Kind() == kind:
+		// An unknown item may prove null and be left out, so only the items before it are in their places.
+		for i := 0; i < min(was.Len(), now.Len()) && now.Item(i).Known(); i++ {
+			if KnownPartDiffers(was.Item(i), now.Item(i)) {
+				return true
+			}
+		}
+		return false
+	default:
+		return false
+	}
+}

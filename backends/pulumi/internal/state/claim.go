@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-// A claim is the content of a lock: Pulumi's four fields, and what it takes to prove that the holder is dead.
+// A claim is the content of a lock: Pulumi's four fields, and what it takes to prove that the owner is dead.
 type claim struct {
 	PID       int       `json:"pid"`
 	Username  string    `json:"username"`
@@ -18,7 +18,7 @@ type claim struct {
 	// share host names, but not these.
 	Boot      string `json:"platcBoot,omitempty"`
 	Namespace string `json:"platcNamespace,omitempty"`
-	// Start tells the holder from a later process with its pid.
+	// Start tells the owner from a later process with its pid.
 	Start string `json:"platcStart,omitempty"`
 }
 
@@ -56,7 +56,7 @@ func ownClaim() claim {
 // clockSlack allows for a clock that was set between two readings.
 const clockSlack = time.Minute
 
-// dead says whether the holder is known to have ended; in doubt it has not. A host name alone proves little,
+// dead says whether the owner is known to have ended; in doubt it has not. A host name alone proves little,
 // so it counts only if nearby, that is, if there is other reason to think that the lock was taken on this machine.
 func (c claim) dead(nearby bool) bool {
 	self := thisProcess()
@@ -80,7 +80,7 @@ func (c claim) dead(nearby bool) bool {
 	return p.gone || p.started.After(c.Timestamp.Add(clockSlack))
 }
 
-// follows says whether c could be the lock of a Pulumi CLI that the holder of parent started.
+// follows says whether c could be the lock of a Pulumi CLI that the owner of parent started.
 func (c claim) follows(parent claim) bool {
 	return c.Boot == "" && c.Hostname == parent.Hostname && !c.Timestamp.Before(parent.Timestamp)
 }

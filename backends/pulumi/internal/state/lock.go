@@ -17,14 +17,14 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// Holder is a process that holds a lock. Only Since is set if its lock cannot be read.
-type Holder struct {
+// Owner is a process that holds a lock. Only Since is set if its lock cannot be read.
+type Owner struct {
 	User, Host string
 	PID        int
 	Since      time.Time
 }
 
-func (h Holder) String() string {
+func (h Owner) String() string {
 	who := fmt.Sprintf("%s@%s (pid %d)", h.User, h.Host, h.PID)
 	if h.PID == 0 {
 		who = "an unknown process"
@@ -33,11 +33,11 @@ func (h Holder) String() string {
 }
 
 // LockedError says who holds a lock that could not be taken.
-type LockedError struct{ Holders []Holder }
+type LockedError struct{ Owners []Owner }
 
 func (e *LockedError) Error() string {
-	names := make([]string, len(e.Holders))
-	for i, h := range e.Holders {
+	names := make([]string, len(e.Owners))
+	for i, h := range e.Owners {
 		names[i] = h.String()
 	}
 	return "the stack is locked by " + strings.Join(names, " and ")
@@ -49,8 +49,8 @@ type LockOptions struct {
 	Timeout time.Duration
 	// Engine also takes Pulumi's own lock. Leave it off when a Pulumi CLI will do the work, and take that lock itself.
 	Engine bool
-	// Waiting, if set, is told once of each holder that is waited for.
-	Waiting func(Holder)
+	// Waiting, if set, is told once of each owner that is waited for.
+	Waiting func(Owner)
 }
 
 // Lock is a lock that this process holds.
@@ -79,14 +79,14 @@ func (s *Store) Lock(ctx context.Context, ref Ref, options LockOptions) (*Lock, 
 	}
 	deadline := time.Now().Add(options.Timeout)
 	poll, backoff := 50*time.Millisecond, 10*time.Millisecond
-	var told []Holder
+	var told []Owner
 	for {
 		started := time.Now()
-		holders, collided, err := l.try(ctx)
+		owners, collided, err := l.try(ctx)
 		if err != nil {
 			return nil, fmt.Errorf("locking %s: %w", ref, err)
 		}
-		if len(holders) == 0 {
+		if len(owners) == 0 {
 			s.mu.Lock()
 			defer s.mu.Unlock()
 			s.held[ref] = l
@@ -100,9 +100,9 @@ func (s *Store) Lock(ctx context.Context, ref Ref, options LockOptions) (*Lock, 
 		} else {
 			left := time.Until(deadline)
 			if left <= 0 {
-				return nil, &LockedError{holders}
+				return nil, &LockedError{owners}
 			}
-			for _, h := range holders {
+			for _, h := range owners {
 				if options.Waiting != nil && !slices.Contains(told, h) {
 					told = append(told, h)
 					options.Waiting(h)
@@ -121,11 +121,11 @@ func (s *Store) Lock(ctx context.Context, ref Ref, options LockOptions) (*Lock, 
 
 // try follows Pulumi's protocol, which needs no conditional write: look, write, look again.
 // Of two that both write, at least one sees the other, and steps back.
-func (l *Lock) try(ctx context.Context) (holders []Holder, collided bool, err error) {
+func (l *Lock) try(ctx context.Context) (owners []Owner, collided bool, err error) {
 	s := l.store
-	holders, dead, err := s.survey(ctx, l.ref, l.name)
-	if err != nil || len(holders) > 0 {
-		return holders, false, err
+	owners, dead, err := s.readLocks(ctx, l.ref, l.name)
+	if err != nil || len(owners) > 0 {
+		return owners, false, err
 	}
 	for _, key := range dead {
 		if err := s.objects.remove(ctx, key); err != nil {
@@ -145,10 +145,10 @@ func (l *Lock) try(ctx context.Context) (holders []Holder, collided bool, err er
 		group.Go(func() error { return s.objects.put(context.WithoutCancel(ctx), key, content, unsynced) })
 	}
 	if err = group.Wait(); err == nil {
-		holders, _, err = s.survey(ctx, l.ref, l.name)
+		owners, _, err = s.readLocks(ctx, l.ref, l.name)
 	}
-	if err != nil || len(holders) > 0 {
-		return holders, true, errors.Join(err, l.withdraw(ctx))
+	if err != nil || len(owners) > 0 {
+		return owners, true, errors.Join(err, l.withdraw(ctx))
 	}
 	return nil, false, nil
 }
@@ -191,16 +191,16 @@ func (s *Store) checkLock(ctx context.Context, ref Ref) error {
 	return nil
 }
 
-// Holders lists the processes that hold a lock of either kind on the stack and may be alive, oldest first.
-func (s *Store) Holders(ctx context.Context, ref Ref) ([]Holder, error) {
+// Owners lists the processes that hold a lock of either kind on the stack and may be alive, oldest first.
+func (s *Store) Owners(ctx context.Context, ref Ref) ([]Owner, error) {
 	if err := ref.check(); err != nil {
 		return nil, err
 	}
-	holders, _, err := s.survey(ctx, ref, "")
+	owners, _, err := s.readLocks(ctx, ref, "")
 	if err != nil {
 		return nil, fmt.Errorf("reading the locks of %s: %w", ref, err)
 	}
-	return holders, nil
+	return owners, nil
 }
 
 // Unlock clears every lock on the stack, whoever holds it.
@@ -232,8 +232,8 @@ func (s *Store) listLocks(ctx context.Context, ref Ref) ([]object, error) {
 	return slices.Concat(found[:]...), err
 }
 
-// survey sorts the stack's locks, bar the one named own, into live holders and the keys of dead ones.
-func (s *Store) survey(ctx context.Context, ref Ref, own string) (holders []Holder, dead []string, err error) {
+// readLocks sorts the stack's locks, bar the one named own, into live owners and the keys of dead ones.
+func (s *Store) readLocks(ctx context.Context, ref Ref, own string) (owners []Owner, dead []string, err error) {
 	found, err := s.listLocks(ctx, ref)
 	if err != nil {
 		return nil, nil, err
@@ -256,12 +256,12 @@ func (s *Store) survey(ctx context.Context, ref Ref, own string) (holders []Hold
 		}
 		if c.dead(s.place.local() || slices.ContainsFunc(crashed, c.follows)) {
 			dead, crashed = append(dead, o.key), append(crashed, c)
-		} else if h := (Holder{c.Username, c.Hostname, c.PID, c.Timestamp.UTC()}); !slices.Contains(holders, h) {
-			holders = append(holders, h)
+		} else if h := (Owner{c.Username, c.Hostname, c.PID, c.Timestamp.UTC()}); !slices.Contains(owners, h) {
+			owners = append(owners, h)
 		}
 	}
 	// platc's dead lock is the evidence against its child's, so it is removed last.
 	slices.Reverse(dead)
-	slices.SortFunc(holders, func(a, b Holder) int { return cmp.Or(a.Since.Compare(b.Since), cmp.Compare(a.PID, b.PID)) })
-	return holders, dead, nil
+	slices.SortFunc(owners, func(a, b Owner) int { return cmp.Or(a.Since.Compare(b.Since), cmp.Compare(a.PID, b.PID)) })
+	return owners, dead, nil
 }

@@ -95,20 +95,20 @@ func testKilledHolder(t *testing.T, url string) {
 	if runtime.GOOS == "windows" && !s.place.local() {
 		t.Skip("Windows cannot tell itself from another machine of its name")
 	}
-	holder := startContender(t, "engine", url)
-	holder.ask(t, ref.Stack)
-	if got := holder.answer(); got != "won" {
+	owner := startContender(t, "engine", url)
+	owner.ask(t, ref.Stack)
+	if got := owner.answer(); got != "won" {
 		t.Fatal(got)
 	}
 	// Nobody waits for the child until the test ends, so it stays a zombie.
 	var waitedFor []int
-	lock, err := s.Lock(t.Context(), ref, LockOptions{Timeout: time.Minute, Waiting: func(h Holder) {
+	lock, err := s.Lock(t.Context(), ref, LockOptions{Timeout: time.Minute, Waiting: func(h Owner) {
 		waitedFor = append(waitedFor, h.PID)
-		must(t, holder.cmd.Process.Kill())
+		must(t, owner.cmd.Process.Kill())
 	}})
 	must(t, err)
 	must(t, lock.Release(t.Context()))
-	if left := contents(t, s, locksDir+ref.String()); len(left) > 0 || !slices.Equal(waitedFor, []int{holder.cmd.Process.Pid}) {
+	if left := contents(t, s, locksDir+ref.String()); len(left) > 0 || !slices.Equal(waitedFor, []int{owner.cmd.Process.Pid}) {
 		t.Errorf("waited for %v, and left %v", waitedFor, left)
 	}
 }
@@ -117,17 +117,17 @@ func testLocks(t *testing.T, url string) {
 	ref, first, second := Ref{"locks", "plain"}, open(t, url), open(t, url)
 	lock, err := first.Lock(t.Context(), ref, LockOptions{Engine: true})
 	must(t, err)
-	holders, err := second.Holders(t.Context(), ref)
-	if err != nil || len(holders) != 1 || holders[0].PID != os.Getpid() || holders[0].Since.IsZero() {
-		t.Fatalf("holders: %v, %v", holders, err)
+	owners, err := second.Owners(t.Context(), ref)
+	if err != nil || len(owners) != 1 || owners[0].PID != os.Getpid() || owners[0].Since.IsZero() {
+		t.Fatalf("owners: %v, %v", owners, err)
 	}
 	var locked *LockedError
 	_, err = second.Lock(t.Context(), ref, LockOptions{Timeout: 20 * time.Millisecond})
-	if !errors.As(err, &locked) || !slices.Equal(locked.Holders, holders) {
+	if !errors.As(err, &locked) || !slices.Equal(locked.Owners, owners) {
 		t.Errorf("got %v", err)
 	}
 	ctx, cancel := context.WithCancel(t.Context())
-	if _, err = second.Lock(ctx, ref, LockOptions{Timeout: time.Hour, Waiting: func(Holder) { cancel() }}); !errors.Is(err, context.Canceled) {
+	if _, err = second.Lock(ctx, ref, LockOptions{Timeout: time.Hour, Waiting: func(Owner) { cancel() }}); !errors.Is(err, context.Canceled) {
 		t.Errorf("interrupted: %v", err)
 	}
 	must(t, lock.Release(ctx))
@@ -135,7 +135,7 @@ func testLocks(t *testing.T, url string) {
 	must(t, err)
 	must(t, lock.Release(ctx))
 	if got := len(contents(t, first, locksDir+ref.String())); got != 2 {
-		t.Errorf("a second release left %d of the next holder's 2 objects", got)
+		t.Errorf("a second release left %d of the next owner's 2 objects", got)
 	}
 	must(t, first.Unlock(t.Context(), ref))
 	if left := contents(t, first, locksDir+ref.String()); len(left) > 0 {
@@ -180,7 +180,7 @@ func TestOnlyALockProvedDeadClearsItself(t *testing.T) {
 	for _, c := range []struct {
 		name          string
 		claims        [][]edit
-		local, shared int // live holders in a folder, and in a bucket
+		local, shared int // live owners in a folder, and in a bucket
 	}{
 		{"alive", [][]edit{{}}, 1, 1},
 		{"dead", [][]edit{{gone}}, 0, 0},
@@ -206,11 +206,11 @@ func TestOnlyALockProvedDeadClearsItself(t *testing.T) {
 			data, err := json.Marshal(held)
 			must(t, errors.Join(err, s.objects.put(t.Context(), lockDirs(prod)[i]+"x.json", data, unsynced)))
 		}
-		local, err := s.Holders(t.Context(), prod)
+		local, err := s.Owners(t.Context(), prod)
 		must(t, err)
 		s.place, err = parsePlace("s3://bucket")
 		must(t, err)
-		shared, err := s.Holders(t.Context(), prod)
+		shared, err := s.Owners(t.Context(), prod)
 		if err != nil || len(local) != c.local || len(shared) != c.shared {
 			t.Errorf("%s: %v in a folder and %v in a bucket, %v", c.name, local, shared, err)
 		}

@@ -18,12 +18,12 @@ func TestReadingCreatesNothing(t *testing.T) {
 	wantState(t, s, prod, "no stack")
 	refs, err := s.List(t.Context())
 	must(t, err)
-	holders, err := s.Holders(t.Context(), prod)
+	owners, err := s.Owners(t.Context(), prod)
 	must(t, err)
 	salt, err := s.Salt(t.Context())
 	must(t, err)
-	if _, err := os.Stat(dir); err == nil || len(refs)+len(holders)+len(salt) > 0 {
-		t.Errorf("found %v, %v and %q, and the folder: %v", refs, holders, salt, err)
+	if _, err := os.Stat(dir); err == nil || len(refs)+len(owners)+len(salt) > 0 {
+		t.Errorf("found %v, %v and %q, and the folder: %v", refs, owners, salt, err)
 	}
 }
 

@@ -83,7 +83,7 @@ func testStore(t *testing.T, url string) {
 		{"a reader beside a writer", testReaderBesideWriter},
 		{"locks", testLocks},
 		{"processes race for a lock", testLockRace},
-		{"a killed holder", testKilledHolder},
+		{"a killed owner", testKilledHolder},
 		{"stock pulumi", testStockPulumi},
 	} {
 		t.Run(c.name, func(t *testing.T) { c.test(t, url) })

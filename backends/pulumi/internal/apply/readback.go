@@ -1,0 +1,43 @@
+package apply
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+
+	"github.com/platc/platc/backends"
+	"github.com/platc/platc/internal/model/plan"
+)
+
+// readBack asks about the suspects once all steps have run. They stay marked in the record unless all is well,
+// so that the next plan asks too, and mends what it finds.
+func (x *execution) readBack(ctx context.Context) error {
+	targets := slices.DeleteFunc(slices.Sorted(maps.Keys(x.suspects)), func(urn resource.URN) bool { return x.current.Existing(urn) == nil })
+	_, drift, err := x.stack.Refresh(ctx, x.current, targets, x.options.Parallel)
+	if err != nil {
+		return errors.Join(errors.New("every step has run, but what a delete may have taken along could not be read back"), err)
+	}
+	var lost []error
+	var mend error
+	for _, found := range drift {
+		at := slices.IndexFunc(targets, func(urn resource.URN) bool { return x.current.PlaceOf(urn).Address == found.Address })
+		if at < 0 {
+			continue
+		}
+		if why := x.suspects[targets[at]]; !why.SharesID {
+			mend = &backends.UnreviewedError{Address: found.Address, What: "have to be mended after the replacement of " + why.Of, Replan: true}
+		} else if found.Action == plan.Delete {
+			lost = append(lost, &backends.Failure{Address: found.Address, At: x.stack.At(found.Owner), Message: "its object is gone: it had the same id as " +
+				"the old object of " + why.Of + ", and went with that\n  help: apply again to create it anew"})
+		}
+	}
+	if len(lost) > 0 || mend != nil {
+		return cmp.Or(errors.Join(lost...), mend)
+	}
+	clear(x.current.Record.Suspects)
+	return x.save(ctx)
+}

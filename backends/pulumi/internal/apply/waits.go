@@ -1,0 +1,128 @@
+package apply
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/platc/platc/backends"
+	"github.com/platc/platc/backends/pulumi/internal/ledger"
+	"github.com/platc/platc/backends/pulumi/internal/preview"
+	"github.com/platc/platc/backends/pulumi/internal/program"
+	"github.com/platc/platc/backends/pulumi/internal/property"
+	"github.com/platc/platc/backends/pulumi/internal/rules"
+	"github.com/platc/platc/compiler"
+	"github.com/platc/platc/compiler/order"
+	"github.com/platc/platc/internal/model/addr"
+	"github.com/platc/platc/internal/model/plan"
+	"github.com/platc/platc/internal/model/progress"
+)
+
+// willCreate is false where a replacement that rested on unknown values has proved unnecessary.
+func (p *phase) willCreate(goal *program.Goal) bool {
+	own, recorded := p.own(goal), p.state.Existing(goal.URN)
+	if own == nil || recorded == nil || !own.Uncertain || p.gate.of(goal.URN).deleted {
+		return true
+	}
+	return slices.Contains(own.Replaces, "provider") || !rules.Has(goal.Sent, rules.Current(property.Visible(recorded.Inputs), rules.ParsePaths(own.Replaces)))
+}
+
+// pausesOf are those that a beforeDelete step stands for. Objects of different ages may differ in their conditions.
+func (x *execution) pausesOf(step order.Step, objects map[objectKey]*ledger.Entry) (pauses []*compiler.Pause) {
+	for _, i := range step.Changes {
+		p := x.plan.WaitBefore(x.steps[i], step.Owner)
+		same := func(other *compiler.Pause) bool { return rules.SameWait(other, p) }
+		if p != nil && x.entryIn(objects, x.steps[i]) != nil && !slices.ContainsFunc(pauses, same) {
+			pauses = append(pauses, p)
+		}
+	}
+	return pauses
+}
+
+// noteWait stores an owner's beforeDelete with the values that it has now, before any dependent starts.
+func (p *phase) noteWait(owner addr.Address, waits compiler.Waits) error {
+	p.mutex.Lock()
+	p.x.finalWaits[owner] = waits
+	p.mutex.Unlock()
+	if waits.BeforeDelete == nil || rules.SameWait(waits.BeforeDelete, p.state.Record.Waits[owner.String()]) {
+		return nil
+	}
+	return p.walk.Note(rules.Note{Owner: owner, Wait: rules.Storable(waits.BeforeDelete), Removed: p.x.doomed[owner]})
+}
+
+// completeWaits records the conditions of the components that the run has not come to the end of, where they
+// had none and have become known.
+func (p *phase) completeWaits(state *ledger.Ledger) {
+	hasCondition := func(wait *compiler.Pause) bool { return wait != nil && !rules.Storable(wait).Until.IsNull() }
+	for _, c := range p.x.stack.Program.Components {
+		if !c.HasWait || hasCondition(state.Record.Waits[c.Name]) {
+			continue
+		}
+		if waits, err := p.walk.Values.Waits(c.Name); err == nil && hasCondition(waits.BeforeDelete) {
+			whole := addr.Address{Component: c.Name, Kind: addr.Whole}
+			state.Record.SetWait(whole, waits.BeforeDelete, state.Doomed(p.x.plan.Goes)[whole])
+		}
+	}
+}
+
+func (p *phase) Barrier(ctx context.Context, node addr.Address, waits map[addr.Address]compiler.Waits) error {
+	var group sync.WaitGroup
+	errs := make(chan error, len(waits))
+	for owner, w := range waits {
+		switch {
+		case node.Kind == addr.Entry && p.has(owner, order.BeforeCreate):
+			errs <- p.wait(ctx, owner, "beforeCreate", w.BeforeCreate)
+		case node.Kind == addr.Whole:
+			if err := p.noteWait(owner, w); err != nil {
+				return err
+			}
+			errs <- p.afterCreate(ctx, owner, w.AfterCreate)
+		case node.Kind == addr.Barrier:
+			group.Go(func() { errs <- p.afterCreate(ctx, owner, w.AfterCreate) })
+		}
+	}
+	group.Wait()
+	close(errs)
+	for err := range errs {
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *phase) afterCreate(ctx context.Context, owner addr.Address, pause *compiler.Pause) error {
+	at := slices.IndexFunc(p.steps[owner], func(s order.Step) bool { return s.Kind == order.AfterCreate })
+	if at < 0 {
+		return nil
+	}
+	due := p.x.plan.Preview.Order.Waits[owner].Owed || slices.ContainsFunc(p.steps[owner][at].Changes, func(i int) bool {
+		urn := preview.URN(p.x.steps[i])
+		return !p.x.steps[i].Uncertain || !p.x.stack.Engine.Embedded() || p.x.created[urn] || p.gate.of(urn).created
+	})
+	if due {
+		if err := p.wait(ctx, owner, "afterCreate", pause); err != nil {
+			return err
+		}
+	}
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	p.waited = append(p.waited, owner)
+	return nil
+}
+
+func (p *phase) wait(ctx context.Context, owner addr.Address, moment string, pause *compiler.Pause) error {
+	p.gate.report.Emit(waitEvent(progress.StepStarted, owner, moment, pause))
+	err := pause.Wait(ctx, p.x.stack.Root)
+	event := waitEvent(progress.StepDone, owner, moment, pause)
+	if err != nil {
+		event.Kind, event.Text = progress.StepFailed, p.gate.report.Redactor.Text(err.Error())
+		if ctx.Err() != nil {
+			event.Text = "cut short"
+		} else {
+			err = &backends.Failure{Address: owner.String(), Action: plan.Wait, At: pause.At, Message: err.Error()}
+		}
+	}
+	p.gate.report.Emit(event)
+	return err
+}

@@ -1,0 +1,75 @@
+package preview
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+
+	"github.com/platc/platc/backends/pulumi/internal/ledger"
+	"github.com/platc/platc/internal/model/addr"
+	"github.com/platc/platc/internal/model/plan"
+)
+
+// adjustments are what a preview has learnt so far. Some things show only once the engine has run the program,
+// such as that a new resource is an old object. The preview then edits the state or these, and runs it again.
+type adjustments struct {
+	// postponed are the resources to defer although they could be expanded, with what they wait for.
+	postponed map[addr.Address][]addr.Address
+	// deleteFirst are the replacements whose new object has the name of the old one.
+	deleteFirst map[resource.URN]bool
+	// origins are by the URN that a moved entry has now.
+	origins  map[resource.URN]origin
+	suspects map[resource.URN]Suspicion
+	// charts has a digest of each release's local chart, by address.
+	charts map[string]string
+	// rendered has the URNs of the charts that have been searched for hooks.
+	rendered sync.Map
+
+	noting  sync.Mutex
+	notices []plan.Notice
+}
+
+func newAdjustments() *adjustments {
+	return &adjustments{
+		postponed: map[addr.Address][]addr.Address{}, deleteFirst: map[resource.URN]bool{}, origins: map[resource.URN]origin{},
+		suspects: map[resource.URN]Suspicion{}, charts: map[string]string{},
+	}
+}
+
+// The kinds of notice that a preview gives.
+const (
+	kindAdopt    = "adopt"
+	kindChart    = plan.KindChart
+	kindDeferred = "deferred"
+	kindIdentity = "identity"
+	kindMove     = "move"
+	kindReplace  = "replace"
+	kindProvider = "provider"
+	kindSecret   = "secret"
+)
+
+func (a *adjustments) notice(level plan.Level, kind, address, help, format string, args ...any) {
+	a.noting.Lock()
+	defer a.noting.Unlock()
+	a.notices = append(a.notices, plan.Notice{Level: level, Kind: kind, Address: address, Message: fmt.Sprintf(format, args...), Help: help})
+}
+
+// sortedNotices has each once, however many runs gave it.
+func (a *adjustments) sortedNotices() []plan.Notice {
+	return slices.Compact(slices.SortedFunc(slices.Values(a.notices), func(x, y plan.Notice) int {
+		return cmp.Or(cmp.Compare(x.Kind, y.Kind), cmp.Compare(x.Address, y.Address), cmp.Compare(x.Message, y.Message))
+	}))
+}
+
+func byAddress(a, b *ledger.Entry) int { return cmp.Compare(a.Address, b.Address) }
+
+// Suspicion says why an object that the plan leaves alone may not have survived the apply.
+type Suspicion struct {
+	// Of is the address whose object was deleted.
+	Of string
+	// SharesID means that the two have one id. Otherwise the suspect reads a value of the other that does not change.
+	SharesID bool
+}

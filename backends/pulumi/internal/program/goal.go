@@ -1,0 +1,46 @@
+package program
+
+import (
+	"slices"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+
+	"github.com/platc/platc/compiler"
+	"github.com/platc/platc/internal/model/addr"
+	"github.com/platc/platc/internal/model/value"
+)
+
+// Goal is an instance on its way to the engine.
+type Goal struct {
+	compiler.Instance
+	Resource *compiler.Resource
+	URN      resource.URN
+	// Sent starts as the instance's Properties, and is what the engine gets.
+	Sent value.Value
+	// Import is the id of the object to take over.
+	Import string
+	// Exists asks the provider whether the object to adopt exists. Known is false where it cannot say yet.
+	Exists func() (exists, known bool, err error)
+	// Upstream are the instances, components and provider that it depends on.
+	Upstream []addr.Address
+	// Dependencies are the URNs that the state will record for it.
+	Dependencies []string
+	// Unknown are its providers whose config a preview does not know and, for a package's component, the sources of unknown properties.
+	Unknown []addr.Address
+}
+
+// KeepAdopted keeps platc from deleting an object that it did not create, unless the spec says to.
+func (g *Goal) KeepAdopted(adopted bool) {
+	if adopted && g.Options.RetainOnDelete == nil {
+		g.Options.RetainOnDelete = &adopted
+	}
+}
+
+// LeaveLateAlone keeps the late properties of an object that is being adopted. They are not sent yet, which would clear them.
+func (g *Goal) LeaveLateAlone() {
+	for _, path := range g.Resource.Late {
+		if g.Import != "" {
+			g.Options.IgnoreChanges = append(slices.Clip(g.Options.IgnoreChanges), path.String())
+		}
+	}
+}
