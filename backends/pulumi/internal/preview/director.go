@@ -81,6 +81,9 @@ func (d *dryRun) Registered(ctx context.Context, goal *program.Goal, outputs val
 		if recorded != nil {
 			was = property.FromMap(recorded.Outputs)
 		}
+		if rules.IsKubernetes(goal.Resource.Token) && !goal.Resource.Packaged && !outputs.Get("id").Known() {
+			was = rules.KeptByReplacement(was)
+		}
 		outputs = rules.OnlyForeseeable(outputs, goal.Sent, was, goal.Resource.Outputs)
 	}
 	if _, held := d.state.Record.Held[goal.Address.String()]; held && recorded != nil && outputs.Get("id").Known() {

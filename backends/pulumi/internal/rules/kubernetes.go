@@ -105,3 +105,12 @@ func ExistsByDryRun(outputs value.Value) (exists, known bool) {
 	metadata := outputs.Get("metadata")
 	return metadata.Get("resourceVersion").Text() != "", metadata.Get("uid").Text() != "" && !metadata.IsSecret()
 }
+
+// KeptByReplacement is what of a Kubernetes object's outputs a new one of its name is sure to have too. The API server
+// previews that create on the object that is still there, and so answers with its uid and all else that it has assigned.
+func KeptByReplacement(outputs value.Value) value.Value {
+	name := func(of value.Value) value.Value {
+		return value.Map(fields{"name": of.Get("name"), "namespace": of.Get("namespace")})
+	}
+	return name(outputs).With(value.Path{{Key: "metadata"}}, name(outputs.Get("metadata"))) // A Helm release has its name at the top.
+}
