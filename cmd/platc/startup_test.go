@@ -37,3 +37,13 @@ func TestCheckAndHelpNeedNoEngineAndAskTheTerminalNothing(t *testing.T) {
 		t.Errorf("they made %s", made)
 	}
 }
+
+func TestTheHeapFloorComesBeforePulumi(t *testing.T) {
+	t.Parallel()
+	s := newSandbox(t)
+	s.env = append(s.env, "GODEBUG=inittrace=1")
+	_, trace := s.exits(0, "--help")
+	if floor, pulumi := strings.Index(trace, "/heapfloor @"), strings.Index(trace, "init github.com/pulumi/"); floor < 0 || pulumi < floor {
+		t.Errorf("the floor is at byte %d of the trace, and Pulumi's first package at %d", floor, pulumi)
+	}
+}

@@ -17,7 +17,7 @@ func set(path, text string) []compiler.Assignment {
 	return []compiler.Assignment{{Path: ParsePaths([]string{path})[0], Value: parse(text)}}
 }
 
-// The form is that of the first release.
+// Releases have stored this form, so it must not change.
 func TestEverySectionIsStoredAsItWasRead(t *testing.T) {
 	stored := parse(`{
 		"waits": {"vm": {"delay": "1m0s"}},
@@ -25,7 +25,8 @@ func TestEverySectionIsStoredAsItWasRead(t *testing.T) {
 		"during": {"vm.power": [{"delete": ["vm.disks"], "set": [{"path": "state", "value": "off"}]}]},
 		"held": {"vm.power": {"original": [{"path": "state", "value": null}], "set": [{"path": "state", "value": "off"}]}},
 		"late": {"vm.nic": {"given": [{"path": "tags[\"a.b\"]", "value": "X"}], "stored": [{"path": "tags[\"a.b\"]", "value": "x"}]}}
-	}`).With(value.Path{{Key: "record"}}, value.String(`{"formatVersion":1,"history":{"user":"u"},"serial":{"vm.disks":true}}`))
+	}`).With(value.Path{{Key: "record"}}, value.String(`{"formatVersion":1,"history":{"user":"u"},"serial":{"vm.disks":true},`+
+		`"owedLate":{"vm.nic":""},"charts":{"vm.agent":"ab"},"credentials":{"providers.p":true},"suspects":{"vm.ip":true},"firstRelease":"2026-01-02T03:04:05Z"}`))
 	secret := ParsePaths([]string{`held["vm.power"].set[0].value`})[0]
 	r, err := DecodeRecord(stored.With(secret, value.String("off").Secret()))
 	if err != nil || r.Waits["vm"].Delay != time.Minute || r.Durings["vm.power"][0].Delete[0] != disks || !r.Serial["vm.disks"] {
