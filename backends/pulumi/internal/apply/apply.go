@@ -2,7 +2,7 @@
 //
 // Each part of a phase is one run of the engine, on a copy of the state that is edited to fit:
 //
-//	holds.go     `during`: update holders from their recorded properties, and nothing else
+//	during.go    holds: update holders from their recorded properties, and nothing else
 //	phase.go     changes: run the program as far as the phase reaches, and halt
 //	deletes.go   deletes: run an empty program, targeted at what is to go
 //

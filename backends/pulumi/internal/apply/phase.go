@@ -140,7 +140,7 @@ func (p *phase) Admit(ctx context.Context, goal *program.Goal) (bool, error) {
 	if !rules.Fulfils(goal.Properties, previewed.Properties) {
 		return false, &backends.UnreviewedError{Address: goal.Address.String(), What: "get other values", Replan: x.followsHolder(goal.Address)}
 	}
-	if err := p.adapt(goal, previewed); err != nil {
+	if err := p.adapt(goal); err != nil {
 		return false, err
 	}
 	p.gate.report.NameGoal(goal)
@@ -163,7 +163,7 @@ func (p *phase) Admit(ctx context.Context, goal *program.Goal) (bool, error) {
 }
 
 // adapt decides what is sent for late properties, holds and adoption.
-func (p *phase) adapt(goal, previewed *program.Goal) error {
+func (p *phase) adapt(goal *program.Goal) error {
 	x, recorded := p.x, p.state.Existing(goal.URN)
 	own := p.own(goal)
 	renewed := own != nil && own.Action == plan.Replace && !own.Uncertain
@@ -180,20 +180,9 @@ func (p *phase) adapt(goal, previewed *program.Goal) error {
 	if hold, held := p.state.Record.Held[goal.Address.String()]; held {
 		p.adaptHolder(goal, hold)
 	}
-	if p.state.Live(goal.URN) == nil {
-		goal.Import = previewed.Import
-		if x.plan.Wanted(goal.URN).Undecided {
-			exists, _, err := goal.Exists()
-			if err != nil {
-				return err
-			}
-			if exists {
-				goal.Import = goal.Adopt
-			}
-		}
+	if err := p.adopt(goal, renewed); err != nil {
+		return err
 	}
-	goal.LeaveLateAlone()
-	goal.KeepAdopted(goal.Import != "" || p.state.IsAdopted(recorded) && !renewed)
 	if fenced := true; p.gate.of(goal.URN).fenced {
 		goal.Options.Protect = &fenced
 	}

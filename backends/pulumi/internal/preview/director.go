@@ -12,7 +12,6 @@ import (
 	"github.com/platc/platc/backends/pulumi/internal/stack"
 	"github.com/platc/platc/compiler"
 	"github.com/platc/platc/internal/model/addr"
-	"github.com/platc/platc/internal/model/diag"
 	"github.com/platc/platc/internal/model/plan"
 	"github.com/platc/platc/internal/model/shape"
 	"github.com/platc/platc/internal/model/value"
@@ -34,22 +33,10 @@ func (d *dryRun) Admit(_ context.Context, goal *program.Goal) (bool, error) {
 	if recorded != nil {
 		goal.Sent = rules.Assign(goal.Sent, rules.Current(property.Visible(recorded.Inputs), goal.Resource.Late))
 	}
-	if goal.SecretAdopt && !d.stack.Engine.Embedded() && d.state.Live(goal.URN) == nil {
-		return false, diag.List{diag.Errorf(goal.Resource.At, codeBadValue, "%s is adopted by a secret id, which Pulumi's CLI would store in plain text", goal.Address).
-			Helpf("unset PLATC_PULUMI and use a self-managed `state`")}
+	known, err := d.decideAdoption(goal)
+	if err != nil {
+		return false, err
 	}
-	known := true
-	if goal.Adopt != "" && d.state.Live(goal.URN) == nil {
-		exists, err := false, error(nil)
-		if exists, known, err = goal.Exists(); err != nil {
-			return false, err
-		}
-		if exists {
-			goal.Import = goal.Adopt
-		}
-	}
-	goal.KeepAdopted(goal.Import != "" || d.state.IsAdopted(recorded))
-	goal.LeaveLateAlone()
 	d.report.NameGoal(goal)
 	d.seen.Lock()
 	defer d.seen.Unlock()

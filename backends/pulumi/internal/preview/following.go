@@ -7,10 +7,8 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 
 	"github.com/platc/platc/backends/pulumi/internal/ledger"
-	"github.com/platc/platc/backends/pulumi/internal/rules"
 	"github.com/platc/platc/backends/pulumi/internal/stack"
 	"github.com/platc/platc/internal/model/addr"
-	"github.com/platc/platc/internal/model/diag"
 )
 
 // An entry follows its object. Where the spec drops an object at one address and asks for the same one at another,
@@ -97,30 +95,8 @@ func (d *dryRun) followObjects() (again bool, err error) {
 			d.learnt.deleteFirst[urn], again = true, true
 		}
 	}
-	var mistakes diag.List
-	adopters := rules.NewIndex[*outcome](d.stack.Aliases)
-	for _, urn := range slices.Sorted(maps.Keys(d.outcomes)) {
-		o := d.outcomes[urn]
-		if o.imported == nil || d.goals[urn] == nil {
-			continue
-		}
-		found := stack.ObjectOf(o.imported.New, d.siteOf(o))
-		same, _ := inv.Adopted(d.goals[urn].Adopt, found)
-		var others []string
-		for _, other := range adopters.Same(o, found) {
-			others = append(others, other.place.Address)
-		}
-		if adopters.Add(o, found); len(others) == 0 && !claim(o, same) {
-			for _, e := range slices.DeleteFunc(same, func(e *ledger.Entry) bool { return e.Delete }) {
-				others = append(others, e.Address)
-			}
-		}
-		if len(others) > 0 {
-			mistakes.Add(diag.Errorf(d.stack.At(o.place.Owner), codeMove, "%s would adopt the object that %s manages", o.place.Owner, others[0]).
-				Helpf("one object has one address: remove one of the two"))
-		}
-	}
-	return d.learnt.rehome(d.state, homes) || again, mistakes.Distinct().Err()
+	err = d.followAdopted(inv, claim)
+	return d.learnt.rehome(d.state, homes) || again, err
 }
 
 // createsFirst reports whether the spec asks for that of a resource's replacement.

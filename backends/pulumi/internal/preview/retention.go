@@ -1,7 +1,6 @@
 package preview
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/platc/platc/backends/pulumi/internal/ledger"
@@ -42,18 +41,7 @@ func (f *findings) retainAsDeclared() {
 func (f *findings) retainShared() {
 	inv := f.run.inventory()
 	wanted := f.warnOfTwins(inv)
-	for _, urn := range slices.Sorted(maps.Keys(f.run.outcomes)) {
-		if o := f.run.outcomes[urn]; o.imported != nil && f.run.goals[urn] != nil {
-			surely, perhaps := inv.Adopted(f.run.goals[urn].Adopt, stack.ObjectOf(o.imported.New, f.run.siteOf(o)))
-			for _, e := range slices.Concat(surely, perhaps) {
-				if f.run.goes(e) && !e.RetainOnDelete {
-					e.RetainOnDelete = true
-					f.learnt.notice(plan.Warning, kindIdentity, e.Address, "if they are two objects, delete the old one by hand",
-						"%s may be the object that %s adopts, so it is only forgotten", e.Address, o.place.Address)
-				}
-			}
-		}
-	}
+	f.retainAdopted(inv)
 	deletesFirst := func(e *ledger.Entry) bool { return f.run.replaced(e) && f.run.outcomes[e.URN].deletedAt > 0 }
 	// Of twins that all go, the first in the state is deleted. It is the one that goes last.
 	deleted := map[*ledger.Entry]bool{}
