@@ -59,11 +59,9 @@ func (p *param) document(schema *spec.Node) any {
 			case field.Text == "const" && inner.Kind == spec.Scalar:
 				fields[field.Text] = respell(inner.Value, typesOf(schema)).Revealed()
 			case field.Text == "enum" && inner.Kind == spec.List:
-				choices := inner.Data().Items()
-				for i, choice := range choices {
-					choices[i] = respell(choice, typesOf(schema))
-				}
-				fields[field.Text] = value.List(choices...).Revealed()
+				fields[field.Text] = inner.Data().Rebuilt(func(_ value.Segment, choice value.Value) value.Value {
+					return respell(choice, typesOf(schema))
+				}).Revealed()
 			case field.Text == "type" && inner.Kind == spec.List:
 				var names []any
 				for _, name := range typesOf(schema) {
@@ -177,31 +175,36 @@ func (p *param) fit(v value.Value, schema *spec.Node, depth int) value.Value {
 	}
 	switch v.Kind() {
 	case value.KindMap:
-		fields := p.fillDefaults(maps.Collect(v.Unordered()), schema, 0)
-		for _, s := range p.applying(schema, "allOf") {
-			for key, field := range fields {
-				fields[key] = p.fit(field, fieldSchema(s, key), depth+1)
+		schemas := p.applying(schema, "allOf")
+		filled := v.WithFields(p.fillDefaults(maps.Collect(v.Unordered()), schema, 0))
+		return filled.Rebuilt(func(at value.Segment, field value.Value) value.Value {
+			for _, s := range schemas {
+				field = p.fit(field, fieldSchema(s, at.Key), depth+1)
 			}
-		}
-		return value.Map(fields).Marked(v.Marks())
+			return field
+		})
 	case value.KindList:
-		items := v.Items()
-		for _, s := range p.applying(schema, "allOf", "anyOf", "oneOf") {
-			for i, item := range items {
-				inner := s.Get("items")
-				if prefix := s.Get("prefixItems"); prefix != nil && i < len(prefix.Items) {
-					inner = prefix.Items[i]
-				}
-				items[i] = p.fit(item, inner, depth+1)
+		schemas := p.applying(schema, "allOf", "anyOf", "oneOf")
+		return v.Rebuilt(func(at value.Segment, item value.Value) value.Value {
+			item = item.Marked(v.Marks()) // text that a resource gave may convert to a number, and the list's marks say so
+			for _, s := range schemas {
+				item = p.fit(item, itemSchema(s, at.Index), depth+1)
 			}
-		}
-		return value.List(items...).Marked(v.Marks())
+			return item
+		})
 	}
 	var types []string
 	for _, s := range p.applying(schema, "allOf", "anyOf", "oneOf") {
 		types = append(types, typesOf(s)...)
 	}
 	return respell(v, types)
+}
+
+func itemSchema(list *spec.Node, index int) *spec.Node {
+	if prefix := list.Get("prefixItems"); prefix != nil && index < len(prefix.Items) {
+		return prefix.Items[index]
+	}
+	return list.Get("items")
 }
 
 func fieldSchema(object *spec.Node, key string) *spec.Node {

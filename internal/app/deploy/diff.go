@@ -8,7 +8,7 @@ import (
 	"github.com/platc/platc/internal/model/value"
 )
 
-// diff lists the properties that differ, as far down as both sides have the same shape.
+// diff lists the properties that differ, as far down as both sides are maps, or lists of one length.
 // replaces are the paths that force a replacement.
 func diff(before, after value.Value, replaces []string) []plan.Diff {
 	diffs := []plan.Diff{}

@@ -86,13 +86,9 @@ func describeParam(p *spec.Param, required bool) Param {
 	described := Param{Name: p.Name.Text, Required: required, Secret: p.Secret, Schema: schema}
 	if p.Secret {
 		// An enum, an example or a field's default could give the secret away as well.
-		masked := map[string]value.Value{}
-		for key, part := range schema.Unordered() {
-			if masked[key] = part; key != "type" && key != "description" {
-				masked[key] = part.Secret()
-			}
-		}
-		described.Schema = value.Map(masked)
+		described.Schema = schema.Rebuilt(func(at value.Segment, part value.Value) value.Value {
+			return part.Marked(value.Marks{Secret: at.Key != "type" && at.Key != "description"})
+		})
 	}
 	return described
 }

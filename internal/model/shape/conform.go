@@ -1,7 +1,6 @@
 package shape
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
@@ -161,13 +160,7 @@ func (t *Type) fitFields(v value.Value, in scope) fitted {
 	if changes == nil {
 		return fitted{value: v, problems: problems}
 	}
-	fields := maps.Collect(v.Unordered())
-	maps.Copy(fields, changes)
-	changed := value.Map(fields)
-	if v.IsOpen() {
-		changed = changed.Opened()
-	}
-	return fitted{value: changed, changed: true, problems: problems}
+	return fitted{value: v.WithFields(changes), changed: true, problems: problems}
 }
 
 // complete fills in or reports the fields that an object lacks.

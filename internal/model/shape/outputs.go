@@ -1,10 +1,6 @@
 package shape
 
-import (
-	"maps"
-
-	"github.com/platc/platc/internal/model/value"
-)
+import "github.com/platc/platc/internal/model/value"
 
 // IsSecret reports whether the schema calls a whole value of this type secret.
 func (t *Type) IsSecret() bool {
@@ -45,25 +41,15 @@ func (t *Type) Item() *Type {
 
 // eachPart rebuilds a list or map from what change makes of each part and its type.
 func (t *Type) eachPart(v value.Value, change func(*Type, value.Value) value.Value) value.Value {
-	switch bare := v.Unmarked(); v.Kind() {
-	case value.KindList:
-		items, elem := bare.Items(), t.Item()
-		for i := range items {
-			items[i] = change(elem, items[i])
-		}
-		return value.List(items...).Marked(v.Marks())
-	case value.KindMap:
-		fields := maps.Collect(bare.Unordered())
-		for key, field := range fields {
-			fieldType, _ := t.Field(key)
-			fields[key] = change(fieldType, field)
-		}
-		changed := value.Map(fields).Marked(v.Marks())
-		if v.IsOpen() {
-			return changed.Opened()
-		}
-		return changed
-	default:
-		return v
+	var elem *Type
+	if v.Kind() == value.KindList {
+		elem = t.Item()
 	}
+	return v.Rebuilt(func(at value.Segment, part value.Value) value.Value {
+		if at.IsIndex {
+			return change(elem, part)
+		}
+		fieldType, _ := t.Field(at.Key)
+		return change(fieldType, part)
+	})
 }

@@ -1,8 +1,18 @@
 package value
 
+import "maps"
+
 // Rebuilt is the list or map made anew from what change makes of each item or field. A part comes with only its
 // own marks, and the whole keeps its marks and stays open if it was. Any other value, a resource too, is left as it is.
 func (v Value) Rebuilt(change func(at Segment, part Value) Value) Value {
+	if v.kind == KindResource {
+		return v
+	}
+	return v.rebuilt(change)
+}
+
+// rebuilt also goes into the outputs of a resource.
+func (v Value) rebuilt(change func(at Segment, part Value) Value) Value {
 	switch v.kind {
 	case KindList:
 		items := make([]Value, len(v.items))
@@ -10,7 +20,7 @@ func (v Value) Rebuilt(change func(at Segment, part Value) Value) Value {
 			items[i] = change(Segment{Index: i, IsIndex: true}, item)
 		}
 		v.items = items
-	case KindMap:
+	case KindMap, KindResource:
 		fields := make(map[string]Value, len(v.fields))
 		for key, field := range v.fields {
 			fields[key] = change(Segment{Key: key}, field)
@@ -19,6 +29,14 @@ func (v Value) Rebuilt(change func(at Segment, part Value) Value) Value {
 	default:
 	}
 	return v
+}
+
+// WithFields is the map with these fields added or replaced. It keeps its marks and stays open if it was.
+func (v Value) WithFields(changes map[string]Value) Value {
+	fields := make(map[string]Value, len(v.fields)+len(changes))
+	maps.Copy(fields, v.fields)
+	maps.Copy(fields, changes)
+	return Value{kind: KindMap, fields: fields, open: v.open, marks: v.marks}
 }
 
 // Rewritten is Rebuilt at every depth: change sees each part after the parts inside it, and last the value itself.

@@ -109,10 +109,7 @@ func (v Value) With(path Path, part Value) Value {
 		items[segment.Index] = items[segment.Index].With(path[1:], part)
 		return List(items...).Marked(v.marks)
 	}
-	fields := make(map[string]Value, len(v.fields)+1)
-	maps.Copy(fields, v.fields)
-	fields[segment.Key] = v.Unmarked().Get(segment.Key).With(path[1:], part)
-	return Value{kind: KindMap, fields: fields, open: v.open, marks: v.marks}
+	return v.WithFields(map[string]Value{segment.Key: v.Unmarked().Get(segment.Key).With(path[1:], part)})
 }
 
 // Without is the value less the part at path.

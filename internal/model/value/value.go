@@ -249,19 +249,7 @@ func (v Value) Unmarked() Value {
 // Detached is the value without the sources of any of its parts, which mean nothing in another stack. Secrets stay secret.
 func (v Value) Detached() Value {
 	v.marks.Sources = nil
-	if items := v.items; items != nil {
-		v.items = make([]Value, len(items))
-		for i, item := range items {
-			v.items[i] = item.Detached()
-		}
-	}
-	if fields := v.fields; fields != nil {
-		v.fields = make(map[string]Value, len(fields))
-		for key, field := range fields {
-			v.fields[key] = field.Detached()
-		}
-	}
-	return v
+	return v.rebuilt(func(_ Segment, part Value) Value { return part.Detached() })
 }
 
 // Secret is the value marked secret.
