@@ -6,28 +6,22 @@ import (
 	"slices"
 	"strings"
 
-	"cel.dev/cel-go/cel"
 	"cel.dev/cel-go/common/decls"
 	celfunctions "cel.dev/cel-go/common/functions"
-	"cel.dev/cel-go/common/operators"
 	"cel.dev/cel-go/common/types"
 	"cel.dev/cel-go/common/types/ref"
 	"cel.dev/cel-go/common/types/traits"
-	"cel.dev/cel-go/ext"
 
 	"github.com/platc/platc/internal/model/value"
 )
 
 // celFunctions takes the operators and functions out of CEL's library.
 func celFunctions() map[string]*function {
-	env, err := cel.NewEnv(cel.OptionalTypes(), ext.Strings(), ext.Lists(), ext.Math(), ext.Sets(), ext.Encoders())
-	if err != nil {
-		panic(err)
-	}
-	all := map[string]*function{}
-	for name, decl := range env.Functions() {
-		if strings.Contains(name, "@") && name != operators.In || name == "in" {
-			continue
+	library, all := celLibrary(), map[string]*function{}
+	for _, name := range fromCELLibrary {
+		decl := library[name]
+		if decl == nil {
+			panic("expr: CEL's library has no function " + name)
 		}
 		bindings, err := decl.Bindings()
 		if err != nil {
