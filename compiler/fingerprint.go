@@ -20,7 +20,7 @@ import (
 type fingerprint struct {
 	// public leaves out all that may be secret, so that no guess can be checked against it. full leaves out nothing.
 	public, full [sha256.Size]byte
-	// hidden are the scalars that public leaves out.
+	// hidden are the scalars that a schema or a secret param calls secret. No error may show their lines.
 	hidden []*spec.Node
 	sinks  []sink
 }
@@ -28,8 +28,10 @@ type fingerprint struct {
 // sink is an expression whose result is made secret. So is, in effect, whatever it reads.
 type sink struct {
 	*source
-	// sure is false where no schema was asked.
+	// sure is false where no schema was asked, so that the result only might be secret.
 	sure bool
+	// onlyWords means that mentionsSecret matched, but that there is no call.
+	onlyWords bool
 }
 
 func (f *fingerprint) String() string { return hex.EncodeToString(f.public[:16]) }
@@ -42,6 +44,8 @@ type secrecy struct {
 	of  *shape.Type
 	// unsure means that any text may be.
 	unsure bool
+	// digestOnly keeps the parts out of the public digest, but lets errors show them. See mentionsSecret.
+	digestOnly bool
 }
 
 func (r secrecy) at(path value.Path) secrecy {
@@ -79,7 +83,10 @@ func holdsSecret(t *shape.Type, seen map[*shape.Type]bool) bool {
 }
 
 var (
-	callsSecret = regexp.MustCompile(`(?s)\$\{.*\bsecret\s*\(`)
+	// mentionsSecret also matches words such as "${user} has a secret (see the wiki)". It decides what digests
+	// leave out, and stacks have stored those, so it must stay as it is. What an error may show is decided
+	// from the expression's tree.
+	mentionsSecret = regexp.MustCompile(`(?s)\$\{.*\bsecret\s*\(`)
 	// namesOnly is one expression without a literal, other than the name of a variable or file.
 	namesOnly = regexp.MustCompile(`^\$\{(?:(?:env|file)\('[^']*'\)|[A-Za-z_][\w-]*|[\s.?(),])*\}$`)
 )
@@ -180,16 +187,18 @@ func (p *printer) node(s *source, n *spec.Node, path value.Path, rule secrecy) {
 
 func (p *printer) scalar(s *source, n *spec.Node, path value.Path, rule secrecy) {
 	text := n.Value.Text()
-	sure := rule.all
+	classified, mentioned := rule.all, false
 	if strings.Contains(text, "${") {
-		sure = sure || callsSecret.MatchString(text) || holdsSecret(rule.of, map[*shape.Type]bool{})
-		if sure || rule.unsure {
+		classified, mentioned = classified || holdsSecret(rule.of, map[*shape.Type]bool{}), mentionsSecret.MatchString(text)
+		if classified || mentioned || rule.unsure {
 			// A part under a key that is itself an expression has no path, so the whole stands in for it.
-			p.sinks = append(p.sinks, sink{cmp.Or(s.part(path, n), s), sure})
+			part := cmp.Or(s.part(path, n), s)
+			p.sinks = append(p.sinks, sink{source: part, sure: classified || mentioned, onlyWords: !classified && !rule.unsure && len(part.SecretCalls()) == 0})
 		}
 	}
-	hide := (sure || rule.unsure && n.Value.Kind() != value.KindBool) && !namesOnly.MatchString(text)
-	if hide {
+	byRule := classified || rule.unsure && n.Value.Kind() != value.KindBool
+	hide := (byRule || mentioned) && !namesOnly.MatchString(text)
+	if hide && byRule && !rule.digestOnly {
 		p.hidden = append(p.hidden, n)
 	}
 	p.value(n.Value.Marked(value.Marks{Secret: hide}))

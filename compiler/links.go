@@ -4,13 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"slices"
-	"strings"
 
+	"github.com/platc/platc/compiler/internal/expr"
 	"github.com/platc/platc/graph"
 	"github.com/platc/platc/internal/model/addr"
 	"github.com/platc/platc/internal/model/diag"
-	"github.com/platc/platc/internal/model/value"
-	"github.com/platc/platc/spec"
 )
 
 type edge = graph.Edge[addr.Address]
@@ -61,10 +59,13 @@ func (s *scope) link(src *source) {
 // linkSource follows the branches that may be taken. Evaluation stops at a guard that is unknown,
 // so with strict it reports the names behind such a guard that the stack lacks.
 func (s *scope) linkSource(src *source, strict bool) {
-	if s.e.rehearsal && mayBranch(src.node) {
-		return // only a stack shows which of the branches go together
+	var refs []expr.Ref
+	if s.e.rehearsal {
+		refs = src.SureRefs() // only a stack shows which of the branches go together
+	} else {
+		refs = src.Refs(s)
 	}
-	for _, ref := range src.Refs(s) {
+	for _, ref := range refs {
 		root := ref.Path[0]
 		length := pathLength(root)
 		if length == 1 || s.e.rehearsal && (root == "vars" || root == "components") {
@@ -95,14 +96,6 @@ func (s *scope) linkSource(src *source, strict bool) {
 
 func (s *scope) reportedAt(at diag.Span) bool {
 	return slices.ContainsFunc(s.problems, func(d diag.Diagnostic) bool { return start(d.At) == start(at) })
-}
-
-func mayBranch(n *spec.Node) bool {
-	found := false
-	scalars(n, nil, func(scalar *spec.Node, _ value.Path) {
-		found = found || strings.ContainsAny(scalar.Value.Text(), "?&|(")
-	})
-	return found
 }
 
 // reach visits the node at a path, or all those in the group that it leads to.

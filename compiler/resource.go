@@ -212,10 +212,10 @@ func (r *resource) fingerprint(rule secrecy) *fingerprint {
 		p.settings(d.set, rule)
 	}
 	// Where a secret is made from an item, the lists are as secret as a literal would be.
-	var items secrecy
+	items := secrecy{digestOnly: true}
 	for _, sink := range p.sinks {
 		if sink.reads("each") {
-			items = secrecy{all: items.all || sink.sure, unsure: true}
+			items = secrecy{all: items.all || sink.sure, unsure: true, digestOnly: items.digestOnly && sink.onlyWords}
 		}
 	}
 	for _, list := range r.forEach {

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/platc/platc/compiler/internal/expr"
 	"github.com/platc/platc/internal/model/diag"
-	"github.com/platc/platc/internal/model/value"
 	"github.com/platc/platc/spec"
 )
 
@@ -102,12 +102,12 @@ func (c *Catalog) hideScalar(n *spec.Node) {
 	}
 }
 
-func (c *Catalog) hideCallsOfSecret(n *spec.Node) {
-	scalars(n, nil, func(scalar *spec.Node, _ value.Path) {
-		if text := scalar.Value.Text(); strings.Contains(text, "secret") && callsSecret.MatchString(text) && !namesOnly.MatchString(text) {
+func (c *Catalog) hideCallsOfSecret(t *expr.Template) {
+	for _, scalar := range t.SecretCalls() {
+		if !namesOnly.MatchString(scalar.Value.Text()) {
 			c.hideScalar(scalar)
 		}
-	})
+	}
 }
 
 // Conceal marks the diagnostics that would show a line with a secret on it. Those of this package are marked already.

@@ -65,7 +65,7 @@ func (k *unit) compileWith(compile func(*spec.Node) (*expr.Template, diag.List),
 	if !s.Constant() {
 		k.uses = append(k.uses, use{s, where})
 	}
-	k.catalog.hideCallsOfSecret(n)
+	k.catalog.hideCallsOfSecret(template)
 	return s
 }
 

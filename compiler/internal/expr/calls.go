@@ -79,7 +79,9 @@ func (b *builder) namedCall(e ast.Expr) *node {
 		return b.misused(n, n.function.usage)
 	}
 	n.args = b.buildAll(args)
-	if n.function.scoped && name != "secret" {
+	if name == "secret" {
+		b.callsSecret = true
+	} else if n.function.scoped {
 		b.calls = append(b.calls, n)
 	}
 	return finished(n)

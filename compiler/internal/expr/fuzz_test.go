@@ -70,6 +70,11 @@ func FuzzTemplate(f *testing.F) {
 				t.Fatalf("%s was read, but the refs are %s", name, showRefs(refs))
 			}
 		}
+		for _, sure := range template.SureRefs() {
+			if !slices.ContainsFunc(refs, func(ref Ref) bool { return ref.At == sure.At && slices.Equal(ref.Path, sure.Path) }) {
+				t.Fatalf("%v is said to be sure, but the refs are %s", sure.Path, showRefs(refs))
+			}
+		}
 		if again, _ := template.Eval(newScope()); show(again) != show(early) {
 			t.Fatalf("gave %s and then %s", show(early), show(again))
 		}

@@ -39,11 +39,17 @@ func compileScalar(n *spec.Node, mistakes *diag.List) *Template {
 		if !closed {
 			mistakes.Add(diag.Errorf(n.Span(start, len(text)), codeSyntax, "this ${ is never closed").
 				Helpf("close it with }, or write $${ for a literal ${. YAML cuts a value at ` #`, so quote the value if it holds that"))
+			if likeSecretCall.MatchString(text[start:]) {
+				t.secretCall = n
+			}
 			break
 		}
 		h := hole{before: unescape(text[done:start]), start: start + 2, program: programFor(text[start+2 : end])}
 		for _, f := range h.program.mistakes {
 			mistakes.Add(f.placed(l.span(h, f.at))...)
+		}
+		if h.program.mayCallSecret(text[start:]) {
+			t.secretCall = n
 		}
 		l.holes, done = append(l.holes, h), end+1
 	}

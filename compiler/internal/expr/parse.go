@@ -16,6 +16,8 @@ type program struct {
 	slots    int     // how many variables its loops and bindings declare
 	calls    []*node // of ordered, env and file
 	mistakes []*failure
+
+	callsSecret bool
 }
 
 // whole is the expression with its ${ and }.

@@ -8,20 +8,32 @@ import (
 
 // Refs lists the references on the branches that may be taken under s, in the order written.
 func (t *Template) Refs(s Scope) []Ref {
-	var refs []Ref
 	e := evaluator{scope: s}
-	t.eachHole(func(l *leaf, h hole) {
+	return t.refs(func(p *program, visit func(*node)) {
 		e.budget = costLimit
-		e.enter(h.program)
-		e.references(h.program.root, func(n *node) {
+		e.enter(p)
+		e.references(p.root, visit)
+	})
+}
+
+// AllRefs lists the references on every branch, in the order written.
+func (t *Template) AllRefs() []Ref { return t.Refs(nil) }
+
+// SureRefs lists the references that Refs gives under every scope, because no condition comes before them.
+// In `a ? b : c` that is only a.
+func (t *Template) SureRefs() []Ref {
+	return t.refs(func(p *program, visit func(*node)) { p.root.sureReferences(visit) })
+}
+
+func (t *Template) refs(walk func(p *program, visit func(*node))) []Ref {
+	var refs []Ref
+	t.eachHole(func(l *leaf, h hole) {
+		walk(h.program, func(n *node) {
 			refs = append(refs, Ref{Path: slices.Clip(n.path), Optional: n.optional, At: l.span(h, n.at)})
 		})
 	})
 	return refs
 }
-
-// AllRefs lists the references on every branch, in the order written.
-func (t *Template) AllRefs() []Ref { return t.Refs(nil) }
 
 // Calls lists the uses of ordered, env and file on every branch.
 func (t *Template) Calls() []Call {
@@ -73,6 +85,27 @@ func (e *evaluator) references(n *node, visit func(*node)) {
 	}
 	for _, arm := range e.reachable(n) {
 		e.references(arm, visit)
+	}
+}
+
+// sureReferences leaves out each operand that reachable might.
+func (n *node) sureReferences(visit func(*node)) {
+	if n == nil || !n.refers {
+		return
+	}
+	operands := n.args
+	switch n.op {
+	case opReference:
+		visit(n)
+	case opConditional, opAnd, opOr, opOrElse, opOptMap:
+		operands = operands[:1]
+	case opLoop:
+		if filter := operands[1]; filter != nil {
+			operands = operands[:2]
+		}
+	}
+	for _, operand := range operands {
+		operand.sureReferences(visit)
 	}
 }
 

@@ -29,6 +29,7 @@ func CompileScript(n *spec.Node) (*Template, diag.List) {
 		return Compile(n)
 	}
 	var mistakes diag.List
+	var secretCall *spec.Node
 	text := n.Value.Text()
 	for start := nextOpening(text, 0); start >= 0; {
 		end := start + 2
@@ -39,6 +40,9 @@ func CompileScript(n *spec.Node) (*Template, diag.List) {
 				end = brace + 1
 				shown = text[start:end]
 			}
+			if likeSecretCall.MatchString(text[start:]) {
+				secretCall = n
+			}
 			name := variableFor(shown)
 			mistakes.Add(diag.Errorf(n.Span(start, end), codeInScript, "a shell script cannot hold an expression").
 				Helpf("add `environment: {%s: %q}` and write \"$%s\" in the script; for a variable of the shell, write $${", name, shown, name))
@@ -46,7 +50,7 @@ func CompileScript(n *spec.Node) (*Template, diag.List) {
 		start = nextOpening(text, end)
 	}
 	if len(mistakes) > 0 {
-		return &Template{at: n.At, fixed: value.Unknown(), dynamic: true}, mistakes
+		return &Template{at: n.At, fixed: value.Unknown(), dynamic: true, secretCall: secretCall}, mistakes
 	}
 	return &Template{at: n.At, fixed: value.String(unescape(text))}, nil
 }

@@ -23,6 +23,8 @@ type Template struct {
 	leaf    *leaf
 	parts   []*Template // the items of a list, or the values of a map
 	keys    []*Template // the keys of a map
+	// secretCall is the scalar as written, if it calls secret().
+	secretCall *spec.Node
 }
 
 // Compile compiles every expression in n. A scalar with a mistake evaluates to unknown and refers to nothing.
