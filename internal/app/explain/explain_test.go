@@ -66,6 +66,15 @@ func TestEdges(t *testing.T) {
 			[]string{"a.x (wait) > a.y: wait", "a.x > a.x (wait): wait", "a.x > a.y: dependsOn", "b.x > b.x (wait): wait"},
 			[]string{"a.y > a.x: dependsOn", "b.x (wait) > b.x: wait"},
 		},
+		"nothing waits for the delete of what is retained": {`
+  a:
+    resources: {x: {<<: *r, retainOnDelete: true, wait: {beforeDelete: 1s}}, y: {<<: *r, dependsOn: x}}
+  b:
+    wait: {beforeDelete: 1s}
+    resources: {x: {<<: *r, retainOnDelete: true}}`,
+			[]string{"a.x (wait) > a.y: wait", "a.x > a.x (wait): wait", "a.x > a.y: dependsOn", "b.x > b: dependsOn"},
+			[]string{"a.y > a.x: dependsOn"},
+		},
 		"a late property orders no delete": {`
   a:
     resources: {x: {<<: *r, late: triggers, properties: {triggers: "${resources.y.result}"}}, y: {<<: *r, dependsOn: x}}
@@ -118,6 +127,17 @@ func TestNoAllPairs(t *testing.T) {
 				}
 			}
 		}
+	}
+}
+
+func BenchmarkTeardown(b *testing.B) {
+	for _, resources := range []int{1000, 10_000} {
+		b.Run(fmt.Sprint(resources), func(b *testing.B) {
+			p := bind(b, dense(resources))
+			for b.Loop() {
+				explain.Teardown(p)
+			}
+		})
 	}
 }
 

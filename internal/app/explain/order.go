@@ -108,32 +108,39 @@ func (q inquiry) hops(path []edge) (rows [][]string) {
 		text := join(" ", e.To.String(), verb, e.From.String(), when(q.absent(e.From), "(which does not exist, and passes it on)"))
 		rows = append(rows, []string{text, string(e.Reason), place(e.At)})
 	}
-	return append(rows, q.waitsOn(path, func(w waits) string { return join(", ", w.afterCreate, w.unknown()) })...)
+	return append(rows, q.waitsOn(path, func(owner addr.Address) string {
+		w := q.waits(owner)
+		return join(", ", w.afterCreate, w.unknown())
+	})...)
 }
 
 // waitsOn are the waits of what a path leads out of. Their barriers stand beside the shortest path, not on it.
-func (q inquiry) waitsOn(path []edge, pick func(waits) string) (rows [][]string) {
+func (q inquiry) waitsOn(path []edge, describe func(owner addr.Address) string) (rows [][]string) {
 	for _, e := range path {
-		if text := pick(q.waits(e.From)); e.From.Kind == addr.Resource && text != "" {
+		if text := describe(e.From); e.From.Kind == addr.Resource && text != "" {
 			rows = append(rows, []string{e.From.String() + " waits: " + text, "wait", place(q.declaration(e.From).Wait.At)})
 		}
 		whole := addr.Address{Component: e.From.Component, Kind: addr.Whole}
 		fromResources := e.From == whole || q.Graph.Path(whole, e.To) != nil
-		if text := pick(q.waits(whole)); e.From.Component != e.To.Component && text != "" && fromResources {
+		if text := describe(whole); e.From.Component != e.To.Component && text != "" && fromResources {
 			rows = append(rows, []string{whole.String() + " waits: " + text, "wait", place(q.definition(whole).Wait.At)})
 		}
 	}
 	return rows
 }
 
-// deleteRules turns a path between two resources round.
+// deleteRules say what the scheduler does when the resources at both ends of a path are deleted.
 func (q inquiry) deleteRules(path []edge) [][]string {
 	dependent, needed := path[0].To, path[len(path)-1].From
-	if dependent.Kind != addr.Resource || needed.Kind != addr.Resource || slices.ContainsFunc(path, func(e edge) bool { return e.To.Kind == addr.Late }) {
+	if dependent.Kind != addr.Resource || needed.Kind != addr.Resource {
+		return nil
+	}
+	d := q.destruction()
+	if !d.precedes(dependent, needed) {
 		return nil
 	}
 	return append([][]string{{"when both go, " + dependent.String() + " is deleted before " + needed.String()}},
-		q.waitsOn(path, func(w waits) string { return w.beforeDelete })...)
+		q.waitsOn(path, func(owner addr.Address) string { return d.scheduledWaits(owner).beforeDelete })...)
 }
 
 // rulesBetween are the rules of one subject's resources that bear on the other.

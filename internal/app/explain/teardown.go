@@ -10,12 +10,13 @@ import (
 
 // Teardown is the order in which a stack is deleted: each edge leads from what goes first to what must outlive it.
 func Teardown(p *compiler.Program) *plan.Graph {
-	s := newStack(p)
-	o := s.deletion()
+	d := newStack(p).destruction()
+	nodes := slices.Clone(d.nodes)
+	slices.SortStableFunc(nodes, func(x, y addr.Address) int { return d.wave[y] - d.wave[x] })
 	g := &plan.Graph{Nodes: []plan.Node{}, Edges: []plan.Edge{}}
-	for _, a := range slices.Backward(s.byComponent(o.nodes)) {
-		g.Nodes = append(g.Nodes, s.deletedNode(a))
-		for _, e := range o.into[a] {
+	for _, a := range slices.Backward(d.byComponent(nodes)) {
+		g.Nodes = append(g.Nodes, d.deletedNode(a))
+		for _, e := range d.into[a] {
 			e.From, e.To = e.To, e.From
 			g.Edges = append(g.Edges, drawn(e))
 		}
@@ -23,42 +24,15 @@ func Teardown(p *compiler.Program) *plan.Graph {
 	return g
 }
 
-func (s *stack) deletion() outline {
-	return newOutline(s.Graph, func(a addr.Address) showing {
-		switch a.Kind {
-		case addr.Resource:
-			return either(!s.absent(a), bridged)
-		case addr.Late: // late properties order no delete
-			return dropped
-		case addr.Barrier:
-			w := s.waits(a)
-			return either(!s.absent(a) && (w.beforeDelete != "" || w.deferred), dropped)
-		case addr.Provider:
-			return either(s.configured(a), dropped)
-		case addr.Entry:
-			return either(len(s.Graph.In(a)) > 0, dropped)
-		case addr.Whole:
-			return either(s.waits(a).beforeDelete != "" || len(s.Graph.Out(a)) > 0, dropped)
-		default:
-			return bridged
-		}
-	})
-}
-
-func (s *stack) deletedNode(a addr.Address) plan.Node {
-	n := s.node(a)
+func (d *destruction) deletedNode(a addr.Address) plan.Node {
+	n := d.node(a)
 	switch {
 	case n.Kind == "resource":
-		r := s.resource(a)
-		var protected, retained bool
-		for _, instance := range s.expand(r).Instances {
-			protect, retain := instance.Options.Protect, instance.Options.RetainOnDelete
-			protected = protected || protect != nil && *protect
-			retained = retained || retain != nil && *retain || retain == nil && instance.Adopt != ""
-		}
+		r := d.resource(a)
+		instances := d.expand(r).Instances
 		parts := []string{
-			when(protected, "protected"), when(retained, "retained"), when(r.Serial, "one at a time (serial)"),
-			when(r.DeleteEarly, "first when removed (deleteEarly)"),
+			when(slices.ContainsFunc(instances, isProtected), "protected"), when(slices.ContainsFunc(instances, isRetained), "retained"),
+			when(r.Serial, "one at a time (serial)"), when(r.DeleteEarly, "first when removed (deleteEarly)"),
 		}
 		for _, t := range triggers(r) {
 			parts = append(parts, when(t.verb == "deleted", "if it stays, "+t.holds()+" (during)"))
@@ -67,8 +41,18 @@ func (s *stack) deletedNode(a addr.Address) plan.Node {
 	case a.Kind == addr.Entry:
 		n.Detail = "all of its resources are gone"
 	case a.Kind == addr.Whole || a.Kind == addr.Barrier:
-		w := s.waits(a)
+		w := d.scheduledWaits(a)
 		n = waiting(n, join(", ", w.beforeDelete, w.unknown()), "before any of its resources")
 	}
 	return n
+}
+
+func isProtected(i compiler.Instance) bool { return i.Options.Protect != nil && *i.Options.Protect }
+
+// isRetained holds by default for an adopted object.
+func isRetained(i compiler.Instance) bool {
+	if retain := i.Options.RetainOnDelete; retain != nil {
+		return *retain
+	}
+	return i.Adopt != ""
 }
