@@ -133,9 +133,8 @@ func (p *printer) done() *fingerprint {
 
 func (p *printer) value(v value.Value) {
 	defer p.mute(v.IsSecret())()
-	_, unquoted := v.Spelling()
-	// Only text that reads as a boolean or a number means something else in quotes.
-	unquoted = unquoted && v.Kind() == value.KindString && respell(v.Unmarked(), []string{"boolean", "number"}).Kind() != value.KindString
+	// The spelling of a number or boolean is in its Text. That of a string is only whether it has quotes.
+	unquoted := v.Kind() == value.KindString && shape.SpellingMatters(v)
 	p.text(v.Kind().String(), strconv.Itoa(v.Len()), strconv.FormatBool(unquoted))
 	switch v = v.Unmarked(); v.Kind() {
 	case value.KindList:

@@ -37,12 +37,16 @@ func (h *hasher) program(p *compiler.Program) (string, error) {
 	return p.KeyedDigest(key), err
 }
 
-// value keeps its first error in h.err.
-func (h *hasher) value(v value.Value) string {
+// value is the digest of data that is sent or received, where spelling means nothing.
+func (h *hasher) value(v value.Value) string { return h.spelt(v, "") }
+
+// spelt is the digest of a value together with its spellings. An error is kept in h.err.
+func (h *hasher) spelt(v value.Value, spellings string) string {
 	text, err := json.Marshal(v.Revealed())
 	if err != nil {
 		h.err = err
 	}
+	text = append(text, spellings...)
 	if !v.AllMarks().Secret {
 		return plan.Hash(string(text))
 	}
@@ -62,6 +66,16 @@ type basis struct {
 	// inputs are by names such as "param airflow.workers" and "lookup peering.lookups.tables".
 	inputs map[string]string
 	parts  map[string]plan.Part
+	// unspelt has the digests that the first release would give, where those differ. See spelling.go.
+	unspelt map[string]string
+}
+
+func (b *basis) addInput(name string, i compiler.Influence) {
+	spelling := spellings(i.Value)
+	b.inputs[name], b.parts[name] = b.spelt(i.Value, spelling), partOf(i)
+	if spelling != "" {
+		b.unspelt[name] = b.value(i.Value)
+	}
 }
 
 func influenceName(i compiler.Influence) string {
@@ -90,7 +104,7 @@ func partOf(i compiler.Influence) plan.Part {
 func lookupName(a addr.Address) string { return "lookup " + a.String() }
 
 func newBasis(ctx context.Context, stack backends.Stack, program *compiler.Program, preview *backends.Preview) (*basis, error) {
-	b := &basis{hasher: newHasher(ctx, stack), inputs: map[string]string{}, parts: map[string]plan.Part{}}
+	b := &basis{hasher: newHasher(ctx, stack), inputs: map[string]string{}, parts: map[string]plan.Part{}, unspelt: map[string]string{}}
 	var err error
 	if b.spec, err = b.program(program); err != nil {
 		return nil, err
@@ -101,7 +115,7 @@ func newBasis(ctx context.Context, stack backends.Stack, program *compiler.Progr
 		}
 		for _, influence := range program.Provenance(node).Inputs {
 			if name := influenceName(influence); b.inputs[name] == "" && influence.Kind != "ordered" {
-				b.inputs[name], b.parts[name] = b.value(influence.Value), partOf(influence)
+				b.addInput(name, influence)
 			}
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/platc/platc/compiler"
 	"github.com/platc/platc/internal/model/addr"
 	"github.com/platc/platc/internal/model/change"
 	"github.com/platc/platc/internal/model/plan"
@@ -82,7 +83,11 @@ func (q *inquiry) find(c *change.Change) []cause {
 	if existence {
 		sources = c.Deciders
 	}
-	found, followed := slices.Clone(q.changedInputs(reading{node, component, existence})), q.changedSources(c, sources)
+	read := reading{node, component, existence}
+	found, followed := slices.Clone(q.changedInputs(read)), q.changedSources(c, sources)
+	if !q.drifted[c.Address] {
+		found = append(found, q.respeltInputs(read, func(i compiler.Influence) bool { return showsRespelling(c, i.Value) })...)
+	}
 	explained := len(found)+len(followed) > 0
 	if q.definitionChanged(node, explained && existence) && (c.MovedFrom == "" || !explained) {
 		found = append(found, definitionCause(component, component))
@@ -100,20 +105,23 @@ func (q *inquiry) find(c *change.Change) []cause {
 	if len(found) > 0 {
 		return found
 	}
-	return q.fallback(c)
+	return q.fallback(c, read)
+}
+
+func (q *inquiry) influences(r reading) []compiler.Influence {
+	provenance := q.program.Provenance(r.node)
+	if r.existence {
+		return provenance.Deciders
+	}
+	return provenance.Inputs
 }
 
 func (q *inquiry) changedInputs(r reading) []cause {
 	if found, ok := q.inputs[r]; ok {
 		return found
 	}
-	provenance := q.program.Provenance(r.node)
-	influences := provenance.Inputs
-	if r.existence {
-		influences = provenance.Deciders
-	}
 	var found []cause
-	for _, influence := range influences {
+	for _, influence := range q.influences(r) {
 		name := influenceName(influence)
 		was, recorded := q.preview.History.Inputs[name]
 		switch {
@@ -123,19 +131,25 @@ func (q *inquiry) changedInputs(r reading) []cause {
 			} else if !now && q.recorded(influence.Name).Kind != "" {
 				found = append(found, cause{text: influence.Name + " was removed", by: influence.Name})
 			}
-		case !recorded || was == q.basis.inputs[name]:
-		case isWritten(influence):
-			found = append(found, definitionCause(influence.Component, r.reader))
-		case influence.Kind != "param" && influence.Kind != "expression":
-			found = append(found, cause{text: name + " changed"})
-		case influence.Component == r.reader:
-			found = append(found, cause{text: "param " + influence.Name + " changed", by: r.reader})
-		default:
-			found = append(found, cause{text: "param " + influence.Component + "." + influence.Name + " changed", by: influence.Component})
+		case recorded && was != q.basis.inputs[name] && !q.isRespelt(name):
+			found = append(found, inputCause(influence, r.reader))
 		}
 	}
 	q.inputs[r] = found
 	return found
+}
+
+func inputCause(i compiler.Influence, reader string) cause {
+	switch {
+	case isWritten(i):
+		return definitionCause(i.Component, reader)
+	case i.Kind != "param" && i.Kind != "expression":
+		return cause{text: influenceName(i) + " changed"}
+	case i.Component == reader:
+		return cause{text: "param " + i.Name + " changed", by: reader}
+	default:
+		return cause{text: "param " + i.Component + "." + i.Name + " changed", by: i.Component}
+	}
 }
 
 func definitionCause(component, reader string) cause {
@@ -205,7 +219,7 @@ func (q *inquiry) lookupCauses(lookup addr.Address, reader string) []cause {
 }
 
 // fallback looks further off, at the components whose definitions feed the change.
-func (q *inquiry) fallback(c *change.Change) (found []cause) {
+func (q *inquiry) fallback(c *change.Change, read reading) (found []cause) {
 	component := c.Owner.Component
 	if c.Has(change.Unfinished) {
 		return []cause{{text: "an earlier apply left it unfinished", by: component}}
@@ -233,6 +247,9 @@ func (q *inquiry) fallback(c *change.Change) (found []cause) {
 	case len(lookups) > 0:
 		return []cause{{text: "the result of " + strings.Join(lookups, ", ") + " changed"}}
 	case history.Program != q.basis.spec:
+		if respelt := q.respeltInputs(read, func(compiler.Influence) bool { return true }); len(respelt) > 0 {
+			return respelt
+		}
 		return []cause{definitionCause("", component)}
 	case c.Child:
 		return []cause{{text: "what its package reads changed", by: component}}
