@@ -100,7 +100,10 @@ func linkLate(b *binder) {
 	}
 }
 
-// insertBarriers adds only edges that run beside existing paths, so it closes no cycle.
+// insertBarriers adds the node at which a resource's wait runs. Its edges run beside existing paths, so they close no cycle.
+//
+//	resource ─────────────▶ dependent
+//	    └─────▶ Barrier ───────┘
 func insertBarriers(b *binder) {
 	for _, n := range b.used {
 		if n.address.Kind != addr.Resource || n.resource.wait == nil {

@@ -26,7 +26,7 @@ type Evaluation struct {
 	// checking is set while a stack is bound. Each node then records what it reads and what is wrong with it,
 	// and a node that fails reads as unknown.
 	checking bool
-	// rehearsal is checking without a stack.
+	// rehearsal is set while a component is checked on its own, with no stack. See Catalog.rehearse.
 	rehearsal bool
 	linked    map[linkKey]bool
 	inputs    map[inputKey]*node
@@ -42,7 +42,8 @@ type cell struct {
 	// undecided means that a mistake hides whether a lookup exists.
 	undecided bool
 	members   *members
-	// A provisional cell was computed before its turn, and holds only until more values are given than then.
+	// A provisional cell read a resource or lookup that had not run yet. given is how many had been Set
+	// by then, and the cell is computed again once there are more.
 	provisional bool
 	given       int
 }

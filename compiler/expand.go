@@ -31,7 +31,7 @@ func (e *Evaluation) Expand(resource addr.Address) (Expansion, error) {
 		if m.deferred {
 			x.Deferred, x.WaitsFor, x.Instances = true, m.pending.Sources, nil
 			for _, p := range s.node.signature.patches {
-				e.matched[p] = true // it may yet
+				e.matched[p] = true // it may match once the instances are known
 			}
 		}
 		return x

@@ -42,7 +42,7 @@ func (f *fingerprint) hidesAnything() bool { return f.public != f.full }
 type secrecy struct {
 	all bool
 	of  *shape.Type
-	// unsure means that any text may be.
+	// unsure means that no schema was asked, so any text may be secret.
 	unsure bool
 	// digestOnly keeps the parts out of the public digest, but lets errors show them. See mentionsSecret.
 	digestOnly bool
@@ -203,8 +203,8 @@ func (p *printer) scalar(s *source, n *spec.Node, path value.Path, rule secrecy)
 	p.value(n.Value.Marked(value.Marks{Secret: hide}))
 }
 
-// unordered prints a list of forEach, whose order means nothing.
-func (p *printer) unordered(s *source, rule secrecy) {
+// forEachList prints a list of forEach so that moving its items about changes nothing.
+func (p *printer) forEachList(s *source, rule secrecy) {
 	if s.node.Kind != spec.List {
 		p.source(s, rule)
 		return

@@ -12,7 +12,15 @@ import (
 
 // evaluateKnown runs the stack's own evaluator with every resource and lookup unknown.
 // So what is checked and linked cannot differ from what is evaluated later.
+//
+//	b.used ─▶ evaluate each node ─┬─▶ n.problems   its mistakes, which `check` reports
+//	   ▲                          └─▶ n.links      what it read, which become the graph's edges
+//	   └── a provider, or a lookup of the platform, that a link leads to
+//
+// Providers and the platform's lookups join a stack only in that way, so one that nothing uses needs no
+// plugin and no credentials.
 func evaluateKnown(b *binder) {
+	// A var that an order sets is checked even if nothing reads it.
 	for _, name := range sortedKeys(b.vars) {
 		if n := b.vars[name]; n.untrusted {
 			b.evaluation.cell(n)
@@ -24,13 +32,14 @@ func evaluateKnown(b *binder) {
 		n := b.used[i]
 		b.checkOnce(n, checked)
 		for _, l := range n.links {
-			if l.from.onDemand() && !l.passing {
+			if l.from.onDemand() && !l.relayed {
 				b.use(l.from)
 			}
 		}
 		if n.address.Kind != addr.Resource || !n.signature.packaged {
 			continue
 		}
+		// Nobody knows yet which packages the children of a package's component are of, so it is offered every provider.
 		providers, undecided := b.catalog.childProviders(n.resource)
 		if len(undecided) > 0 {
 			n.problems.Add(undecidedChildren(n.resource, undecided))
@@ -60,7 +69,7 @@ func (b *binder) configurable(n *node, checked, seen map[*node]bool) bool {
 	seen[n] = true
 	b.checkOnce(n, checked)
 	return !slices.ContainsFunc(n.problems, isNotOrdered) &&
-		!slices.ContainsFunc(n.links, func(l link) bool { return !l.passing && !b.configurable(l.from, checked, seen) })
+		!slices.ContainsFunc(n.links, func(l link) bool { return !l.relayed && !b.configurable(l.from, checked, seen) })
 }
 
 func (b *binder) checkOnce(n *node, checked map[*node]bool) {
@@ -100,7 +109,8 @@ func (b *binder) checkOnce(n *node, checked map[*node]bool) {
 	n.problems.Add(s.problems...)
 }
 
-// sign settles the type of a resource or lookup, and links it to its provider if it can exist.
+// sign finds the signature of a resource or lookup, and links it to its provider. For one that is switched off
+// it does without the schema, so that the provider's plugin is not needed.
 func (b *binder) sign(s *scope, t *target, token spec.Name) {
 	n := s.node
 	n.signature = t.signature(!n.absent && !s.e.rehearsal)
@@ -108,7 +118,7 @@ func (b *binder) sign(s *scope, t *target, token spec.Name) {
 	if t.provider != nil && !n.absent {
 		s.follow(b.nodes[t.provider.address(n.owner)], graph.Provider, token.At)
 	}
-	s.passing = n.absent
+	s.relayed = n.absent
 }
 
 func (b *binder) checkLookup(s *scope) {
@@ -146,8 +156,9 @@ func (b *binder) checkResource(s *scope) {
 	b.Resources[n.address] = described
 
 	if n.absent {
-		b.passOn(s)
-		// These rules also govern the removal of the last instance, but then they need not make sense.
+		b.relay(s)
+		// serial and deleteEarly still apply when the last instance is deleted, so they are evaluated. But they
+		// may read what a stack without the resource lacks, so their mistakes are dropped.
 		defer func(before int) { s.problems = s.problems[:before] }(len(s.problems))
 	}
 	described.Serial, described.DeleteEarly = s.isSet(r.serial, "`serial`"), s.isSet(r.deleteEarly, "`deleteEarly`")
@@ -176,8 +187,8 @@ func (b *binder) checkResource(s *scope) {
 
 const manyInstances = 100
 
-// passOn links a resource that does not exist, so that its dependents still follow what it would have followed.
-func (b *binder) passOn(s *scope) {
+// relay links a resource that has no instance, so that its dependents still follow what it would have followed.
+func (b *binder) relay(s *scope) {
 	n, r := s.node, s.node.resource
 	s.each = value.Unknown()
 	for _, list := range r.forEach {

@@ -18,21 +18,22 @@ func newGraph() *graph.Graph[addr.Address] { return graph.New(addr.Compare) }
 type linkKey struct {
 	from, to *node
 	reason   graph.Reason
-	passing  bool
+	relayed  bool
 }
 
-// follow records that the node comes after another.
+// follow records that the node comes after another. In a rehearsal, a node with `when` or `forEach` follows only its
+// provider: it may exist only in stacks where its links close no cycle.
 func (s *scope) follow(from *node, reason graph.Reason, at diag.Span) {
-	n, key := s.node, linkKey{from, s.node, reason, s.passing}
+	n, key := s.node, linkKey{from, s.node, reason, s.relayed}
 	conditional := n.resource != nil && n.resource.conditional() || n.lookup != nil && n.lookup.when != nil
 	if s.e.linked[key] || s.e.rehearsal && conditional && reason != graph.Provider {
 		return
 	}
 	s.e.linked[key] = true
 	if from.inGraph() {
-		n.links = append(n.links, link{from: from, reason: reason, at: at, passing: s.passing})
+		n.links = append(n.links, link{from: from, reason: reason, at: at, relayed: s.relayed})
 	}
-	if from.isValue() && reason == graph.Reference && !s.passing {
+	if from.isValue() && reason == graph.Reference && !s.relayed {
 		n.reads = append(n.reads, from)
 	}
 }
@@ -56,8 +57,13 @@ func (s *scope) link(src *source) {
 	}
 }
 
-// linkSource follows the branches that may be taken. Evaluation stops at a guard that is unknown,
-// so with strict it reports the names behind such a guard that the stack lacks.
+// linkSource links the references on every branch that may be taken:
+//
+//	stage == 'prod' ? resources.a.id : resources.b.id       the condition is known: a or b
+//	lookups.x.found ? resources.a.id : components.c.id      it is unknown: x, a and c
+//
+// Evaluation enters neither branch of an unknown condition, so it cannot notice that the stack lacks c.
+// With strict, that is reported here.
 func (s *scope) linkSource(src *source, strict bool) {
 	var refs []expr.Ref
 	if s.e.rehearsal {
@@ -73,7 +79,7 @@ func (s *scope) linkSource(src *source, strict bool) {
 		}
 		optional := ref.Optional > 0 && ref.Optional < length
 		err := s.reach(ref.Path[:min(length, len(ref.Path))], func(n *node) {
-			if s.follow(n, graph.Reference, ref.At); n.role == roleVar && !s.passing {
+			if s.follow(n, graph.Reference, ref.At); n.role == roleVar && !s.relayed {
 				s.e.cell(n)
 			}
 		})
@@ -127,43 +133,52 @@ func (b *binder) edge(from, to *node, reason graph.Reason, at diag.Span) {
 	b.Graph.AddEdge(edge{From: from.address, To: to.address, Reason: reason, At: at})
 }
 
-// linkReferences builds the graph. What does not exist passes its dependencies on, unless that would close a cycle.
+// linkReferences builds the graph. A resource that is switched off stays in it, and relays its dependencies:
+//
+//	network ┄▶ firewall (when: false) ─▶ server        the server still comes after the network
+//
+// A relayed edge (┄▶) is left out where it would close a cycle. Two resources may well read each other
+// if no stack has both.
 func linkReferences(b *binder) {
-	if anyPassing := b.buildGraph(true); !anyPassing || len(b.Graph.Cycles()) == 0 {
+	if anyRelayed := b.buildGraph(true); !anyRelayed || len(b.Graph.Cycles()) == 0 {
 		return
 	}
 	b.buildGraph(false)
-	var passing []edge
+	var relayed []edge
 	for _, n := range b.used {
 		for _, l := range n.links {
-			if l.passing && b.isUsed[l.from] && l.from != n {
-				passing = append(passing, edge{From: l.from.address, To: n.address, Reason: l.reason, At: l.at})
+			if l.relayed && b.isUsed[l.from] && l.from != n {
+				relayed = append(relayed, edge{From: l.from.address, To: n.address, Reason: l.reason, At: l.at})
 			}
 		}
 	}
-	slices.SortFunc(passing, func(x, y edge) int { return cmp.Or(addr.Compare(x.To, y.To), addr.Compare(x.From, y.From)) })
-	for _, e := range passing {
+	slices.SortFunc(relayed, func(x, y edge) int { return cmp.Or(addr.Compare(x.To, y.To), addr.Compare(x.From, y.From)) })
+	for _, e := range relayed {
 		if b.Graph.Path(e.To, e.From) == nil {
 			b.Graph.AddEdge(e)
 		}
 	}
 }
 
-func (b *binder) buildGraph(withPassing bool) (anyPassing bool) {
+func (b *binder) buildGraph(withRelayed bool) (anyRelayed bool) {
 	b.Graph = newGraph()
 	for _, n := range b.used {
 		b.Graph.AddNode(n.address)
 		for _, l := range n.links {
-			if anyPassing = anyPassing || l.passing; b.isUsed[l.from] && (withPassing || !l.passing) {
+			if anyRelayed = anyRelayed || l.relayed; b.isUsed[l.from] && (withRelayed || !l.relayed) {
 				b.edge(l.from, n, l.reason, l.at)
 			}
 		}
 		b.linkStructure(n)
 	}
-	return anyPassing
+	return anyRelayed
 }
 
-// linkStructure puts a node between the two ends of its component.
+// linkStructure puts a node between the two ends of its component. Entry is there only if the component has
+// dependsOn or beforeCreate.
+//
+//	Entry ─▶ resource ─▶ Whole
+//	            └─▶ Late
 func (b *binder) linkStructure(n *node) {
 	kind, d := n.address.Kind, n.owner.def
 	switch kind {

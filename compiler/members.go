@@ -11,7 +11,7 @@ import (
 
 const mostInstances = 100_000
 
-// members are what when, forEach and key make of a resource.
+// members are the instances that when, forEach and key give a resource.
 type members struct {
 	disabled, deferred bool
 	// marks are those of when and the lists, and pending those of what is not known yet.

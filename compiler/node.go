@@ -7,7 +7,7 @@ import (
 	"github.com/platc/platc/internal/model/value"
 )
 
-// placed is a definition in one stack.
+// placed is a catalog component as one stack has ordered it, under the name that the order gives it.
 type placed struct {
 	name  string
 	at    diag.Span
@@ -49,33 +49,34 @@ type node struct {
 	resource  *resource
 	signature *signature
 
-	// The rest is what binding found.
+	// The passes of Bind fill in the rest.
 	value value.Value
 	// reads are the values and inputs that its expressions read.
 	reads []*node
-	// deciding counts the first of reads: those of a resource's when, forEach and key.
+	// reads[:deciding] are those of a resource's when, forEach and key, which decide what instances it has.
 	deciding int
-	// feedsSecret is concealed for a lookup, whose arguments stay public.
+	// feedsSecret means that a secret is made from this lookup's result. Its arguments stay public.
 	feedsSecret bool
-	// concealed means that a secret is made from it.
+	// concealed means that a secret is made from this value, as from the var in secret(vars.token).
 	concealed bool
 	absent    bool
 	links     []link
 	problems  diag.List
 }
 
-// link is an edge to be.
+// link says that a node comes after another. linkReferences turns links into edges of the graph.
 type link struct {
 	from   *node
 	reason graph.Reason
 	at     diag.Span
-	// passing marks a link of something that does not exist, which only passes dependencies on.
-	passing bool
+	// relayed marks a link of a resource or lookup that is switched off. It is kept only so that
+	// what depends on that node still comes after from. See linkReferences.
+	relayed bool
 }
 
 func (n *node) inGraph() bool { return n.address != addr.Address{} }
 
-// isValue tells what is computed from what is fetched or created.
+// isValue is true for what the compiler works out itself, and false for a resource, lookup or provider.
 func (n *node) isValue() bool { return n.role != "" || n.output != nil }
 
 // onDemand reports whether the node is in a stack only if something needs it.

@@ -119,7 +119,7 @@ func (h Host) content(name string) ([]byte, error) {
 }
 
 func (s *scope) readInput(key inputKey, v value.Value) {
-	if !s.e.checking || s.passing {
+	if !s.e.checking || s.relayed {
 		return
 	}
 	input := s.e.inputs[key]

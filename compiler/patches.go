@@ -109,8 +109,8 @@ func (s *scope) patch(token string, inputs *shape.Type, properties value.Value, 
 	return edits, unsure
 }
 
-// possibleEdits make unknown what the patch sets, while it may or may not match.
-// A property that the type lacks is a mistake only once it does.
+// possibleEdits are for a patch whose match rests on an unknown: what it would set becomes unknown.
+// A property that the type lacks is no mistake until the patch is sure to match.
 func (p *patch) possibleEdits(inputs *shape.Type, unknown value.Value) (edits []edit) {
 	for _, set := range p.set {
 		_, problems := inputs.Conform(value.Map(nil).With(set.path, unknown))

@@ -220,7 +220,7 @@ func (r *resource) fingerprint(rule secrecy) *fingerprint {
 	}
 	for _, list := range r.forEach {
 		p.text(list.Text)
-		p.unordered(list.source, items)
+		p.forEachList(list.source, items)
 	}
 	return p.done()
 }

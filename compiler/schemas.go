@@ -44,9 +44,10 @@ type target struct {
 	def *definition
 	// provider is nil for what is built in, and where none could be chosen.
 	provider *provider
-	// lent is a provider of another package that `provider:` names, which only a package's component can take.
+	// lent is set where `provider:` names a provider of another package. That is right only for a package's
+	// component, which hands it to its children.
 	lent *provider
-	// typed loads the schema. guessed does without, for where the package is not used.
+	// typed loads the schema. guessed does without, for a stack in which the resource or lookup is switched off.
 	typed, guessed func() *signature
 }
 

@@ -17,10 +17,11 @@ type task struct {
 	problems diag.List
 	// blinded counts the values that are unknown because of a mistake elsewhere. What follows from them is not reported.
 	blinded int
-	// provisional means that it read a resource or lookup that has not been Set.
+	// provisional means that it read a resource or lookup that has not run yet, so its result must not be kept for good.
 	provisional bool
-	// passing is set for the keys of something that does not exist.
-	passing bool
+	// relayed is set while reading a resource or lookup that is switched off, as by `when: false`.
+	// What it refers to is then linked, but is no input of the stack. See link.relayed.
+	relayed bool
 }
 
 // scope gives the expressions of a task their names.
@@ -45,12 +46,13 @@ func (t *task) report(ds ...diag.Diagnostic) { t.problems.Add(ds...) }
 
 func (t *task) failed() bool { return t.problems.HasErrors() }
 
+// blind gives the unknown that stands in for a value lost to a mistake, so that one mistake causes no further errors.
 func (t *task) blind() value.Value {
 	t.blinded++
 	return value.Unknown()
 }
 
-// absence is a mistake that has() and ?. forgive.
+// absence is the error for a name that the stack lacks. has() and ?. turn it into "not there".
 type absence struct{ diag.Diagnostic }
 
 func (a absence) Unwrap() []error { return []error{a.Diagnostic, expr.ErrAbsent} }
@@ -106,7 +108,8 @@ func (s *scope) Resolve(path []string) (value.Value, error) {
 	return value.Map(fields), nil
 }
 
-// find gives the node at a path, or else the names in the group that it leads to. A group never holds its reader.
+// find gives the node at a path, or else the names in the group that it leads to. A group, such as `locals`
+// read as a whole, leaves out the node that reads it, which would otherwise need itself.
 func (s *scope) find(path []string) (*node, []string, error) {
 	p := s.e.program
 	without := func(names []string, own string) []string {

@@ -97,7 +97,8 @@ func (s *scope) condition(src *source) value.Value {
 
 func isFalse(v value.Value) bool { return v.Kind() == value.KindBool && !v.AsBool() }
 
-// undecided reports whether a mistake keeps a guard from being known. What it guards is then left unchecked.
+// undecided reports whether a mistake keeps a `when` from being known. The rest of its resource or lookup is then
+// left unchecked, since it may not be meant for this stack.
 func (s *scope) undecided(when value.Value) bool {
 	return when.Kind() == value.KindUnknown && s.blinded > 0 && !s.e.rehearsal
 }

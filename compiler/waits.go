@@ -27,7 +27,7 @@ type wait struct {
 type pauseSources struct {
 	*spec.Pause
 	delay, every, timeout *source
-	// until has the shape of Pause.Until.
+	// until gives the map that becomes Pause.Until.
 	until *source
 }
 

@@ -82,16 +82,16 @@ func TestAnswersIgnoreTheOrderOfAdding(t *testing.T) {
 		a := build(strings.Join(edges, " "))
 		b := build(strings.Join(rapid.Permutation(edges).Draw(t, "shuffled"), " "))
 		answers := func(g *graph.Graph[byte]) []any {
-			order, _ := g.Sort()
-			return []any{order, g.Nodes(), g.Cycles(), g.Path('a', 'b'), g.In('c'), g.Out('c')}
+			sorted, _ := g.Sort()
+			return []any{sorted, g.Nodes(), g.Cycles(), g.Path('a', 'b'), g.In('c'), g.Out('c')}
 		}
 		if !reflect.DeepEqual(answers(a), answers(b)) {
 			t.Fatalf("%v differs from %v", answers(a), answers(b))
 		}
-		if order, ok := a.Sort(); ok {
+		if sorted, ok := a.Sort(); ok {
 			for _, e := range edges {
-				if slices.Index(order, e[0]) >= slices.Index(order, e[1]) {
-					t.Fatalf("%s points backward in %s", e, order)
+				if slices.Index(sorted, e[0]) >= slices.Index(sorted, e[1]) {
+					t.Fatalf("%s points backward in %s", e, sorted)
 				}
 			}
 		}

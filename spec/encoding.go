@@ -43,17 +43,17 @@ func decode(content []byte) (string, encoding) {
 	return text, enc
 }
 
-func fromUTF16(content []byte, order binary.ByteOrder) []byte {
+func fromUTF16(content []byte, endian binary.ByteOrder) []byte {
 	const invalid = 0xff
 	var out []byte
 	for len(content) >= 2 {
-		r := rune(order.Uint16(content))
+		r := rune(endian.Uint16(content))
 		content = content[2:]
 		if utf16.IsSurrogate(r) {
 			if len(content) < 2 {
 				return append(out, invalid)
 			}
-			if r = utf16.DecodeRune(r, rune(order.Uint16(content))); r == unicode.ReplacementChar {
+			if r = utf16.DecodeRune(r, rune(endian.Uint16(content))); r == unicode.ReplacementChar {
 				return append(out, invalid)
 			}
 			content = content[2:]

@@ -64,8 +64,8 @@ func (n *Node) hasExpression() bool {
 	return n.Kind == Scalar && strings.Contains(n.Value.Text(), "${")
 }
 
-// shape names what the node is without giving its text, which may be a secret.
-func (n *Node) shape() string {
+// describe names what the node is without giving its text, which may be a secret.
+func (n *Node) describe() string {
 	switch {
 	case n.isNull():
 		return "empty"

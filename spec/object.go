@@ -25,7 +25,7 @@ func (r *reader) wrong(f Field, want, example string) {
 	if f.Value.isNull() && f.At.Line != 0 {
 		at = f.At
 	}
-	r.report(diag.Errorf(at, codeBadValue, "%s must be %s, and this is %s", quote(f.Text), want, f.Value.shape()).Helpf("%s", example))
+	r.report(diag.Errorf(at, codeBadValue, "%s must be %s, and this is %s", quote(f.Text), want, f.Value.describe()).Helpf("%s", example))
 }
 
 // quote shows a user's word in a message, briefly and with nothing invisible in it.

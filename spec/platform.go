@@ -123,7 +123,7 @@ func (r *reader) lookup(f Field) *Lookup {
 	}
 }
 
-// sound reads the items of a list and leaves out those with mistakes, which have no Broken of their own.
+// sound reads the items of a list and leaves out those with mistakes, since their types have no Broken field to say so.
 func sound[T any](r *reader, f Field, read func(Field) T) []T {
 	var out []T
 	for _, item := range items(f) {

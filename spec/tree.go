@@ -263,7 +263,7 @@ func (t *tree) usableKey(parent, n *yaml.Node, key *Node) bool {
 	switch {
 	case key.refused:
 	case key.Kind != Scalar || isOmitted(n):
-		t.problems.Add(diag.Errorf(key.At, codeSyntax, "a key must be text, and this is %s", key.shape()).
+		t.problems.Add(diag.Errorf(key.At, codeSyntax, "a key must be text, and this is %s", key.describe()).
 			Helpf("an expression is written ${…}; if this is text that starts with { or [, quote it"))
 	case parent.Style&yaml.FlowStyle != 0 && isPlain(n) && t.file.char(t.file.skipSpace(key.origin.end())) != ':':
 		t.problems.Add(needsQuotes(key.At, "inside { }, YAML takes this for a key without a value").
@@ -282,7 +282,7 @@ func (t *tree) merged(out, merge *Node, seen map[string]diag.Span) []Field {
 	var fields []Field
 	for _, source := range sources {
 		if source.Kind != Map && !source.refused {
-			t.problems.Add(diag.Errorf(source.At, codeBadValue, "`<<` merges maps, and this is %s", source.shape()).
+			t.problems.Add(diag.Errorf(source.At, codeBadValue, "`<<` merges maps, and this is %s", source.describe()).
 				Helpf("write `<<: *name`, where &name marks a map"))
 		}
 		out.refused = out.refused || source.refused || source.Kind != Map

@@ -6,10 +6,10 @@ import (
 	"github.com/platc/platc/internal/model/value"
 )
 
-// NodeKind is the shape of a Node.
+// NodeKind says whether a Node is a scalar, a list or a map.
 type NodeKind uint8
 
-// The shapes of YAML data.
+// The kinds of YAML data.
 const (
 	Scalar NodeKind = iota
 	List

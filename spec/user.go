@@ -106,7 +106,7 @@ func strayKey(component, stray Field) diag.Diagnostic {
 		return d.Helpf("`%s` belongs to the long form:\n- component: %s\n  %[1]s: …", stray.Text, component.Text)
 	}
 	shown := "…"
-	if stray.Value.shape() == "a number" || stray.Value.shape() == "a boolean" {
+	if stray.Value.describe() == "a number" || stray.Value.describe() == "a boolean" {
 		shown = stray.Value.Value.Text()
 	}
 	return d.Helpf("give another component a dash of its own, and indent a param further:\n- %s:\n    %s: %s", component.Text, stray.Text, shown)

@@ -27,7 +27,7 @@ func (b *bulk) add(c Change, address string, needs ...int) int {
 	return c.Object
 }
 
-var shapes = []struct {
+var layouts = []struct {
 	name  string
 	build func(b *bulk, n int)
 }{
@@ -79,11 +79,11 @@ var shapes = []struct {
 
 // BenchmarkCut reports the time for each change, which should stay about the same as their number grows.
 func BenchmarkCut(b *testing.B) {
-	for _, shape := range shapes {
+	for _, layout := range layouts {
 		for _, n := range []int{1000, 10000} {
-			b.Run(fmt.Sprint(shape.name, "/", n), func(b *testing.B) {
+			b.Run(fmt.Sprint(layout.name, "/", n), func(b *testing.B) {
 				in := &bulk{Input{Graph: graph.New(addr.Compare), Rules: map[addr.Address]Rules{}, Waits: map[addr.Address]Waits{}}}
-				shape.build(in, n)
+				layout.build(in, n)
 				b.ReportAllocs()
 				for b.Loop() {
 					if _, err := Cut(&in.Input); err != nil {

@@ -9,24 +9,24 @@ import (
 	"github.com/platc/platc/internal/model/plan"
 )
 
-// stage is the kind of engine run that can pass a vertex.
-type stage uint8
+// runKind says in which part of a phase a vertex belongs: the run of the program, the holds, or the deletes.
+type runKind uint8
 
 const (
-	changing stage = iota
+	changing runKind = iota
 	holding
 	deleting
 )
 
-// vertex is a point in an apply. One without steps only passes order on.
+// vertex is a point in an apply. One without steps does nothing, and only joins edges.
 type vertex struct {
-	stage stage
+	run   runKind
 	label string
 	owner addr.Address
 	steps []Step
 	// locks name what the vertex must have to itself while it runs.
 	locks []addr.Address
-	// registers marks a vertex at which the engine works on its owner.
+	// registers marks a vertex at which the program hands its owner to the engine, which may then change it.
 	registers bool
 	// urgent marks a delete that does not wait for the unrelated changes.
 	urgent bool
@@ -36,19 +36,19 @@ type vertex struct {
 type strength uint8
 
 const (
-	// sharing lets several deletes have one wait.
+	// sharing lets several deletes have one beforeDelete. Without it each waits on its own.
 	sharing strength = iota
-	// resuming lets a holder's dependents find it restored.
+	// resuming changes a holder's dependents only after it is restored.
 	resuming
-	// merging lets a holder's own update be its restore.
+	// merging puts a holder's own update after its triggers, so that the update also restores it.
 	merging
-	// courteous lets a former dependent go before a delete-first replacement.
+	// courteous updates or deletes a former dependent before a delete-first replacement takes away what it used.
 	courteous
-	// yielding is the default order where an explicit rule pulls a delete forward.
+	// yielding updates a former dependent before a delete, where another rule may need that delete sooner.
 	yielding
-	// observing makes a lookup see a delete.
+	// observing runs a lookup after the deletes that it depends on.
 	observing
-	// retiring orders the delete of a replaced object.
+	// retiring deletes the old object of a replacement before what that object depended on.
 	retiring
 	binding
 )
@@ -64,6 +64,7 @@ type edge struct {
 	remedy func() bool
 }
 
+// span is the pair of vertices between which all the instances of a node run.
 type span struct{ start, done int }
 
 const none = -1
@@ -85,7 +86,12 @@ func choose[K comparable](set map[K]bool, key K) (fresh bool) {
 	return fresh
 }
 
-// builder holds the graph of steps while the rules add to it.
+// builder holds the graph of steps while the rules add to it. Before any rule, each node of the program is a span
+// with a pass for each instance that changes, and each delete that is a step of its own is a removal:
+//
+//	start ─┬─▶ pass disks[a] ─┬─▶ done
+//	       └─▶ pass disks[b] ─┘
+//	                └─▶ removal of the old disks[b]      if it is replaced, and created first
 type builder struct {
 	*Input
 	recorded
@@ -135,7 +141,7 @@ func newBuilder(in *Input, chosen choices) *builder {
 		}
 		if b.deletesApart(i) && !b.postponed[i] {
 			b.removals[i] = b.add(vertex{
-				stage: deleting, label: "delete " + c.Address, owner: c.Owner,
+				run: deleting, label: "delete " + c.Address, owner: c.Owner,
 				steps: []Step{b.removeStep(i)}, urgent: b.early(i) || b.forced[i],
 			})
 			if c.Action == plan.Replace && b.split[i] {

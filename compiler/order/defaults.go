@@ -41,7 +41,7 @@ func addLateUpdates(b *builder) {
 func deleteDependentsFirst(b *builder) {
 	// One vertex stands between a group and its removed dependents, in place of an edge for each pair.
 	for _, g := range b.groups {
-		junction := b.add(vertex{stage: deleting, label: "the end of the deletes that depend on a whole component"})
+		junction := b.add(vertex{run: deleting, label: "the end of the deletes that depend on a whole component"})
 		for _, i := range g.users {
 			for _, from := range b.deletions(i) {
 				b.link(from, junction, graph.Removed, b.at(i), binding)
@@ -105,6 +105,7 @@ func (b *builder) teardownStrength(i, j int) (strength, bool) {
 	}
 }
 
+// updateDependentsFirst deletes an object only after the resources that used it have been changed not to.
 func updateDependentsFirst(b *builder) {
 	for i, c := range b.Changes {
 		if c.Action == plan.Delete {
@@ -138,7 +139,7 @@ func deleteEarly(b *builder) {
 		}
 		component := c.Owner.Component
 		if _, ok := cleared[component]; !ok {
-			cleared[component] = b.add(vertex{stage: deleting, label: "the end of the early deletes of " + component})
+			cleared[component] = b.add(vertex{run: deleting, label: "the end of the early deletes of " + component})
 		}
 		b.link(b.removals[i], cleared[component], graph.DeleteEarly, b.at(i), binding)
 	}

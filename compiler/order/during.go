@@ -12,6 +12,11 @@ import (
 	"github.com/platc/platc/internal/model/plan"
 )
 
+// holdDuring wraps the steps that a `during` names, its triggers, in a window. A VM that must be stopped while
+// a disk is deleted is the holder, and the delete is the trigger:
+//
+//	hold vm ─▶ delete disk ─▶ pass vm                            the VM's own update restores it
+//	hold vm ─▶ pass vm ─▶ delete disk ─▶ restore vm              where the update has to come first
 func holdDuring(b *builder) {
 	byHolder := map[addr.Address][]int{}
 	holders := slices.Clone(b.Held)
@@ -52,7 +57,7 @@ const leftHeld = "restored: an earlier apply left it held"
 func (b *builder) release(i int) {
 	holder := b.Changes[i].Owner
 	step := Step{Kind: Restore, Address: holder.String(), Owner: holder, Action: plan.Update, Reason: leftHeld, Changes: []int{i}}
-	restore := b.add(vertex{stage: holding, label: "restore " + step.Address, owner: holder, steps: []Step{step}})
+	restore := b.add(vertex{run: holding, label: "restore " + step.Address, owner: holder, steps: []Step{step}})
 	for _, v := range b.deletions(i) {
 		b.link(restore, v, graph.During, b.at(i), binding)
 	}
@@ -64,7 +69,7 @@ func (b *builder) release(i int) {
 // openWindow holds a holder before its triggers, and puts its own change after them where it can.
 func (b *builder) openWindow(step Step, triggers []int, at diag.Span) {
 	holder := step.Owner
-	open := b.add(vertex{stage: holding, label: "hold " + step.Address, owner: holder, steps: []Step{step}})
+	open := b.add(vertex{run: holding, label: "hold " + step.Address, owner: holder, steps: []Step{step}})
 	for _, v := range triggers {
 		b.link(open, v, graph.During, at, binding)
 	}
@@ -125,7 +130,7 @@ func (b *builder) closeWindow(holder addr.Address, reason string, triggers []int
 		}
 		return
 	}
-	restore := b.add(vertex{stage: holding, label: "restore " + step.Address, owner: holder, steps: []Step{step}})
+	restore := b.add(vertex{run: holding, label: "restore " + step.Address, owner: holder, steps: []Step{step}})
 	for _, v := range triggers {
 		b.link(v, restore, graph.During, at, binding)
 	}

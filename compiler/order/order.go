@@ -1,4 +1,14 @@
 // Package order turns a stack's changes into the fewest phases that keep every ordering rule.
+//
+// A phase is what the engine can do at one go: hold or restore resources, or else run the program and then delete.
+//
+//	Input ─rules─▶ graph of steps ─resolve─▶ graph without cycles ─search─▶ Schedule
+//	                     ▲                │
+//	                     └── remedies ────┘
+//
+// Each rule adds edges (defaults.go, during.go, waits.go). Where they form a cycle the weakest gives way
+// (resolve.go). If that edge has a remedy, such as splitting a replacement into a delete and a create, the graph
+// is built again. A search then cuts it into phases (phases.go).
 package order
 
 import (
@@ -24,7 +34,7 @@ type Input struct {
 	Durings []During
 	// Held are the instances that an earlier apply may have left in their `during` state.
 	Held []addr.Address
-	// Released are the objects that it may have left so, and that must be put back although they are removed.
+	// Released index the Objects that may be held too, and that have left the spec. They are restored before they go.
 	Released []int
 	// Late are the instances whose late properties must be updated.
 	Late []addr.Address

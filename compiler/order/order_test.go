@@ -125,16 +125,16 @@ func TestRegressions(t *testing.T) {
 }
 
 func TestContradictionIsAPathWithReasons(t *testing.T) {
-	stages := edit("a.disk deleteEarly \n b.mount dependsOn:a.disk \n a.app reads:b.mount", "a.app")
+	scenario := edit("a.disk deleteEarly \n b.mount dependsOn:a.disk \n a.app reads:b.mount", "a.app")
 	world := &oracle.World{}
-	if err := playStage(world, stages[0].Platform, rand.New(rand.NewPCG(1, 1)), noInspection); err != nil {
+	if err := playApply(world, scenario[0].Platform, rand.New(rand.NewPCG(1, 1)), noInspection); err != nil {
 		t.Fatal(err)
 	}
-	program, err := compile(stages[1].Platform)
+	program, err := compile(scenario[1].Platform)
 	if err != nil {
 		t.Fatal(err)
 	}
-	p := newPreview(world, stages[1].Platform, program)
+	p := newPreview(world, scenario[1].Platform, program)
 	_, err = Cut(&p.Input)
 	problems, _ := errors.AsType[diag.List](err)
 	if len(problems) != 1 || problems[0].Code != codeContradiction || problems[0].At.File != "components/a.yaml" {

@@ -15,11 +15,12 @@ type cutter struct {
 	*builder
 	sorted   []int
 	incoming [][]edge
-	// urgent deletes lead to an urgent delete; needed ones lead to something that is no delete.
+	// Deletes come last, but for two sorts. An urgent one is a vertex.urgent or must precede one. A needed one
+	// must precede a change or a hold.
 	urgent, needed []bool
 }
 
-// attempt has, for each vertex, the phase that passes it counted from 1, or 0.
+// attempt is the start of a schedule. phase has each vertex's phase, counted from 1, or 0 if it is among those left.
 type attempt struct {
 	phase  []int32
 	phases int32
@@ -39,7 +40,7 @@ func newCutter(b *builder, dropped map[int]bool) *cutter {
 	}
 	for _, v := range slices.Backward(sorted) {
 		c.urgent[v] = c.urgent[v] || b.vertices[v].urgent
-		c.needed[v] = c.needed[v] || b.vertices[v].stage != deleting
+		c.needed[v] = c.needed[v] || b.vertices[v].run != deleting
 		for _, e := range c.incoming[v] {
 			c.urgent[e.From] = c.urgent[e.From] || c.urgent[v]
 			c.needed[e.From] = c.needed[e.From] || c.needed[v]
@@ -58,7 +59,7 @@ func (c *cutter) search() attempt {
 		var next []attempt
 		seen := map[string]bool{}
 		for _, from := range frontier {
-			for _, s := range []stage{changing, holding, deleting} {
+			for _, s := range []runKind{changing, holding, deleting} {
 				to := c.advance(from, s)
 				if to.left == 0 {
 					return to
@@ -84,22 +85,22 @@ func (a attempt) key() string {
 	return string(passed)
 }
 
-func (c *cutter) advance(from attempt, s stage) attempt {
+func (c *cutter) advance(from attempt, s runKind) attempt {
 	to := attempt{phase: slices.Clone(from.phase), phases: from.phases + 1, left: from.left}
 	if s != deleting {
-		c.take(&to, func(v int) bool { return c.vertices[v].stage == s })
+		c.take(&to, func(v int) bool { return c.vertices[v].run == s })
 	}
 	switch {
 	case s == holding:
 	case !c.anyLeft(to, changing):
 		// No holder stays held for the sake of a delete that it does not name.
 		last := !c.anyLeft(to, holding)
-		c.take(&to, func(v int) bool { return c.vertices[v].stage == deleting && (last || c.urgent[v] || c.needed[v]) })
+		c.take(&to, func(v int) bool { return c.vertices[v].run == deleting && (last || c.urgent[v] || c.needed[v]) })
 	case s == deleting:
 		// Deletes come last, so one that no rule pulls forward waits for every change that can run.
 		stuck := !c.canChange(from)
 		c.take(&to, func(v int) bool {
-			return c.vertices[v].stage == deleting && (c.urgent[v] || c.needed[v] && (stuck || len(c.vertices[v].steps) == 0))
+			return c.vertices[v].run == deleting && (c.urgent[v] || c.needed[v] && (stuck || len(c.vertices[v].steps) == 0))
 		})
 	}
 	return to
@@ -120,9 +121,9 @@ func (c *cutter) take(a *attempt, wanted func(v int) bool) {
 	}
 }
 
-func (c *cutter) anyLeft(a attempt, s stage) bool {
+func (c *cutter) anyLeft(a attempt, s runKind) bool {
 	for v, phase := range a.phase {
-		if phase == 0 && c.vertices[v].stage == s {
+		if phase == 0 && c.vertices[v].run == s {
 			return true
 		}
 	}
@@ -131,7 +132,7 @@ func (c *cutter) anyLeft(a attempt, s stage) bool {
 
 func (c *cutter) canChange(from attempt) bool {
 	to := attempt{phase: slices.Clone(from.phase), phases: from.phases + 1}
-	c.take(&to, func(v int) bool { return c.vertices[v].stage == changing })
+	c.take(&to, func(v int) bool { return c.vertices[v].run == changing })
 	for v, phase := range to.phase {
 		if phase == to.phases && len(c.vertices[v].steps) > 0 {
 			return true
@@ -165,13 +166,13 @@ func (c *cutter) describe(a attempt) *Schedule {
 // chainLocks orders the vertices of one phase that share a lock. They are sorted, so no cycle can arise.
 func (c *cutter) chainLocks(vertices []int) {
 	type key struct {
-		lock  addr.Address
-		stage stage
+		lock addr.Address
+		run  runKind
 	}
 	last := map[key]int{}
 	for _, v := range vertices {
 		for _, lock := range c.vertices[v].locks {
-			k := key{lock, c.vertices[v].stage}
+			k := key{lock, c.vertices[v].run}
 			if before, ok := last[k]; ok && before != v {
 				e := edge{extra: true}
 				e.From, e.To = before, v
@@ -195,7 +196,7 @@ func (c *cutter) phase(vertices []int, a attempt) Phase {
 	p := Phase{After: map[addr.Address][]addr.Address{}}
 	var deletes []int
 	for _, v := range vertices {
-		switch at := c.vertices[v]; at.stage {
+		switch at := c.vertices[v]; at.run {
 		case holding:
 			p.Holds = append(p.Holds, at.steps...)
 		case deleting:

@@ -19,15 +19,15 @@ import (
 // play takes a world through a scenario, and lets the oracle judge each round. inspect sees each schedule.
 func play(scenario oracle.Scenario, seed uint64, inspect func(*Input, *Schedule) error) error {
 	world, random := &oracle.World{}, rand.New(rand.NewPCG(seed, 1))
-	for i, stage := range scenario {
-		if err := playStage(world, stage.Platform, random, inspect); err != nil {
-			return fmt.Errorf("%w\nin stage %d", err, i+1)
+	for i, edit := range scenario {
+		if err := playApply(world, edit.Platform, random, inspect); err != nil {
+			return fmt.Errorf("%w\nin apply %d", err, i+1)
 		}
 	}
 	return nil
 }
 
-func playStage(world *oracle.World, platform oracle.Platform, random *rand.Rand, inspect func(*Input, *Schedule) error) error {
+func playApply(world *oracle.World, platform oracle.Platform, random *rand.Rand, inspect func(*Input, *Schedule) error) error {
 	program, err := compile(platform)
 	if err != nil {
 		return fmt.Errorf("compile: %w", err)
@@ -132,7 +132,7 @@ func checkFewestPhases(in *Input, s *Schedule) error {
 		next := map[string][]int{}
 		for _, from := range frontier {
 			for choice := range 3 << len(bit) {
-				to := fill(c, from, phase, stage(choice%3), func(v int) bool { return choice/3&bit[v] == bit[v] })
+				to := fill(c, from, phase, runKind(choice%3), func(v int) bool { return choice/3&bit[v] == bit[v] })
 				if !slices.Contains(to, 0) {
 					return fmt.Errorf("fewest: %d phases would do", phase)
 				}
@@ -149,10 +149,10 @@ func checkFewestPhases(in *Input, s *Schedule) error {
 }
 
 // fill adds a phase of the chosen vertices. Deletes come last, unless something that is no delete is stuck without them.
-func fill(c *cutter, from []int, phase int, kind stage, chosen func(v int) bool) []int {
-	pass := func(at []int, kind stage, allowed func(v int) bool) (steps int) {
+func fill(c *cutter, from []int, phase int, kind runKind, chosen func(v int) bool) []int {
+	pass := func(at []int, kind runKind, allowed func(v int) bool) (steps int) {
 		for _, v := range c.sorted {
-			if at[v] == 0 && c.vertices[v].stage == kind && allowed(v) &&
+			if at[v] == 0 && c.vertices[v].run == kind && allowed(v) &&
 				!slices.ContainsFunc(c.incoming[v], func(e edge) bool { return at[e.From] == 0 || e.strict && at[e.From] == phase }) {
 				at[v], steps = phase, steps+len(c.vertices[v].steps)
 			}
@@ -163,8 +163,8 @@ func fill(c *cutter, from []int, phase int, kind stage, chosen func(v int) bool)
 	if kind != deleting {
 		pass(to, kind, chosen)
 	}
-	left := func(kind stage) bool {
-		return slices.ContainsFunc(c.sorted, func(v int) bool { return to[v] == 0 && c.vertices[v].stage == kind })
+	left := func(kind runKind) bool {
+		return slices.ContainsFunc(c.sorted, func(v int) bool { return to[v] == 0 && c.vertices[v].run == kind })
 	}
 	if last := !left(changing) && !left(holding); kind == deleting || kind == changing && !left(changing) {
 		stuck := pass(slices.Clone(to), changing, func(int) bool { return true }) == 0

@@ -18,6 +18,7 @@ type recorded struct {
 	// awaited are the resources that a waiting lookup depends on.
 	awaited map[addr.Address]bool
 	// split replacements and forced deletes come before a delete-first replacement that they depended on.
+	// postponed deletes wait for a later round, because a deferred resource still uses their object.
 	split, forced, postponed map[int]bool
 	unseen                   map[int]bool
 
@@ -166,6 +167,10 @@ func (r *recorded) replacedAfter(i, j int) bool {
 
 // pullForward finds what must go before a delete-first replacement. The engine takes along only the
 // dependents that the replacement itself forces out; the others would outlive what they depend on.
+// Where a disk and a VM both use a network that is replaced delete-first:
+//
+//	delete disk (forced: it left the spec) ─┬─▶ replace network ─▶ create vm
+//	delete vm (split: it is replaced too) ──┘
 func (r *recorded) pullForward() {
 	dependents := make([][]int, len(r.near))
 	var queue []int

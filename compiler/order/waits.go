@@ -60,14 +60,17 @@ func waitAroundCreates(b *builder) {
 	}
 }
 
-// guarded are deletes that share one wait: those of one owner that happen at the same point of an apply.
-type guarded struct {
+// sharedWait is equal for the deletes that one beforeDelete serves: those of one owner at the same point of an apply.
+type sharedWait struct {
 	owner  addr.Address
 	root   int // the registration whose cascade deletes them, or none
 	urgent bool
 	alone  int // the change that has the wait to itself, or none
 }
 
+// waitBeforeDeletes puts each beforeDelete between a resource's dependents and its delete:
+//
+//	delete dependent ─▶ [the component's wait] ─▶ [the instance's wait] ─▶ delete instance
 func waitBeforeDeletes(b *builder) {
 	// Instances first, so that a component's barrier comes to stand before those of its resources.
 	gates := slices.Clone(b.removals)
@@ -78,15 +81,15 @@ func waitBeforeDeletes(b *builder) {
 // addBarriers puts a wait ahead of the deletes of each owner that has one. gates has, for each change,
 // the first vertex of its deletion so far.
 func (b *builder) addBarriers(gates []int, ownerOf func(Change) addr.Address) {
-	groups := map[guarded][]int{}
-	var keys []guarded
+	groups := map[sharedWait][]int{}
+	var keys []sharedWait
 	for i, c := range b.Changes {
 		owner := ownerOf(c)
 		if !b.Waits[owner].BeforeDelete || c.Retained || c.Owner.Kind != addr.Resource {
 			continue
 		}
 		for _, v := range b.deletions(i) {
-			key := guarded{owner: owner, root: v, alone: none}
+			key := sharedWait{owner: owner, root: v, alone: none}
 			if b.removals[i] != none {
 				key.root, key.urgent = none, b.vertices[v].urgent
 				if b.alone[i] {
@@ -113,13 +116,13 @@ func (b *builder) addBarriers(gates []int, ownerOf func(Change) addr.Address) {
 			inCascade[key.root] = append(inCascade[key.root], step)
 			continue
 		}
-		barrier := b.add(vertex{stage: deleting, label: "wait for " + step.Address, owner: key.owner, steps: []Step{step}})
+		barrier := b.add(vertex{run: deleting, label: "wait for " + step.Address, owner: key.owner, steps: []Step{step}})
 		for _, i := range groups[key] {
 			// The wait starts after whatever the delete follows, bar the owner's own deletes.
 			// Should that make a cycle, the delete gets a wait of its own.
 			for _, e := range incoming[gates[i]] {
 				from := b.vertices[e.From]
-				if from.stage != deleting || ownerOf(Change{Owner: from.owner}) != key.owner {
+				if from.run != deleting || ownerOf(Change{Owner: from.owner}) != key.owner {
 					copied := b.link(e.From, barrier, graph.Wait, e.At, min(e.strength, retiring))
 					if len(groups[key]) > 1 {
 						copied.strength, copied.remedy = sharing, func() bool { return choose(b.alone, i) }

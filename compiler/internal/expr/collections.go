@@ -140,18 +140,18 @@ func flatten(e *evaluator, name string, args []val) val {
 		if !f.add(e, args[0], depth) {
 			return tooCostly()
 		}
-		return e.unless(f.unsure, f.items.list().marked(f.shape.marks()))
+		return e.unless(f.unsure, f.items.list().marked(f.whole.marks()))
 	})
 }
 
 type flattener struct {
 	items  listBuilder
-	shape  gathered
+	whole  gathered
 	unsure bool
 }
 
 func (f *flattener) add(e *evaluator, list val, depth int64) bool {
-	f.shape.add(list.Marks())
+	f.whole.add(list.Marks())
 	for _, item := range list.entries() {
 		if !e.spend(itemCost) {
 			return false
@@ -180,14 +180,14 @@ func unwrap(e *evaluator, name string, args []val) val {
 				f.unsure = true
 				f.items.add(item)
 			case item.isAbsent():
-				f.shape.add(item.Marks())
+				f.whole.add(item.Marks())
 			case item.isOptional():
 				f.items.add(item.present())
 			default:
 				return notOptional(name, item)
 			}
 		}
-		return e.unless(f.unsure, f.items.list().marked(f.shape.marks()))
+		return e.unless(f.unsure, f.items.list().marked(f.whole.marks()))
 	})
 }
 

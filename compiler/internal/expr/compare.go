@@ -38,8 +38,8 @@ func (e *evaluator) equal(a, b val) val {
 	case a.isForeign() || b.isForeign():
 		same = boolean(a.isForeign() && b.isForeign() && a.extra.cel.Equal(b.extra.cel) == types.True)
 	case a.isNumber() && b.isNumber():
-		order, _ := compare(a, b)
-		same = boolean(order == 0)
+		sign, _ := compare(a, b)
+		same = boolean(sign == 0)
 	case a.Kind() == value.KindResource && b.Kind() == value.KindResource && a.Ref() != "" && b.Ref() != "":
 		same = boolean(a.Ref() == b.Ref())
 	case a.isMap() && b.isMap(), a.is(value.KindList) && b.is(value.KindList):
@@ -131,7 +131,7 @@ func contains(e *evaluator, name string, args []val) val {
 	return j.result().marked(within.Marks()).marked(wanted.Marks())
 }
 
-// compare orders two known scalars, and reports whether they have an order.
+// compare gives -1, 0 or 1 for two known scalars, and reports whether they can be compared.
 func compare(a, b val) (int, bool) {
 	switch {
 	case a.is(value.KindInt) && b.is(value.KindInt):
@@ -142,8 +142,8 @@ func compare(a, b val) (int, bool) {
 		return strings.Compare(a.Text(), b.Text()), true
 	}
 	if first, ok := toCEL(a).(traits.Comparer); ok {
-		order, ok := first.Compare(toCEL(b)).(types.Int)
-		return int(order), ok
+		sign, ok := first.Compare(toCEL(b)).(types.Int)
+		return int(sign), ok
 	}
 	return 0, false
 }
@@ -152,26 +152,26 @@ func sortList(e *evaluator, name string, args []val) val {
 	return e.withList(name, args, func() val { return e.sorted(args[0], args[0]) })
 }
 
-// sorted orders a list by a list of keys. The order tells of every key, so the result has all their marks.
+// sorted sorts a list by a list of keys. Where an item ends up reveals something of every key, so the result has all their marks.
 func (e *evaluator) sorted(list, keys val) val {
 	return e.compute(func(e *evaluator, name string, _ []val) val {
 		if !e.spendEach(list.Len(), itemCost) {
 			return tooCostly()
 		}
-		by, order := keys.parts(), make([]int, keys.Len())
+		by, indexes := keys.parts(), make([]int, keys.Len())
 		for i, key := range by {
 			if _, ok := compare(by[0], key); !ok {
 				return mismatch(name, by[0], key)
 			}
-			order[i] = i
+			indexes[i] = i
 		}
-		slices.SortStableFunc(order, func(i, j int) int {
+		slices.SortStableFunc(indexes, func(i, j int) int {
 			sign, _ := compare(by[i], by[j])
 			return sign
 		})
 		var items listBuilder
 		from := list.lightened()
-		for _, i := range order {
+		for _, i := range indexes {
 			items.add(from.item(i))
 		}
 		return items.list()
@@ -192,7 +192,7 @@ func extreme(sign int) operation {
 			if !arg.isNumber() {
 				return mismatch(name, arg)
 			}
-			if order, _ := compare(arg, best); order == sign {
+			if side, _ := compare(arg, best); side == sign {
 				best = arg
 			}
 		}

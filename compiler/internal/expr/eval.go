@@ -163,8 +163,8 @@ func notOptional(user string, v val) val {
 }
 
 // element evaluates an item or value of a literal, and reports whether it stays.
-// What decides that goes to shape, and unsure is set if it cannot be known yet.
-func (e *evaluator) element(n *node, i int, shape *gathered, unsure *bool) (val, bool) {
+// The marks of whatever decides that go to whole, the marks of the list or map. unsure is set if it is not known yet.
+func (e *evaluator) element(n *node, i int, whole *gathered, unsure *bool) (val, bool) {
 	v := e.eval(n.args[i])
 	switch {
 	case !e.spend(itemCost):
@@ -173,12 +173,12 @@ func (e *evaluator) element(n *node, i int, shape *gathered, unsure *bool) (val,
 		return v, true
 	case v.isUnknown():
 		*unsure = true
-		shape.add(value.Marks{Sources: v.Marks().Sources})
+		whole.add(value.Marks{Sources: v.Marks().Sources})
 		return v, true
 	case !v.isOptional():
 		return notOptional("an entry that starts with ?", v).located(n.args[i].at), false
 	case v.isAbsent():
-		shape.add(v.Marks())
+		whole.add(v.Marks())
 		return v, false
 	}
 	return v.present(), true
@@ -186,10 +186,10 @@ func (e *evaluator) element(n *node, i int, shape *gathered, unsure *bool) (val,
 
 func (e *evaluator) list(n *node) val {
 	var items listBuilder
-	var shape gathered
+	var whole gathered
 	var unsure bool
 	for i := range n.args {
-		item, stays := e.element(n, i, &shape, &unsure)
+		item, stays := e.element(n, i, &whole, &unsure)
 		if item.err != nil {
 			return item
 		}
@@ -197,7 +197,7 @@ func (e *evaluator) list(n *node) val {
 			items.add(item)
 		}
 	}
-	return e.unless(unsure, items.list().marked(shape.marks()))
+	return e.unless(unsure, items.list().marked(whole.marks()))
 }
 
 func (e *evaluator) mapping(n *node) val {
@@ -207,7 +207,7 @@ func (e *evaluator) mapping(n *node) val {
 		if key.err != nil {
 			return key
 		}
-		field, stays := e.element(n, i+1, &m.shape, &m.open)
+		field, stays := e.element(n, i+1, &m.whole, &m.open)
 		if field.err != nil {
 			return field
 		}
@@ -220,7 +220,7 @@ func (e *evaluator) mapping(n *node) val {
 	return m.made(e)
 }
 
-// unless is v, or if its shape is unsure, an unknown with all of v's marks.
+// unless is v. But if it is unsure which items or keys v has, it is an unknown with all of v's marks.
 func (e *evaluator) unless(unsure bool, v val) val {
 	switch {
 	case !unsure:
@@ -234,31 +234,31 @@ func (e *evaluator) unless(unsure bool, v val) val {
 // mapMaker builds a map whose keys are computed.
 type mapMaker struct {
 	fields mapBuilder
-	shape  gathered
+	whole  gathered
 	// unsure says that a key is unknown, and open that a known key may turn out to be left out.
 	unsure, open bool
 }
 
 // put adds a field. What it returns matters only if it failed.
 func (m *mapMaker) put(e *evaluator, key, field val) val {
-	m.shape.add(key.Marks())
+	m.whole.add(key.Marks())
 	switch {
 	case !e.spend(itemCost + len(key.Text())):
 		return tooCostly()
 	case key.isUnknown():
 		m.unsure = true
 		field = e.unless(true, field)
-		m.shape.add(field.Marks())
+		m.whole.add(field.Marks())
 		return field
 	case !key.isScalar():
 		return badKey(key)
 	case !m.fields.set(key.Text(), field):
-		key = key.marked(m.shape.marks())
+		key = key.marked(m.whole.marks())
 		return failf("the key %s is in this map twice", quoted(key)).helpf("make the keys differ, or use merge() to let one win").marked(key.Marks())
 	}
 	return val{}
 }
 
 func (m *mapMaker) made(e *evaluator) val {
-	return e.unless(m.unsure, m.fields.result(m.open).marked(m.shape.marks()))
+	return e.unless(m.unsure, m.fields.result(m.open).marked(m.whole.marks()))
 }

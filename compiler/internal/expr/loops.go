@@ -73,10 +73,10 @@ func (e *evaluator) exactlyOne(n *node, over val) val {
 }
 
 // turn evaluates a loop's filter and then its body, and reports whether the result stays.
-func (e *evaluator) turn(n *node, shape *gathered, unsure *bool) (val, bool) {
+func (e *evaluator) turn(n *node, whole *gathered, unsure *bool) (val, bool) {
 	if filter := n.args[1]; filter != nil {
 		keep := e.condition(filter)
-		shape.add(keep.Marks())
+		whole.add(keep.Marks())
 		if *unsure = *unsure || keep.isUnknown(); !keep.AsBool() {
 			return keep, false
 		}
@@ -89,11 +89,11 @@ func (e *evaluator) turn(n *node, shape *gathered, unsure *bool) (val, bool) {
 
 func (e *evaluator) collectList(n *node, over val) val {
 	var items listBuilder
-	var shape gathered
+	var whole gathered
 	var unsure bool
 	for key, part := range over.entries() {
 		e.assign(n, over, key, part)
-		item, stays := e.turn(n, &shape, &unsure)
+		item, stays := e.turn(n, &whole, &unsure)
 		if item.err != nil {
 			return item
 		}
@@ -101,14 +101,14 @@ func (e *evaluator) collectList(n *node, over val) val {
 			items.add(item)
 		}
 	}
-	return e.unless(unsure, items.list().marked(shape.marks()))
+	return e.unless(unsure, items.list().marked(whole.marks()))
 }
 
 func (e *evaluator) collectMap(n *node, over val) val {
 	var m mapMaker
 	for key, part := range over.entries() {
 		e.assign(n, over, key, part)
-		v, stays := e.turn(n, &m.shape, &m.unsure)
+		v, stays := e.turn(n, &m.whole, &m.unsure)
 		switch {
 		case v.err != nil || !stays:
 		case n.name == "transformMap":
@@ -125,7 +125,7 @@ func (e *evaluator) collectMap(n *node, over val) val {
 
 // putAll adds the fields of a map. What it returns matters only if it failed.
 func (m *mapMaker) putAll(e *evaluator, from val) val {
-	m.shape.add(from.Marks())
+	m.whole.add(from.Marks())
 	if m.unsure = m.unsure || from.isUnknown() || from.IsOpen(); !from.isMap() && !from.isUnknown() {
 		return failf("each turn of transformMapEntry must give a map, and this gave %s", from.describe()).marked(from.Marks())
 	}

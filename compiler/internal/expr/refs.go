@@ -78,7 +78,7 @@ func (e *evaluator) references(n *node, visit func(*node)) {
 	}
 	e.references(n.args[0], visit)
 	for _, i := range n.slots {
-		// A guard that reads a loop's variable may go either way.
+		// A condition that reads a loop's variable may go either way.
 		if e.slots[i] = (slot{val: unknown()}); n.op == opBind {
 			e.slots[i].pending = n.args[0]
 		}
@@ -117,22 +117,22 @@ func (e *evaluator) reachable(n *node) []*node {
 	}
 	switch n.op {
 	case opConditional:
-		if guard := e.condition(n.args[0]); guard.AsBool() {
+		if test := e.condition(n.args[0]); test.AsBool() {
 			return arms[:1]
-		} else if !guard.isUnknown() {
+		} else if !test.isUnknown() {
 			return arms[1:]
 		}
 	case opAnd, opOr:
-		if guard := e.condition(n.args[0]); !guard.isUnknown() && guard.AsBool() == (n.op == opOr) {
+		if test := e.condition(n.args[0]); !test.isUnknown() && test.AsBool() == (n.op == opOr) {
 			return nil
 		}
 	case opOrElse, opOptMap:
-		if guard := e.eval(n.args[0]); guard.isOptional() && guard.isAbsent() == (n.op == opOptMap) {
+		if test := e.eval(n.args[0]); test.isOptional() && test.isAbsent() == (n.op == opOptMap) {
 			return nil
 		}
 	case opLoop:
 		if filter := arms[0]; filter != nil && arms[1].refers {
-			if guard := e.condition(filter); !guard.isUnknown() && !guard.AsBool() {
+			if test := e.condition(filter); !test.isUnknown() && !test.AsBool() {
 				return arms[:1]
 			}
 		}

@@ -159,11 +159,11 @@ func (r *run) template(t *Template) value.Value {
 }
 
 // part evaluates an item or a field, and reports whether it stays. One that is left out has nowhere to
-// keep its origins, so they go to shape, the marks of the list or map.
-func (r *run) part(t *Template, shape *gathered) (value.Value, bool) {
+// keep its origins, so they go to whole, the marks of the list or map.
+func (r *run) part(t *Template, whole *gathered) (value.Value, bool) {
 	v := r.template(t)
 	if t.leaf != nil && v.IsNull() {
-		shape.add(value.Marks{Sources: v.Marks().Sources})
+		whole.add(value.Marks{Sources: v.Marks().Sources})
 		return v, false
 	}
 	return v, true
@@ -173,41 +173,41 @@ func (r *run) assemble(t *Template) value.Value {
 	if t.kind == spec.Map {
 		return r.assembleMap(t)
 	}
-	var shape gathered
+	var whole gathered
 	items := make([]value.Value, 0, len(t.parts))
 	for _, part := range t.parts {
-		if item, stays := r.part(part, &shape); stays {
+		if item, stays := r.part(part, &whole); stays {
 			items = append(items, item)
 		}
 	}
-	return value.List(items...).Marked(shape.marks())
+	return value.List(items...).Marked(whole.marks())
 }
 
 func (r *run) assembleMap(t *Template) value.Value {
-	var shape gathered
+	var whole gathered
 	fields, known := make(map[string]value.Value, len(t.parts)), true
 	for i, part := range t.parts {
 		key := r.key(t.keys[i])
-		shape.add(key.Marks())
-		field, stays := r.part(part, &shape)
+		whole.add(key.Marks())
+		field, stays := r.part(part, &whole)
 		if !stays {
 			continue
 		}
 		if _, taken := fields[key.Text()]; key.Kind() == value.KindUnknown {
 			known = false
-			shape.add(field.AllMarks())
+			whole.add(field.AllMarks())
 		} else if taken {
 			known = false
-			r.mistakes.Add(diag.Errorf(t.keys[i].at, codeFailed, "the key %s is in this map twice", quoted(plain(key.Marked(shape.marks())))).
+			r.mistakes.Add(diag.Errorf(t.keys[i].at, codeFailed, "the key %s is in this map twice", quoted(plain(key.Marked(whole.marks())))).
 				Helpf("make the keys differ, or use merge() to let one win"))
 		} else {
 			fields[key.Text()] = field
 		}
 	}
 	if !known {
-		return value.Unknown().Marked(shape.marks().Union(value.Map(fields).AllMarks()))
+		return value.Unknown().Marked(whole.marks().Union(value.Map(fields).AllMarks()))
 	}
-	return value.Map(fields).Marked(shape.marks())
+	return value.Map(fields).Marked(whole.marks())
 }
 
 func (r *run) key(t *Template) value.Value {

@@ -49,7 +49,7 @@ func (v val) isUnknown() bool  { return v.Kind() == value.KindUnknown }
 func (v val) isOptional() bool { return v.extra != nil && v.extra.optional }
 func (v val) isAbsent() bool   { return v.extra != nil && v.extra.absent }
 
-// isForeign reports whether v is a scalar of CEL's that only stands as a string.
+// isForeign reports whether v is bytes, a timestamp, a duration or a type. A Value has no such kinds, and holds their text.
 func (v val) isForeign() bool {
 	return v.extra != nil && v.extra.cel != nil && v.Kind() == value.KindString
 }
@@ -141,13 +141,13 @@ func (v val) settled() val {
 	case v.extra.cel != nil:
 		return v.settledScalar()
 	}
-	var shape gathered
+	var whole gathered
 	var items listBuilder
 	var fields mapBuilder
-	shape.add(v.Marks())
+	whole.add(v.Marks())
 	for key, part := range v.entries() {
 		if part.isAbsent() {
-			shape.add(value.Marks{Sources: part.Marks().Sources})
+			whole.add(value.Marks{Sources: part.Marks().Sources})
 		} else if part = part.settled(); part.err != nil {
 			return part
 		} else if v.Kind() == value.KindList {
@@ -157,9 +157,9 @@ func (v val) settled() val {
 		}
 	}
 	if v.Kind() == value.KindList {
-		return items.list().marked(shape.marks())
+		return items.list().marked(whole.marks())
 	}
-	return fields.result(v.IsOpen()).marked(shape.marks())
+	return fields.result(v.IsOpen()).marked(whole.marks())
 }
 
 func (v val) settledScalar() val {

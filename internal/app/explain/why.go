@@ -29,7 +29,7 @@ func Why(p *compiler.Program, platform *spec.Platform, subject string) (Answer, 
 	}
 	before, after := q.neighbours(a)
 	answer.add("It waits for", before)
-	answer.add("Rules of order", q.orderRules(a))
+	answer.add("Rules of order", q.scheduleRules(a))
 	answer.add("These wait for it", after)
 	return answer, nil
 }
@@ -198,7 +198,7 @@ func (q inquiry) holdUp(a addr.Address) string {
 	}
 }
 
-func (q inquiry) orderRules(a addr.Address) (rows [][]string) {
+func (q inquiry) scheduleRules(a addr.Address) (rows [][]string) {
 	waits := func(owner addr.Address, written *spec.Wait) {
 		w := q.waits(owner)
 		if text := join(", ", w.beforeCreate, w.afterCreate, w.beforeDelete, w.unknown()); text != "" {

@@ -22,7 +22,7 @@ var pathProperties = map[string]string{
 }
 
 // LocalPaths are the files, folders and patterns that a resource's provider may read, assets among them.
-// A relative one starts at the platform's folder. The name of a chart in a repository is a path where nothing is.
+// A relative one starts at the platform's folder. The name of a chart in a repository may be listed too: no file has it.
 func LocalPaths(token string, properties value.Value) (paths []string) {
 	add := func(v value.Value) {
 		if text := v.Text(); text != "" && !strings.Contains(text, "://") {

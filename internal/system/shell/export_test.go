@@ -2,9 +2,9 @@
 
 package shell
 
-// Guarded says whether the watchdog has been told of a running command.
-func Guarded() bool {
-	guard.mu.Lock()
-	defer guard.mu.Unlock()
-	return len(guard.live) > 0
+// Watched says whether the watchdog has been told of a running command.
+func Watched() bool {
+	theWatchdog.mu.Lock()
+	defer theWatchdog.mu.Unlock()
+	return len(theWatchdog.live) > 0
 }

@@ -33,11 +33,11 @@ func runGroup(process *exec.Cmd) error {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 
-	guard.prepare()
+	theWatchdog.prepare()
 	if err := process.Start(); err != nil {
 		return err
 	}
-	guard.set(process.Process.Pid, true)
-	defer guard.set(process.Process.Pid, false)
+	theWatchdog.set(process.Process.Pid, true)
+	defer theWatchdog.set(process.Process.Pid, false)
 	return process.Wait()
 }

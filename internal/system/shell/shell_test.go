@@ -82,7 +82,7 @@ const grandchild = `sh -c 'exec >alive; until [ -e go ]; do sleep 0.01; done; ec
 // runGrandchild gives that word when the watchdog knows of the command.
 func runGrandchild(ctx context.Context, dir string) error {
 	go func() {
-		for !shell.Guarded() {
+		for !shell.Watched() {
 			time.Sleep(time.Millisecond)
 		}
 		_ = os.WriteFile(filepath.Join(dir, "go"), nil, 0o600)

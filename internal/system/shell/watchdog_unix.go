@@ -21,8 +21,8 @@ while read -r running group; do
 done
 for group in $live; do kill -s KILL -- "-$group"; done`
 
-// guard is the one watchdog of this process.
-var guard = watchdog{live: map[int]bool{}}
+// theWatchdog is the one watchdog of this process.
+var theWatchdog = watchdog{live: map[int]bool{}}
 
 // watchdog kills the commands that are running when platc dies. Where there is no sh to run it, commands run without.
 type watchdog struct {
