@@ -8,12 +8,14 @@ import (
 
 // Refs lists the references on the branches that may be taken under s, in the order written.
 func (t *Template) Refs(s Scope) []Ref {
+	var refs []Ref
 	e := evaluator{scope: s}
-	return t.refs(func(p *program, visit func(*node)) {
+	t.eachHole(func(l *leaf, h hole) {
 		e.budget = costLimit
-		e.enter(p)
-		e.references(p.root, visit)
+		e.enter(h.program)
+		e.references(h.program.root, func(n *node) { refs = append(refs, l.ref(h, n)) })
 	})
+	return refs
 }
 
 // AllRefs lists the references on every branch, in the order written.
@@ -22,17 +24,15 @@ func (t *Template) AllRefs() []Ref { return t.Refs(nil) }
 // SureRefs lists the references that Refs gives under every scope, because no condition comes before them.
 // In `a ? b : c` that is only a.
 func (t *Template) SureRefs() []Ref {
-	return t.refs(func(p *program, visit func(*node)) { p.root.sureReferences(visit) })
-}
-
-func (t *Template) refs(walk func(p *program, visit func(*node))) []Ref {
 	var refs []Ref
 	t.eachHole(func(l *leaf, h hole) {
-		walk(h.program, func(n *node) {
-			refs = append(refs, Ref{Path: slices.Clip(n.path), Optional: n.optional, At: l.span(h, n.at)})
-		})
+		h.program.root.sureReferences(func(n *node) { refs = append(refs, l.ref(h, n)) })
 	})
 	return refs
+}
+
+func (l *leaf) ref(h hole, n *node) Ref {
+	return Ref{Path: slices.Clip(n.path), Optional: n.optional, At: l.span(h, n.at)}
 }
 
 // Calls lists the uses of ordered, env and file on every branch.

@@ -109,7 +109,10 @@ func (v Value) With(path Path, part Value) Value {
 		items[segment.Index] = items[segment.Index].With(path[1:], part)
 		return List(items...).Marked(v.marks)
 	}
-	return v.WithFields(map[string]Value{segment.Key: v.Unmarked().Get(segment.Key).With(path[1:], part)})
+	fields := make(map[string]Value, len(v.fields)+1)
+	maps.Copy(fields, v.fields)
+	fields[segment.Key] = v.Unmarked().Get(segment.Key).With(path[1:], part)
+	return Value{kind: KindMap, fields: fields, open: v.open, marks: v.marks}
 }
 
 // Without is the value less the part at path.
