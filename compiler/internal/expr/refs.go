@@ -13,15 +13,27 @@ func (t *Template) Refs(s Scope) []Ref {
 	t.eachHole(func(l *leaf, h hole) {
 		e.budget = costLimit
 		e.enter(h.program)
-		e.references(h.program.root, func(n *node) {
-			refs = append(refs, Ref{Path: slices.Clip(n.path), Optional: n.optional, At: l.span(h, n.at)})
-		})
+		e.references(h.program.root, func(n *node) { refs = append(refs, l.ref(h, n)) })
 	})
 	return refs
 }
 
 // AllRefs lists the references on every branch, in the order written.
 func (t *Template) AllRefs() []Ref { return t.Refs(nil) }
+
+// SureRefs lists the references that Refs gives under every scope, because no condition comes before them.
+// In `a ? b : c` that is only a.
+func (t *Template) SureRefs() []Ref {
+	var refs []Ref
+	t.eachHole(func(l *leaf, h hole) {
+		h.program.root.sureReferences(func(n *node) { refs = append(refs, l.ref(h, n)) })
+	})
+	return refs
+}
+
+func (l *leaf) ref(h hole, n *node) Ref {
+	return Ref{Path: slices.Clip(n.path), Optional: n.optional, At: l.span(h, n.at)}
+}
 
 // Calls lists the uses of ordered, env and file on every branch.
 func (t *Template) Calls() []Call {
@@ -66,13 +78,34 @@ func (e *evaluator) references(n *node, visit func(*node)) {
 	}
 	e.references(n.args[0], visit)
 	for _, i := range n.slots {
-		// A guard that reads a loop's variable may go either way.
+		// A condition that reads a loop's variable may go either way.
 		if e.slots[i] = (slot{val: unknown()}); n.op == opBind {
 			e.slots[i].pending = n.args[0]
 		}
 	}
 	for _, arm := range e.reachable(n) {
 		e.references(arm, visit)
+	}
+}
+
+// sureReferences leaves out each operand that reachable might.
+func (n *node) sureReferences(visit func(*node)) {
+	if n == nil || !n.refers {
+		return
+	}
+	operands := n.args
+	switch n.op {
+	case opReference:
+		visit(n)
+	case opConditional, opAnd, opOr, opOrElse, opOptMap:
+		operands = operands[:1]
+	case opLoop:
+		if filter := operands[1]; filter != nil {
+			operands = operands[:2]
+		}
+	}
+	for _, operand := range operands {
+		operand.sureReferences(visit)
 	}
 }
 
@@ -84,22 +117,22 @@ func (e *evaluator) reachable(n *node) []*node {
 	}
 	switch n.op {
 	case opConditional:
-		if guard := e.condition(n.args[0]); guard.AsBool() {
+		if test := e.condition(n.args[0]); test.AsBool() {
 			return arms[:1]
-		} else if !guard.isUnknown() {
+		} else if !test.isUnknown() {
 			return arms[1:]
 		}
 	case opAnd, opOr:
-		if guard := e.condition(n.args[0]); !guard.isUnknown() && guard.AsBool() == (n.op == opOr) {
+		if test := e.condition(n.args[0]); !test.isUnknown() && test.AsBool() == (n.op == opOr) {
 			return nil
 		}
 	case opOrElse, opOptMap:
-		if guard := e.eval(n.args[0]); guard.isOptional() && guard.isAbsent() == (n.op == opOptMap) {
+		if test := e.eval(n.args[0]); test.isOptional() && test.isAbsent() == (n.op == opOptMap) {
 			return nil
 		}
 	case opLoop:
 		if filter := arms[0]; filter != nil && arms[1].refers {
-			if guard := e.condition(filter); !guard.isUnknown() && !guard.AsBool() {
+			if test := e.condition(filter); !test.isUnknown() && !test.AsBool() {
 				return arms[:1]
 			}
 		}
