@@ -143,6 +143,8 @@ const (
 // seal gives the plan its basis and its digest.
 func (p *Proposal) seal() error {
 	basis, partOf := maps.Clone(p.basis.inputs), maps.Clone(p.basis.parts)
+	// The spec's digest covers spellings already. Without them here, a plan that the first release saved still applies.
+	maps.Copy(basis, p.basis.unspelt)
 	// A component's own digest leaves out all that might be secret where a resource is conditional.
 	definitions := map[string][]string{}
 	for node := range p.program.Resources {
