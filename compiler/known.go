@@ -148,7 +148,8 @@ func (b *binder) checkResource(s *scope) {
 	described := &Resource{
 		Address: n.address, At: n.at, Type: r.Type.Text, Token: n.signature.token, Provider: r.provider.address(n.owner),
 		Packaged: n.signature.packaged, Absent: n.absent, Outputs: n.signature.outputs,
-		Definition: n.signature.print.String(), HasWait: r.wait != nil, Repeated: r.forEach != nil, Inputs: n.signature.inputs,
+		Definition: n.signature.print.String(), HasWait: r.wait != nil, Inputs: n.signature.inputs,
+		Repeated: r.forEach != nil, Adopts: r.adopt != nil,
 	}
 	for _, late := range r.late {
 		described.Late = append(described.Late, late.path)

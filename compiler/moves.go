@@ -88,6 +88,9 @@ func resolveMoves(b *binder) {
 	claims := map[addr.Address]claim{}
 	take := func(from, by addr.Address, at diag.Span, exists bool) {
 		switch first, claimed := claims[from]; {
+		case exists && from.Keyed && b.evaluation.cell(b.nodes[from.Node()]).members.deferred:
+			b.problems.Add(diag.Errorf(at, codeBadMove, "%s cannot move from %s, since only a run can tell whether %s still has that key", by, from, b.Stack).
+				Helpf("for the apply that moves it, write out the items of the `forEach` of %s", from.Node()))
 		case exists:
 			b.problems.Add(diag.Errorf(at, codeBadMove, "%s cannot move from %s, which %s still has", by, from, b.Stack).
 				Helpf("remove the old one, or remove `movedFrom`"))

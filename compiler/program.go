@@ -79,9 +79,9 @@ type Resource struct {
 	InstanceMoves [][2]addr.Address
 	// Unmatchable are the entries of movedFrom that no object can have had as its address, such as a URN.
 	Unmatchable []string
-	// Repeated means that it has forEach.
-	Repeated bool
-	HasWait  bool
+	// Repeated means that it has forEach, and Adopts that it has adopt.
+	Repeated, Adopts bool
+	HasWait          bool
 	// LocalPaths are the charts and manifests that its package reads from disk, as far as they are known before a run.
 	LocalPaths []string
 }

@@ -2,6 +2,7 @@ package compiler
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/platc/platc/internal/model/addr"
 	"github.com/platc/platc/internal/model/diag"
@@ -39,7 +40,7 @@ func (s *scope) refuseSpecial(v value.Value, from origin, test func(value.Value)
 				what = "a text that Pulumi would take for an unknown value"
 			}
 			s.report(diag.Errorf(from.place(shape.Problem{Path: path}), codeBadValue, "this gives %s", what).
-				Helpf("such a value cannot be sent as data: leave it out, or pass it inside longer text, as with toJson"))
+				Helpf("such a value cannot be sent as data: leave it out, or encode it, as with base64"))
 		}
 		return !found
 	})
@@ -47,7 +48,12 @@ func (s *scope) refuseSpecial(v value.Value, from origin, test func(value.Value)
 
 // refuseForged checks a value that is about to be sent or stored.
 func (s *scope) refuseForged(v value.Value, from origin) {
-	if !v.Holds(value.Value.IsForged) {
+	// The package decodes a manifest's text, and the engine then reads what it gives like any other value.
+	manifest := s.node.signature != nil && strings.HasPrefix(s.node.signature.token, "kubernetes:yaml")
+	forged := func(part value.Value) bool {
+		return part.IsForged() || manifest && part.Kind() == value.KindString && strings.Contains(part.Text(), value.SignatureKey)
+	}
+	if !v.Holds(forged) {
 		return
 	}
 	readers := []*node{s.node}
@@ -56,7 +62,7 @@ func (s *scope) refuseForged(v value.Value, from origin) {
 	}
 	ordered := slices.ContainsFunc(inputsOf(readers), func(n *node) bool { return n.untrusted || n.param != nil && n.binding != nil })
 	if ordered || len(v.AllMarks().Sources) > 0 {
-		s.refuseSpecial(v, from, value.Value.IsForged)
+		s.refuseSpecial(v, from, forged)
 	} else {
 		s.refuseSpecial(v, from, value.Value.LooksUnknown)
 	}

@@ -23,6 +23,7 @@ const (
 
 // A digest is a hash of all that the plan rests on, then a short hint for each part,
 // so that a plan that is approved by digest alone can still say what has changed.
+// This file has its form. What goes into it is chosen in internal/app/deploy/digest.go.
 const (
 	coreWidth   = 18
 	digestWidth = 34

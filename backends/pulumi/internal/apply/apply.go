@@ -165,6 +165,7 @@ func (x *execution) update(ctx context.Context, g *gate, run engine.Run, last bo
 	edited := g.state
 	run.Snapshot, run.Parallel, run.Kill = edited.Snapshot(), x.options.Parallel, x.options.Kill
 	run.Permit, run.Started, run.Finished, run.Log, run.Credentials = g.permit, g.started, g.finished, g.report.Log, g.report.Credentials
+	run.Retains = edited.Retains
 	last = last && len(x.suspects) == 0 // Else the apply ends with reading them back.
 	var skipped error
 	run.Settle = func(snapshot *deploy.Snapshot, err error) {

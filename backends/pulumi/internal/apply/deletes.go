@@ -94,7 +94,7 @@ func (x *execution) spareSurvivors(state *ledger.Ledger, doomed []*ledger.Entry)
 		}
 		for _, namesake := range inv.SameID(inv.Objects[e]) {
 			if stays(namesake) {
-				x.suspects[namesake.URN], state.Record.Suspects[namesake.Address] = preview.Suspicion{Of: e.Address, SharesID: true}, true
+				x.suspects[namesake.URN], state.Record.Suspects[namesake.Address] = preview.Suspicion{Address: namesake.Address, Of: e.Address, Tie: preview.SameID}, true
 			}
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 
 	"github.com/platc/platc/backends"
+	"github.com/platc/platc/backends/pulumi/internal/preview"
 	"github.com/platc/platc/internal/model/plan"
 )
 
@@ -28,11 +29,18 @@ func (x *execution) readBack(ctx context.Context) error {
 		if at < 0 {
 			continue
 		}
-		if why := x.suspects[targets[at]]; !why.SharesID {
+		why, gone := x.suspects[targets[at]], found.Action == plan.Delete
+		lose := func(how string) {
+			message := "its object is gone: " + how + "\n  help: apply again to create it anew"
+			lost = append(lost, &backends.Failure{Address: found.Address, At: x.stack.At(found.Owner), Message: message})
+		}
+		switch {
+		case why.Tie == preview.Spared || why.Tie == preview.Dependent && gone:
 			mend = &backends.UnreviewedError{Address: found.Address, What: "have to be mended after the replacement of " + why.Of, Replan: true}
-		} else if found.Action == plan.Delete {
-			lost = append(lost, &backends.Failure{Address: found.Address, At: x.stack.At(found.Owner), Message: "its object is gone: it had the same id as " +
-				"the old object of " + why.Of + ", and went with that\n  help: apply again to create it anew"})
+		case why.Tie == preview.SameID && gone:
+			lose("it had the same id as the old object of " + why.Of + ", and went with that")
+		case why.Tie == preview.Installed && gone:
+			lose("the Helm release " + why.Of + " had installed it, and has deleted it")
 		}
 	}
 	if len(lost) > 0 || mend != nil {

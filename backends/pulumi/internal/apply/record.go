@@ -37,8 +37,8 @@ func (x *execution) recordIntent() {
 	x.noteOwedLate(state)
 	maps.Copy(record.Charts, x.plan.Preview.Findings.Charts)
 	clear(record.Suspects) // The plan has read them.
-	for urn := range x.suspects {
-		record.Suspects[state.PlaceOf(urn).Address] = true
+	for _, suspect := range x.suspects {
+		record.Suspects[suspect.Address] = true
 	}
 	for owner, waits := range x.finalWaits {
 		if _, recorded := record.Waits[owner.String()]; !recorded {

@@ -78,6 +78,9 @@ type Run struct {
 	// real id of a resource that is imported by SecretID. An installed CLI asks neither.
 	Credentials func(provider resource.URN) (value.Value, error)
 	SecretID    func(resource.URN) string
+	// Retains says which objects are never deleted. A Kubernetes object that is one, and keeps its name, is
+	// updated where its provider would replace it. An installed CLI does not ask.
+	Retains func(resource.URN) bool
 	// Permit may refuse a step of an update before it starts, which ends the run with that error.
 	Permit func(Step) error
 	// Started and Finished see every step, sames too. A preview or refresh calls only Finished.

@@ -11,6 +11,7 @@ import (
 	sdkproperty "github.com/pulumi/pulumi/sdk/v3/go/property"
 
 	"github.com/platc/platc/backends/pulumi/internal/property"
+	"github.com/platc/platc/backends/pulumi/internal/rules"
 	"github.com/platc/platc/internal/model/value"
 )
 
@@ -87,6 +88,24 @@ func (p intermediary) Read(ctx context.Context, r plugin.ReadRequest) (plugin.Re
 		response.ID = r.ID
 	}
 	return response, err
+}
+
+// Diff turns into an update the replacement of a retained Kubernetes object that keeps its name, which is when its
+// provider asks to delete first. With no delete, the create would apply to the old object as a stranger, and conflict.
+func (p intermediary) Diff(ctx context.Context, r plugin.DiffRequest) (plugin.DiffResponse, error) {
+	diff, err := p.Provider.Diff(ctx, r)
+	if err != nil || !diff.DeleteBeforeReplace || !(rules.Object{Type: string(r.Type)}).TakesOver() || p.run.Retains == nil || !p.run.Retains(r.URN) {
+		return diff, err
+	}
+	diff.ReplaceKeys = nil
+	for path, part := range diff.DetailedDiff {
+		for _, kind := range []plugin.DiffKind{plugin.DiffAdd, plugin.DiffDelete, plugin.DiffUpdate} {
+			if part.Kind == kind.AsReplace() {
+				diff.DetailedDiff[path] = plugin.PropertyDiff{Kind: kind, InputDiff: part.InputDiff}
+			}
+		}
+	}
+	return diff, nil
 }
 
 // terraform does for a Terraform provider what Terraform would, and the bridge does not. It holds operations

@@ -217,6 +217,11 @@ func (l *Ledger) Existing(urn resource.URN) *Entry {
 	return nil
 }
 
+// Retains reports whether the URN has an object that is never to be deleted.
+func (l *Ledger) Retains(urn resource.URN) bool {
+	return l.Existing(urn) != nil && l.Existing(urn).RetainOnDelete
+}
+
 // IsPending reports whether an operation on the URN may or may not have happened.
 func (l *Ledger) IsPending(urn resource.URN) bool {
 	return slices.ContainsFunc(l.Pending, func(op pkgresource.Operation) bool { return op.Resource.URN == urn })

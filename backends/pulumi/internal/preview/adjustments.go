@@ -21,7 +21,9 @@ type adjustments struct {
 	// deleteFirst are the replacements whose new object has the name of the old one.
 	deleteFirst map[resource.URN]bool
 	// origins are by the URN that a moved entry has now.
-	origins  map[resource.URN]origin
+	origins map[resource.URN]origin
+	// followed are the entries that have moved after their object. Each does so once, or two addresses could pass one back and forth.
+	followed map[*ledger.Entry]bool
 	suspects map[resource.URN]Suspicion
 	// charts has a digest of each release's local chart, by address.
 	charts map[string]string
@@ -35,7 +37,7 @@ type adjustments struct {
 func newAdjustments() *adjustments {
 	return &adjustments{
 		postponed: map[addr.Address][]addr.Address{}, deleteFirst: map[resource.URN]bool{}, origins: map[resource.URN]origin{},
-		suspects: map[resource.URN]Suspicion{}, charts: map[string]string{},
+		suspects: map[resource.URN]Suspicion{}, charts: map[string]string{}, followed: map[*ledger.Entry]bool{},
 	}
 }
 
@@ -66,10 +68,24 @@ func (a *adjustments) sortedNotices() []plan.Notice {
 
 func byAddress(a, b *ledger.Entry) int { return cmp.Compare(a.Address, b.Address) }
 
-// Suspicion says why an object that the plan leaves alone may not have survived the apply.
+// Suspicion says why an object that the plan keeps may not have survived the apply.
 type Suspicion struct {
-	// Of is the address whose object was deleted.
-	Of string
-	// SharesID means that the two have one id. Otherwise the suspect reads a value of the other that does not change.
-	SharesID bool
+	// Address is the suspect's, and Of that of the change which may have taken it along.
+	Address, Of string
+	Tie         Tie
 }
+
+// Tie is what a suspect has to do with that change.
+type Tie uint8
+
+// The ties.
+const (
+	// SameID: it has the id of a deleted object, and may be that object or a part of it.
+	SameID Tie = iota
+	// Installed: a Helm release has it too, and deletes it when it no longer does.
+	Installed
+	// Spared: it reads a value that stays of an object that is replaced by deleting first.
+	Spared
+	// Dependent: it depends on such an object in any other way.
+	Dependent
+)

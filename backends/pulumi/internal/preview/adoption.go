@@ -8,6 +8,8 @@ import (
 	"github.com/platc/platc/backends/pulumi/internal/program"
 	"github.com/platc/platc/backends/pulumi/internal/rules"
 	"github.com/platc/platc/backends/pulumi/internal/stack"
+	"github.com/platc/platc/compiler/order"
+	"github.com/platc/platc/internal/model/addr"
 	"github.com/platc/platc/internal/model/diag"
 	"github.com/platc/platc/internal/model/plan"
 )
@@ -29,7 +31,7 @@ func (d *dryRun) decideAdoption(goal *program.Goal) (known bool, err error) {
 			goal.Import = goal.Adopt
 		}
 	}
-	goal.KeepAdopted(goal.Import != "" || d.state.IsAdopted(d.state.Existing(goal.URN)))
+	goal.RetainIfAdopted(goal.Import != "" || d.state.IsAdopted(d.state.Existing(goal.URN)))
 	goal.LeaveLateAlone()
 	return known, err
 }
@@ -74,6 +76,42 @@ func (f *findings) retainAdopted(inv *stack.Inventory) {
 						"%s may be the object that %s adopts, so it is only forgotten", e.Address, o.place.Address)
 				}
 			}
+		}
+	}
+}
+
+// An adoption that the plan cannot decide may be of an object that the stack gives up at another address. So:
+//
+//	this round   the adopter is deferred, and the deletes of its type wait
+//	next round   its id and its provider are known, and followAdopted can tell
+
+// postponeUndecided defers each adopter whose provider cannot be asked yet, if the plan is done with an object of its type.
+func (d *dryRun) postponeUndecided() (found bool) {
+	for urn, undecided := range d.undecided {
+		goal := d.goals[urn]
+		mayBeIts := func(e *ledger.Entry) bool { return d.ends(e) && d.stack.SameKind(string(e.Type), goal.Resource.Token) }
+		if node := goal.Address.Node(); undecided && d.learnt.postponed[node] == nil && slices.ContainsFunc(d.state.Entries, mayBeIts) {
+			d.learnt.postponed[node], found = goal.Unknown, true
+		}
+	}
+	return found
+}
+
+// awaitDeferredAdopters has the scheduler postpone those deletes, as it does for all that a deferred resource depends on.
+func (f *findings) awaitDeferredAdopters() {
+	in := &f.preview.Order
+	for _, node := range slices.SortedFunc(maps.Keys(in.Deferred), addr.Compare) {
+		declared, adopter := f.stack.Program.Resources[node], order.Object{Owner: node}
+		if declared == nil || !declared.Adopts {
+			continue
+		}
+		for _, c := range f.found.Steps {
+			if c.Action == plan.Delete && !c.Retained && f.stack.SameKind(string(URN(c).Type()), declared.Token) {
+				adopter.DependsOn = append(adopter.DependsOn, c.Object)
+			}
+		}
+		if len(adopter.DependsOn) > 0 {
+			in.Objects = append(in.Objects, adopter)
 		}
 	}
 }

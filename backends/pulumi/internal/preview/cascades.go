@@ -1,6 +1,7 @@
 package preview
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -15,6 +16,7 @@ import (
 	"github.com/platc/platc/internal/model/change"
 	"github.com/platc/platc/internal/model/plan"
 	"github.com/platc/platc/internal/model/value"
+	"github.com/platc/platc/internal/model/words"
 )
 
 // defaultsToDeleteFirst reports whether a resource is replaced as Terraform would do it, since the spec does not say.
@@ -44,7 +46,10 @@ func (f *findings) warnOfDeleteFirst(c *change.Change, recorded *ledger.Entry) {
 func (d *dryRun) spareDependents() (again bool) {
 	for _, e := range d.state.Entries {
 		o := d.outcomes[e.URN]
-		if e.Delete || !o.registered() || o.deletedAt == 0 {
+		// A service may drop it with the old object all the same, as a database does its schemas. Taken along,
+		// a protected one has a change for the guard to refuse.
+		protected := o.registered() && (e.Protect || o.last.New.Protect) && mayGoUnasked(e)
+		if e.Delete || !o.registered() || o.deletedAt == 0 || protected {
 			continue
 		}
 		for key, sources := range e.PropertyDependencies {
@@ -54,14 +59,64 @@ func (d *dryRun) spareDependents() (again bool) {
 					continue
 				}
 				e.Loosen(key, urn)
-				// The service may still drop it with the old object, as a database does its schemas.
 				if again = true; e.Role == ledger.Object && e.Type.Package() != builtin.Package {
-					d.learnt.suspects[e.URN] = Suspicion{Of: source.place.Address}
+					d.learnt.suspects[e.URN] = Suspicion{Address: e.Address, Of: source.place.Address, Tie: Spared}
 				}
 			}
 		}
 	}
 	return again
+}
+
+// mayGoUnasked reports whether a service might delete the object together with one that it depends on.
+// Kubernetes does that only for what rules.HoldsOthers names.
+func mayGoUnasked(e *ledger.Entry) bool {
+	return e.Type.Package() != builtin.Package && !rules.IsKubernetes(string(e.Type))
+}
+
+// suspectDependents names the objects that the plan keeps although they depend, at any distance, on one of
+// the same provider's that is deleted to be replaced. They are read back afterwards.
+func (f *findings) suspectDependents() {
+	var dependents map[int][]int
+	for _, c := range f.found.Steps {
+		old := entryOf(f.state, c)
+		if !c.DeleteFirst || c.Retained || old == nil || !mayGoUnasked(old) && !rules.HoldsOthers(string(old.Type)) {
+			continue
+		}
+		if dependents == nil {
+			dependents = map[int][]int{}
+			for i, object := range f.preview.Order.Objects {
+				for _, needed := range object.DependsOn {
+					dependents[needed] = append(dependents[needed], i)
+				}
+			}
+		}
+		var addresses []string
+		level, help := plan.Warning, "platc reads them back, and plans to create again what is gone; what was stored in them is then lost"
+		for queue, seen := []int{c.Object}, map[int]bool{}; len(queue) > 0; queue = queue[1:] {
+			for _, i := range dependents[queue[0]] {
+				if !seen[i] {
+					seen[i], queue = true, append(queue, i)
+				}
+			}
+			if queue[0] >= len(f.state.Entries) {
+				continue // It only stands for a group.
+			}
+			if e := f.state.Entries[queue[0]]; e.IsReal() && !f.run.ends(e) && e.Type.Package() == old.Type.Package() {
+				if addresses = append(addresses, e.Address); e.Protect {
+					level = plan.Review
+				}
+				f.learnt.suspects[e.URN] = cmp.Or(f.learnt.suspects[e.URN], Suspicion{Address: e.Address, Of: c.Address, Tie: Dependent})
+			}
+		}
+		if level == plan.Review {
+			help += ". One of them is protected, so approve this plan at the prompt or with --approve"
+		}
+		if slices.Sort(addresses); len(addresses) > 0 {
+			f.learnt.notice(level, kindReplace, c.Address, help,
+				"%s is deleted before it is created again, and its service may drop what depends on it: %s", c.Address, words.Few(addresses, 5))
+		}
+	}
 }
 
 func (d *dryRun) keepsValue(e *ledger.Entry, name resource.PropertyKey, source *outcome) bool {

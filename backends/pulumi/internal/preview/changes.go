@@ -59,6 +59,9 @@ func (d *dryRun) conclude(ctx context.Context, preview *backends.Preview, moves 
 	if len(f.found.Steps)+len(d.late)+len(d.state.Record.Held) > 0 {
 		preview.Order.Objects = d.state.Objects()
 	}
+	f.suspectDependents()
+	f.reviewInstalled()
+	f.awaitDeferredAdopters()
 	f.gatherRules()
 	preview.Lookups, preview.Reads = d.lookups, d.walk.Reads()
 	preview.OutputsBefore, preview.OutputsAfter = d.state.Outputs(), d.walk.Outputs()

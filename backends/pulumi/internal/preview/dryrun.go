@@ -125,12 +125,12 @@ func runDry(ctx context.Context, s *stack.Stack, state *ledger.Ledger, learnt *a
 	s.UseCurrentPlugins(unprotected, s.IsUnused)
 	err := s.Engine.Preview(ctx, engine.Run{
 		Snapshot: unprotected.Bare(), Parallel: options.Parallel, Finished: d.finished, Log: d.report.Log,
-		Credentials: d.report.Credentials, SecretID: d.walk.SecretID,
+		Credentials: d.report.Credentials, SecretID: d.walk.SecretID, Retains: state.Retains,
 		Program: func(inline *pulumi.Context) error {
 			if err := d.walk.Run(ctx, inline); err != nil {
 				return err
 			}
-			// What is not registered is deleted, which needs no engine to tell.
+			// Halting keeps the engine from previewing deletes. See the package's comment.
 			return engine.ErrHalt
 		},
 	})

@@ -79,8 +79,8 @@ func (d *dryRun) followObjects() (again bool, err error) {
 	inv, homes := d.inventory(), map[resource.URN]ledger.Home{}
 	claim := func(o *outcome, same []*ledger.Entry) bool {
 		for _, e := range same {
-			if _, claimed := homes[e.URN]; !claimed && d.givesUp(inv, e) {
-				homes[e.URN] = d.homeOf(o)
+			if !d.learnt.followed[e] && d.givesUp(inv, e) {
+				homes[e.URN], d.learnt.followed[e] = d.homeOf(o), true
 				return true
 			}
 		}
@@ -88,9 +88,14 @@ func (d *dryRun) followObjects() (again bool, err error) {
 	}
 	for _, o := range d.creations() {
 		urn, same := o.last.URN, inv.Same(nil, d.planned(o))
-		if !slices.Contains(same, d.state.Existing(urn)) {
+		switch own := d.state.Existing(urn); {
+		case !slices.Contains(same, own):
 			claim(o, same)
-		} else if o.deletedAt == 0 && o.last.New.Provider == d.state.Existing(urn).Provider && !d.createsFirst(urn) && !d.learnt.deleteFirst[urn] {
+		case o.last.New.Provider != own.Provider:
+		case o.last.New.RetainOnDelete && !own.RetainOnDelete:
+			// An object that keeps its name and must not be deleted can only be updated. See engine.Run's Retains.
+			own.RetainOnDelete, again = true, true
+		case o.deletedAt == 0 && !d.createsFirst(urn) && !d.learnt.deleteFirst[urn]:
 			// Its replacement has its name, so the two cannot stand side by side.
 			d.learnt.deleteFirst[urn], again = true, true
 		}

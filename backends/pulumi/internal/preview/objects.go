@@ -66,3 +66,20 @@ func (d *dryRun) creations() []*outcome {
 	slices.SortFunc(found, func(a, b *outcome) int { return strings.Compare(string(a.last.URN), string(b.last.URN)) })
 	return found
 }
+
+// kept indexes the objects that the program will have: those that stay, are adopted or are created.
+func (d *dryRun) kept(inv *stack.Inventory) *rules.Index[*outcome] {
+	index := rules.NewIndex[*outcome](d.stack.Aliases)
+	for urn, o := range d.outcomes {
+		switch {
+		case !o.registered() || o.place.Role != ledger.Object:
+		case o.imported != nil:
+			index.Add(o, stack.ObjectOf(o.imported.New, d.siteOf(o)))
+		case o.creates():
+			index.Add(o, d.planned(o))
+		default:
+			index.Add(o, inv.Objects[d.state.Existing(urn)])
+		}
+	}
+	return index
+}

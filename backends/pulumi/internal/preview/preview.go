@@ -3,6 +3,9 @@
 //	stored state ─▶ refresh ─▶ declared moves ─▶ dry run ─▶ findings ─▶ Result
 //	                                              ▲    │
 //	                                              └────┘ adjustments: follow an object, defer a package, …
+//
+// The engine previews creates, updates and replacements. It is never asked about deletes: an entry
+// that the dry run has not registered is one, and findings.removed makes its change.
 package preview
 
 import (
@@ -82,7 +85,7 @@ func Run(ctx context.Context, s *stack.Stack, options backends.PreviewOptions) (
 // adjust acts on what the dry run has shown, and reports whether another is needed. Each step that finds
 // something makes the later ones wait for that, since it changes what they would see.
 func (d *dryRun) adjust() (again bool, err error) {
-	if d.postponeBlind() {
+	if d.postponeBlind() || d.postponeUndecided() {
 		return true, nil
 	}
 	if again, err = d.followObjects(); again || err != nil {

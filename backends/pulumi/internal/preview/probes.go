@@ -79,6 +79,7 @@ func (f *findings) probeProviders(ctx context.Context) error {
 	if err := f.stack.CheckCredentials(f.state, deleted); err != nil {
 		return err
 	}
+	f.reviewDroppedCredentials()
 	for _, p := range f.probes() {
 		if !p.Config.Known() {
 			f.unprobed = append(f.unprobed, p)
@@ -120,6 +121,18 @@ func (f *findings) probeProviders(ctx context.Context) error {
 		}
 	}
 	return ctx.Err()
+}
+
+// reviewDroppedCredentials is for a provider that stays declared and loses its credentials. No read could show whether
+// it still logs in to the same account: another may well have objects of the same names.
+func (f *findings) reviewDroppedCredentials() {
+	for _, e := range f.state.Entries {
+		provider := f.state.PlaceOf(e.ProviderURN())
+		if e.IsReal() && f.state.Record.Credentials[provider.Address] && !f.stack.HasCredentials(f.state, provider) {
+			f.learnt.notice(plan.Review, kindProvider, provider.Address, "if that is the same account, approve this plan at the prompt or with --approve",
+				"%s no longer has `credentials`, and will reach its objects as its `config` and the environment say", provider.Address)
+		}
+	}
 }
 
 const staysHelp = "objects do not follow a provider to another region, account or server. " +

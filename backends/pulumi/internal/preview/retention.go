@@ -14,6 +14,7 @@ import (
 // The engine only forgets an entry that has RetainOnDelete, and leaves its object. This file sets that
 // on every entry whose object must stay: because the spec says so, or because another address has it too.
 
+// goes reports whether the entry has left the spec, replaced whether its address gets a new object, and ends whether either is so.
 func (d *dryRun) goes(e *ledger.Entry) bool {
 	_, deferred := d.deferred()[e.Owner.Node()]
 	return d.outcomes[e.URN].goes(e, deferred)
@@ -21,7 +22,6 @@ func (d *dryRun) goes(e *ledger.Entry) bool {
 
 func (d *dryRun) replaced(e *ledger.Entry) bool { return d.outcomes[e.URN].replaces(e) }
 
-// ends reports whether the plan is done with the entry's object.
 func (d *dryRun) ends(e *ledger.Entry) bool { return d.goes(e) || d.replaced(e) }
 
 // retainAsDeclared heeds a retainOnDelete that comes with the very change that would delete the object.
@@ -97,7 +97,7 @@ func (f *findings) suspectNamesakes(inv *stack.Inventory, deleted *ledger.Entry)
 	var addresses []string
 	for _, e := range inv.SameID(inv.Objects[deleted]) {
 		if !f.run.ends(e) {
-			addresses, f.learnt.suspects[e.URN] = append(addresses, e.Address), Suspicion{Of: deleted.Address, SharesID: true}
+			addresses, f.learnt.suspects[e.URN] = append(addresses, e.Address), Suspicion{Address: e.Address, Of: deleted.Address, Tie: SameID}
 		}
 	}
 	if slices.Sort(addresses); len(addresses) > 0 {

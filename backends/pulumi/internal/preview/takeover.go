@@ -70,5 +70,5 @@ func (f *findings) reviewTakeover(o *outcome) {
 		help = "take it out of what the package makes, and declare it as a resource with `adopt`; or give it another name"
 	}
 	f.learnt.notice(plan.Review, kindAdopt, o.place.Address, help+". To own it, and delete it with the resource, approve this plan at the prompt or with --approve",
-		"%s would take over the %s %s, which exists and is not this stack's", o.place.Address, object.Type[strings.LastIndexByte(object.Type, ':')+1:], id)
+		"%s would take over the %s %s, which exists and is no resource of this stack", o.place.Address, object.Type[strings.LastIndexByte(object.Type, ':')+1:], id)
 }

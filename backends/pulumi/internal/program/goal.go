@@ -29,8 +29,8 @@ type Goal struct {
 	Unknown []addr.Address
 }
 
-// KeepAdopted keeps platc from deleting an object that it did not create, unless the spec says to.
-func (g *Goal) KeepAdopted(adopted bool) {
+// RetainIfAdopted sets retainOnDelete for an object that platc did not create, unless the spec has that key.
+func (g *Goal) RetainIfAdopted(adopted bool) {
 	if adopted && g.Options.RetainOnDelete == nil {
 		g.Options.RetainOnDelete = &adopted
 	}

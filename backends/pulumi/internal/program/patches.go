@@ -18,6 +18,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/platc/platc/backends/pulumi/internal/property"
+	"github.com/platc/platc/backends/pulumi/internal/rules"
 	"github.com/platc/platc/compiler"
 	"github.com/platc/platc/internal/model/redact"
 	"github.com/platc/platc/internal/model/value"
@@ -103,6 +104,10 @@ func (p *patcher) patch(owner parent, request *pulumirpc.TransformRequest, respo
 		return err
 	}
 	before := property.FromMap(properties)
+	// A package may decode text that it is given, and no Kubernetes object has any use for an asset.
+	if (rules.Object{Type: request.GetType()}).TakesOver() && before.Holds(value.Value.LooksSpecial) {
+		return fmt.Errorf("its child %s holds a map with the key %s, which Pulumi takes for a file", request.GetName(), value.SignatureKey)
+	}
 	after, patched, err := p.values.PatchChild(owner.goal.Address, request.GetType(), before)
 	if err != nil {
 		return err

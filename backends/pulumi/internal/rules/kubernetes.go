@@ -114,3 +114,24 @@ func KeptByReplacement(outputs value.Value) value.Value {
 	}
 	return name(outputs).With(value.Path{{Key: "metadata"}}, name(outputs.Get("metadata"))) // A Helm release has its name at the top.
 }
+
+// Installed lists the objects of a Helm release, as if they were planned. Helm deletes them with the release.
+func (o Object) Installed() (objects []Object) {
+	if o.Type != shape.ReleaseToken {
+		return nil
+	}
+	names := o.Outputs.Get("resourceNames")
+	for _, key := range names.Keys() { // such as Deployment.apps/apps/v1
+		qualified, _, _ := strings.Cut(key, "/")
+		kind, group, _ := strings.Cut(qualified, ".")
+		for _, id := range names.Get(key).Items() {
+			namespace, name, found := strings.Cut(id.Text(), "/")
+			if !found {
+				namespace, name = o.Outputs.Get("status").Get("namespace").Text(), id.Text()
+			}
+			metadata := value.Map(fields{"namespace": value.String(namespace), "name": value.String(name)})
+			objects = append(objects, Object{Type: "kubernetes:" + cmp.Or(group, "core") + "/any:" + kind, Site: o.Site, Inputs: value.Map(fields{"metadata": metadata})})
+		}
+	}
+	return objects
+}

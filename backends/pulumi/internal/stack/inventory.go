@@ -63,14 +63,14 @@ func (inv *Inventory) Twins(e *ledger.Entry) []*ledger.Entry { return inv.Same(e
 func (s *Stack) SiteOf(state *ledger.Ledger, provider ledger.Place, pkg string, config value.Value) (site rules.Site) {
 	config = config.Without(value.Path{{Key: "version"}})
 	credentials, err := s.CredentialsOf(state, provider)
-	if text, _ := json.Marshal(config.Revealed()); config.Known() {
-		site.Provider = pkg + string(text)
-		if err != nil || !credentials.IsNull() {
-			site.Provider += provider.Address // Its login may pick another account than that of an equal config.
-		}
-	}
+	// A login may pick the account, so it is part of the site. That is never stored or shown.
 	if credentials.Len() > 0 {
 		config = property.Overlay(config, credentials)
+	}
+	if text, _ := json.Marshal(config.Revealed()); config.Known() {
+		if site.Provider = pkg + string(text); err != nil {
+			site.Provider += provider.Address
+		}
 	}
 	if pkg == "kubernetes" && err == nil {
 		site.Cluster = rules.ClusterOf(config, s.Root, os.Getenv("KUBECONFIG"))
