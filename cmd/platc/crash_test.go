@@ -64,7 +64,10 @@ func TestCrash(t *testing.T) {
 			store, keys, tally := startStore(t, kind), t.TempDir(), newTally(t)
 			for done, all := 0, (cases+1)/2; done < all; done += killsOfOneStack {
 				t.Run(fmt.Sprint("from ", done), func(t *testing.T) {
-					t.Parallel()
+					// A parallel subtest queues behind all other tests, and an idle S3 server starts to spin after some minutes.
+					if all > killsOfOneStack {
+						t.Parallel()
+					}
 					random := rand.New(rand.NewPCG(seed, uint64(2*done+stream)))
 					m := newMachine(t, store, fmt.Sprint("u", done))
 					if kind == "files" {
