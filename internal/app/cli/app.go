@@ -8,8 +8,8 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/platc/platc/backends/pulumi"
 	"github.com/platc/platc/compiler"
+	"github.com/platc/platc/internal/app/control"
 	"github.com/platc/platc/internal/app/view"
 	"github.com/platc/platc/internal/app/workspace"
 	"github.com/platc/platc/internal/model/diag"
@@ -31,22 +31,17 @@ type app struct {
 	// display is the progress display, while there is one.
 	display atomic.Pointer[view.Progress]
 
-	workspace *workspace.Workspace
-	backend   *pulumi.Backend
+	platform *control.Platform
 }
 
-// open finds and compiles the platform, and fills in the options' Env and Schemas. It starts no engine.
-// Mistakes in the spec are no error: they are in the workspace's Problems.
-func (a *app) open(o workspace.Options) (*workspace.Workspace, error) {
-	root, err := workspace.Find(a.dir)
-	if err != nil {
+// open compiles the platform, in place of any that was opened before. See control.Open.
+func (a *app) open(o workspace.Options) (_ *workspace.Workspace, err error) {
+	a.close()
+	o.Env = a.env
+	if a.platform, err = control.Open(a.dir, o); err != nil {
 		return nil, err
 	}
-	a.close()
-	a.backend = pulumi.New(root, a.getenv("PLATC_PULUMI"))
-	o.Env, o.Schemas = a.env, a.backend.Schemas()
-	a.workspace, err = workspace.Open(root, o)
-	return a.workspace, err
+	return a.platform.Workspace, nil
 }
 
 // program binds the one stack that text names, for a command that reads no state and needs no credentials.
@@ -63,13 +58,10 @@ func (a *app) program(text string) (*compiler.Program, error) {
 }
 
 func (a *app) close() {
-	if a.workspace != nil {
-		a.workspace.Close()
+	if a.platform != nil {
+		a.platform.Close()
+		a.platform = nil
 	}
-	if a.backend != nil {
-		a.backend.Close()
-	}
-	a.workspace, a.backend = nil, nil
 }
 
 func (a *app) getenv(name string) string {
@@ -79,10 +71,11 @@ func (a *app) getenv(name string) string {
 
 // diagnose writes diagnostics with their lines of the spec.
 func (a *app) diagnose(w io.Writer, problems diag.List) error {
-	if a.workspace == nil {
+	if a.platform == nil {
 		return diag.Render(w, problems, nil, a.style(w).Color)
 	}
-	return diag.Render(w, a.workspace.Catalog.Conceal(problems), a.workspace.Platform.Line, a.style(w).Color)
+	files := a.platform.Workspace
+	return diag.Render(w, files.Catalog.Conceal(problems), files.Platform.Line, a.style(w).Color)
 }
 
 // invocation starts a command line that works on the same platform as this one.
@@ -143,5 +136,5 @@ func (a *app) progress(e progress.Event) {
 	}
 }
 
-// aside takes the display away while work prints or prompts. It is for the jobs of showProgress, one at a time.
+// aside takes the display away while work prints or prompts. Stacks that run under showProgress call it, and take turns.
 func (a *app) aside(work func()) { a.display.Load().Suspend(work) }

@@ -1,15 +1,13 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/spf13/cobra"
 
-	"github.com/platc/platc/internal/app/deploy"
+	"github.com/platc/platc/internal/app/control"
 	"github.com/platc/platc/internal/app/fleet"
 	"github.com/platc/platc/internal/model/plan"
 )
@@ -34,7 +32,7 @@ func newApplyCommand(a *app) *cobra.Command {
 func withApplyFlags(a *app, o applyOptions, cmd *cobra.Command) *cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if o.stacks = args; len(args) == 0 && o.planFile == "" {
-			return usagef("%s needs STACKS, such as user1/prod, or '*/*' for all", cmd.Name())
+			return control.Usagef("%s needs STACKS, such as user1/prod, or '*/*' for all", cmd.Name())
 		}
 		return runApply(cmd.Context(), a, o)
 	}
@@ -55,77 +53,63 @@ func runApply(ctx context.Context, a *app, o applyOptions) error {
 	if err != nil {
 		return err
 	}
-	var saved savedPlan
-	var targets []fleet.Target
-	if o.planFile == "" {
-		targets, err = o.targets(ctx, f, o.destroy)
-	} else if saved, err = o.adopt(); err == nil {
-		targets, err = saved.targets(ctx, f, o.planning)
+	approval := control.Approval{Digest: o.approve}
+	if o.planFile != "" {
+		approval.Saved = &control.Saved{Name: o.planFile}
+		if approval.Saved.Plan, err = loadPlan(o.planFile); err != nil {
+			return err
+		}
 	}
+	apply, err := control.Start(ctx, f, o.request(a), approval)
 	if err != nil {
 		return err
 	}
-	run, err := o.start(ctx, a, f, targets)
-	if err != nil {
-		return err
-	}
-	if o.yes && o.approve == "" && o.planFile == "" {
-		err = applyUnreviewed(ctx, a, run, len(targets) == 1)
+	if o.yes && !approval.Given() {
+		err = applyUnreviewed(ctx, a, apply)
 	} else {
-		err = applyReviewed(ctx, a, run, approval{app: a, applyOptions: o, saved: saved})
+		err = applyReviewed(ctx, a, o, apply, a.furtherRounds(approval))
 	}
-	return errors.Join(err, run.Close())
+	return errors.Join(err, apply.Close())
 }
 
 // applyUnreviewed ignores a stdout that cannot be written to: that is no reason to stop halfway.
-func applyUnreviewed(ctx context.Context, a *app, run *fleet.Run, single bool) error {
+func applyUnreviewed(ctx context.Context, a *app, apply *control.Apply) (err error) {
+	stacks := len(apply.Outcomes())
 	show := func(s *plan.Stack) { a.aside(func() { _ = a.writePlan(plan.New(s), "text", "") }) }
-	planned := show
-	if !single {
-		planned = func(*plan.Stack) {}
+	showFirst := show
+	if stacks != 1 {
+		showFirst = func(*plan.Stack) {}
 	}
 	a.writing.Store(true)
-	a.showProgress(func() {
-		run.Roll(ctx, planned, func(_ context.Context, next *deploy.Proposal) error {
-			show(next.Plan)
-			return deploy.Refusal(next.Plan, deploy.Unreviewed)
-		})
-	})
-	if !single {
-		// Only now can stacks with the same change be shown together.
-		ran := slices.DeleteFunc(run.Plans().Stacks, func(s *plan.Stack) bool { return s.Error != "" })
-		if len(ran) > 0 || len(run.Outcomes()) == 0 {
-			_ = a.writePlan(plan.New(ran...), "text", "")
-		}
+	var planned []*plan.Stack
+	a.showProgress(func() { planned, err = apply.Roll(ctx, showFirst, show) })
+	// Only now can stacks with the same change be shown together.
+	if stacks == 0 || stacks > 1 && len(planned) > 0 {
+		_ = a.writePlan(plan.New(planned...), "text", "")
 	}
-	return a.conclude(run)
+	a.conclude(apply.Outcomes())
+	return err
 }
 
-func applyReviewed(ctx context.Context, a *app, run *fleet.Run, by approval) (err error) {
-	var p *plan.Plan
-	a.showProgress(func() {
-		if err = run.Lock(ctx); err == nil {
-			p = run.Plan(ctx)
-		}
-	})
-	if err = cmp.Or(ctx.Err(), err); err != nil {
+func applyReviewed(ctx context.Context, a *app, o applyOptions, apply *control.Apply, furtherRounds control.Ask) (err error) {
+	var proposed *control.Proposed
+	a.showProgress(func() { proposed, err = apply.Propose(ctx) })
+	if err != nil {
 		return err
 	}
-	if !worthShowing(p) {
-		return run.Err()
-	}
-	if err := by.first(ctx, p, run.NeedsApproval()); err != nil {
-		return errors.Join(run.Err(), err)
+	approved, err := a.approve(ctx, o, proposed)
+	if err != nil {
+		return err
 	}
 	a.writing.Store(true)
-	a.showProgress(func() { run.Apply(ctx, by.next) })
-	return a.conclude(run)
+	a.showProgress(func() { err = approved.Run(ctx, furtherRounds) })
+	a.conclude(apply.Outcomes())
+	return err
 }
 
-func (a *app) conclude(run *fleet.Run) error {
-	if outcomes := run.Outcomes(); len(outcomes) == 1 && outcomes[0].Err == nil {
+func (a *app) conclude(outcomes []fleet.Outcome) {
+	if len(outcomes) == 1 && outcomes[0].Err == nil {
 		fmt.Fprintf(a.out, "\n%s: %s.\n", outcomes[0].Stack, outcomes[0].Result)
 	}
-	a.closingTable(a.out, run)
-	return run.Err()
+	a.closingTable(a.out, outcomes)
 }

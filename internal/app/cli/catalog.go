@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/platc/platc/internal/app/control"
 	"github.com/platc/platc/internal/app/explain"
 	"github.com/platc/platc/internal/app/view"
 	"github.com/platc/platc/internal/model/diag"
@@ -77,5 +78,5 @@ func pickEntry(entries []explain.Entry, name string) ([]explain.Entry, error) {
 	if meant, ok := diag.Closest(name, names); ok {
 		help = "did you mean " + meant + "?"
 	}
-	return nil, usagef("the catalog has no %q; %s", name, help)
+	return nil, control.Usagef("the catalog has no %q; %s", name, help)
 }

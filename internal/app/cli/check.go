@@ -65,23 +65,17 @@ func runCheck(ctx context.Context, a *app, o checkOptions) error {
 }
 
 func findProblems(ctx context.Context, a *app, o checkOptions) (problems diag.List, checked int, err error) {
-	w, err := a.open(workspace.Options{Orders: o.orders, CheckOnly: true})
-	if err != nil {
+	if _, err := a.open(workspace.Options{Orders: o.orders, CheckOnly: true}); err != nil {
 		return nil, 0, err
 	}
-	stacks, err := w.Select(o.stacks)
-	if err != nil {
-		return nil, 0, err
-	}
-	problems, err = w.Check(ctx, stacks)
-	return problems, len(stacks), err
+	return a.platform.Check(ctx, o.stacks)
 }
 
 // repositoryPaths names each file from the root of its own repository, since the orders may be in another checkout.
 func (a *app) repositoryPaths(orders string) func(string) string {
 	platformDir, ordersDir := "", inRepository(orders, orders)
-	if a.workspace != nil {
-		platformDir = inRepository(a.workspace.Root, a.dir)
+	if a.platform != nil {
+		platformDir = inRepository(a.platform.Workspace.Root, a.dir)
 	}
 	return func(file string) string {
 		if orders != "" && path.Dir(file) == path.Clean(filepath.ToSlash(orders)) {

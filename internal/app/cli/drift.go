@@ -7,6 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/platc/platc/internal/app/control"
+	"github.com/platc/platc/internal/app/deploy"
 	"github.com/platc/platc/internal/app/fleet"
 	"github.com/platc/platc/internal/app/view"
 	"github.com/platc/platc/internal/model/plan"
@@ -42,21 +44,22 @@ func runDrift(ctx context.Context, a *app, o driftOptions) error {
 	if err != nil {
 		return err
 	}
-	targets, err := o.targets(ctx, f, false)
+	targets, err := f.Select(ctx, o.picked(), false)
 	if err != nil {
 		return err
 	}
-	run, err := a.startRun(ctx, f, targets, fleet.Options{})
+	run, err := f.Start(ctx, targets, fleet.Options{Options: deploy.Options{Progress: a.progress, Kill: a.kill}})
 	if err != nil {
 		return err
 	}
+	_ = a.diagnose(a.errOut, run.Warnings)
 	var p *plan.Plan
 	a.showProgress(func() { p = run.Drift(ctx) })
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	a.closingTable(a.errOut, run)
-	if o.format != "text" || worthShowing(p) {
+	a.closingTable(a.errOut, run.Outcomes())
+	if o.format != "text" || !control.AllFailed(p) {
 		err = written(view.Drift(a.out, p, o.format, view.Options{Style: a.style(a.out)}))
 	}
 	if err = cmp.Or(run.Err(), err); err == nil && o.exitCode && slices.ContainsFunc(p.Stacks, func(s *plan.Stack) bool { return len(s.Drift) > 0 }) {

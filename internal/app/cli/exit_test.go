@@ -27,7 +27,7 @@ func inStacks(changed bool, errs ...error) error {
 func noEnv(string) (string, bool) { return "", false }
 
 func TestExitCodes(t *testing.T) {
-	failure, refusal := &backends.Failure{Message: "no"}, refused("no")
+	failure, refusal := &backends.Failure{Message: "no"}, deploy.Refusef("no")
 	mistake, partial := diag.List{{Message: "no"}}, &deploy.PartialError{Cause: refusal}
 	for name, c := range map[string]struct {
 		err  error

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/platc/platc/internal/app/control"
 	"github.com/platc/platc/internal/app/starter"
 )
 
@@ -34,7 +35,7 @@ func runInit(a *app, dir string) error {
 	}
 	names, err := starter.Init(dir)
 	if taken, ok := errors.AsType[*fs.PathError](err); ok && errors.Is(err, fs.ErrExist) {
-		return usagef("%s is there already, so nothing was written; name a new folder", taken.Path)
+		return control.Usagef("%s is there already, so nothing was written; name a new folder", taken.Path)
 	} else if err != nil {
 		return err
 	}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/platc/platc/internal/app/control"
 	"github.com/platc/platc/internal/app/starter"
 	"github.com/platc/platc/internal/app/view"
 	"github.com/platc/platc/internal/app/workspace"
@@ -36,7 +37,7 @@ Without a stage the order is for all of the user's stages. A value is read as YA
 		ValidArgsFunction: a.completeOrder,
 		RunE: func(_ *cobra.Command, args []string) error {
 			if err := readOrder(&edit, args); err != nil {
-				return usageError{err}
+				return control.Usage(err)
 			}
 			return runOrder(a, edit)
 		},

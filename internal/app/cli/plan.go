@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/platc/platc/internal/app/deploy"
+	"github.com/platc/platc/internal/app/control"
 	"github.com/platc/platc/internal/app/fleet"
 	"github.com/platc/platc/internal/app/view"
 	"github.com/platc/platc/internal/app/workspace"
@@ -51,30 +51,22 @@ func runPlan(ctx context.Context, a *app, o planOptions) error {
 	if err != nil {
 		return err
 	}
-	targets, err := o.targets(ctx, f, o.destroy)
+	p, run, err := control.Plan(ctx, f, o.request(a), a.showProgress)
 	if err != nil {
-		return err
-	}
-	run, err := o.start(ctx, a, f, targets)
-	if err != nil {
-		return err
-	}
-	var p *plan.Plan
-	a.showProgress(func() { p = run.Plan(ctx) })
-	if err := ctx.Err(); err != nil {
 		return err
 	}
 	_ = a.diagnose(a.errOut, run.UnmatchedPatches())
-	a.closingTable(a.errOut, run)
-	a.warnOfOrphans(ctx, f, o.stacks, targets)
+	a.closingTable(a.errOut, run.Outcomes())
+	a.warnOfOrphans(ctx, f, o.stacks, run.Members())
 	var unsaved, unwritten error
 	if o.out != "" {
 		unsaved = savePlan(o.out, p)
 	}
-	if o.format != "text" || worthShowing(p) {
+	// As text, a plan in which every stack failed would only repeat the errors on stderr.
+	if o.format != "text" || !control.AllFailed(p) {
 		unwritten = a.writePlan(p, o.format, o.command(a))
 	}
-	if err := errors.Join(unsaved, run.Err(), refusals(p, deploy.Showing)); err != nil || unwritten != nil {
+	if err := errors.Join(unsaved, control.Faults(p, run)); err != nil || unwritten != nil {
 		return cmp.Or(err, unwritten)
 	}
 	if o.exitCode && slices.ContainsFunc(p.Stacks, (*plan.Stack).HasChanges) {
@@ -83,9 +75,10 @@ func runPlan(ctx context.Context, a *app, o planOptions) error {
 	return nil
 }
 
-// warnOfOrphans keeps a plan of many stacks from passing for one of all that is deployed.
+// warnOfOrphans names the deployed stacks whose user file is gone. A plan of all stacks leaves them out,
+// and its reader would otherwise take it for a plan of everything that exists.
 func (a *app) warnOfOrphans(ctx context.Context, f *fleet.Fleet, stacks []string, planned []fleet.Target) {
-	patterns, _ := workspace.ParsePatterns(stacks) // they have picked the targets
+	patterns, _ := workspace.ParsePatterns(stacks) // they were parsed before, to pick the stacks
 	if len(patterns) > 0 && !slices.ContainsFunc(patterns, func(p workspace.Pattern) bool { return !p.Exact() }) {
 		return
 	}
@@ -104,11 +97,6 @@ func (a *app) warnOfOrphans(ctx context.Context, f *fleet.Fleet, stacks []string
 		a.warn("still deployed, but named by no user file and so not in this plan: %s; see `%s`",
 			words.Few(names, 5), shellWords(a.invocation("status")...))
 	}
-}
-
-// worthShowing is false for a plan that would only repeat the errors on stderr.
-func worthShowing(p *plan.Plan) bool {
-	return len(p.Stacks) == 0 || slices.ContainsFunc(p.Stacks, func(s *plan.Stack) bool { return s.Error == "" })
 }
 
 func (a *app) writePlan(p *plan.Plan, format, command string) error {

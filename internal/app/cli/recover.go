@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/platc/platc/backends"
+	"github.com/platc/platc/internal/app/control"
 	"github.com/platc/platc/internal/app/view"
 	"github.com/platc/platc/internal/model/addr"
 )
@@ -67,8 +68,8 @@ func runRecover(ctx context.Context, a *app, o recoverOptions) (err error) {
 		if err := stack.Unlock(ctx); err != nil {
 			return err
 		}
-		for _, holder := range status.Holders {
-			fmt.Fprintf(a.out, "Cleared the lock of %s.\n", view.Escape(holder.String()))
+		for _, owner := range status.Holders {
+			fmt.Fprintf(a.out, "Cleared the lock of %s.\n", view.Escape(owner.String()))
 		}
 		if unreadable != nil {
 			fmt.Fprintf(a.out, "Cleared any lock of %s.\n", name)
@@ -114,10 +115,10 @@ func (o recoverOptions) adoptions(status backends.Status) (map[string]string, er
 			}
 		}
 		if _, twice := adopt[address]; twice || slices.Contains(o.retry, address) {
-			return nil, usagef("%s is settled twice", address)
+			return nil, control.Usagef("%s is settled twice", address)
 		}
 		if !ok {
-			return nil, usagef("--adopt takes ADDRESS=ID, not %q", text)
+			return nil, control.Usagef("--adopt takes ADDRESS=ID, not %q", text)
 		}
 		adopt[address] = id
 	}
@@ -133,8 +134,8 @@ func (a *app) openMatters(name addr.Stack, status backends.Status) (lines []stri
 	command := func(flags ...string) string {
 		return shellWords(slices.Concat(a.invocation("recover"), []string{name.String()}, flags)...)
 	}
-	for _, holder := range status.Holders {
-		lines = append(lines, "locked by "+holder.String(), "  if that run is gone: "+command("--unlock"))
+	for _, owner := range status.Holders {
+		lines = append(lines, "locked by "+owner.String(), "  if that run is gone: "+command("--unlock"))
 	}
 	for _, u := range status.Unfinished {
 		if !u.Blocks {

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/platc/platc/backends"
+	"github.com/platc/platc/internal/app/control"
 	"github.com/platc/platc/internal/app/deploy"
 	"github.com/platc/platc/internal/app/fleet"
 	"github.com/platc/platc/internal/app/view"
@@ -116,7 +117,7 @@ func (a *app) report(cmd *cobra.Command, err error) {
 		}
 		fmt.Fprintln(a.errOut, label, c)
 	}
-	if has[usageError](err) {
+	if has[control.UsageError](err) {
 		fmt.Fprintf(a.errOut, "Run `%s --help` for usage.\n", cmd.CommandPath())
 	}
 	if all.interrupted {

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/platc/platc/backends/pulumi"
+	"github.com/platc/platc/internal/app/control"
 	_ "github.com/platc/platc/internal/system/heapfloor" // for a quicker start
 )
 
@@ -49,7 +50,7 @@ func (a *app) run(ctx context.Context, args []string) int {
 	}
 	cmd, err := root.ExecuteContextC(ctx)
 	if err != nil && !started {
-		err = usageError{err}
+		err = control.Usage(err)
 	}
 	a.report(cmd, err)
 	if err != nil && ctx.Err() != nil {
@@ -112,7 +113,9 @@ STACKS is any number of user1/prod, user1, '*/prod' or '*/*'.`,
 	root.InitDefaultCompletionCmd()
 	if completion, _, err := root.Find([]string{"completion"}); err == nil {
 		completion.Example = "  source <(platc completion bash)"
-		completion.RunE = func(*cobra.Command, []string) error { return usagef("completion needs bash, zsh, fish or powershell") }
+		completion.RunE = func(*cobra.Command, []string) error {
+			return control.Usagef("completion needs bash, zsh, fish or powershell")
+		}
 	}
 	// Its help on an unknown command succeeds too.
 	root.InitDefaultHelpCmd()

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/platc/platc/internal/app/control"
 	"github.com/platc/platc/internal/app/starter"
 	"github.com/platc/platc/internal/app/workspace"
 	"github.com/platc/platc/schemas"
@@ -58,7 +59,7 @@ func printSchema(a *app, name string) error {
 			return err
 		}
 	} else if !known {
-		return usagef("there is no schema %q; use %s", name, either(schemaNames()))
+		return control.Usagef("there is no schema %q; use %s", name, either(schemaNames()))
 	}
 	_, err := a.out.Write(text)
 	return err

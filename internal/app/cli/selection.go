@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"slices"
 	"strconv"
 	"time"
 
@@ -46,48 +45,15 @@ func (s *selection) flags(cmd *cobra.Command) {
 	cmd.Flags().Var(&s.shard, "shard", "Keep part I of N of the stacks, counted from 1")
 }
 
+func (s selection) picked() fleet.Selection {
+	return fleet.Selection{Stacks: s.stacks, ChangedSince: s.changedSince, Shard: s.shard.Shard}
+}
+
 func (a *app) openFleet(s selection) (*fleet.Fleet, error) {
-	w, err := a.open(workspace.Options{Orders: s.orders})
-	if err != nil {
+	if _, err := a.open(workspace.Options{Orders: s.orders}); err != nil {
 		return nil, err
 	}
-	return &fleet.Fleet{Workspace: w, Backend: a.backend, Jobs: int(s.jobs)}, nil
-}
-
-// targets gives the stacks that are picked. With stored, they need no user file.
-func (s selection) targets(ctx context.Context, f *fleet.Fleet, stored bool) (targets []fleet.Target, err error) {
-	if stored {
-		var patterns []workspace.Pattern
-		if patterns, err = workspace.ParsePatterns(s.stacks); err == nil {
-			targets, err = f.Locate(ctx, patterns)
-		}
-	} else {
-		var stacks []addr.Stack
-		stacks, err = f.Workspace.Select(s.stacks)
-		targets = f.Targets(stacks)
-	}
-	if err != nil {
-		return nil, err
-	}
-	if s.changedSince != "" {
-		changed, err := f.Workspace.ChangedSince(ctx, s.changedSince, stacksOf(targets))
-		if err != nil {
-			return nil, err
-		}
-		targets = slices.DeleteFunc(targets, func(t fleet.Target) bool {
-			_, found := slices.BinarySearchFunc(changed, t.Stack, f.Workspace.Compare)
-			return !found
-		})
-	}
-	return s.shard.Of(targets), nil
-}
-
-func stacksOf(targets []fleet.Target) []addr.Stack {
-	stacks := make([]addr.Stack, len(targets))
-	for i, t := range targets {
-		stacks[i] = t.Stack
-	}
-	return stacks
+	return a.platform.Fleet(int(s.jobs)), nil
 }
 
 // openStack gives the state of the one stack that text names. It needs neither the user's file nor sound components.
@@ -97,11 +63,11 @@ func (a *app) openStack(ctx context.Context, text string) (addr.Stack, backends.
 	if err != nil {
 		return addr.Stack{}, nil, err
 	}
-	targets, err := s.targets(ctx, f, true)
+	targets, err := f.Select(ctx, s.picked(), true)
 	if err != nil {
 		return addr.Stack{}, nil, err
 	}
-	name, err := workspace.Only(text, stacksOf(targets))
+	name, err := workspace.Only(text, fleet.StacksOf(targets))
 	if err != nil {
 		return addr.Stack{}, nil, err
 	}
@@ -109,21 +75,10 @@ func (a *app) openStack(ctx context.Context, text string) (addr.Stack, backends.
 	return name, stack, err
 }
 
-// startRun also shows the spec's warnings.
-func (a *app) startRun(ctx context.Context, f *fleet.Fleet, targets []fleet.Target, o fleet.Options) (*fleet.Run, error) {
-	o.Progress, o.Kill = a.progress, a.kill
-	run, err := f.Start(ctx, targets, o)
-	if err != nil {
-		return nil, err
-	}
-	_ = a.diagnose(a.errOut, run.Warnings)
-	return run, nil
-}
-
 // closingTable says how each stack came out.
-func (a *app) closingTable(to io.Writer, run *fleet.Run) {
+func (a *app) closingTable(to io.Writer, outcomes []fleet.Outcome) {
 	var rows [][]string
-	for _, o := range run.Outcomes() {
+	for _, o := range outcomes {
 		took := ""
 		if o.Took > 0 {
 			took = strconv.FormatFloat(o.Took.Round(100*time.Millisecond).Seconds(), 'f', 1, 64) + "s"

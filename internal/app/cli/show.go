@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/platc/platc/internal/app/control"
 	"github.com/platc/platc/internal/app/view"
 	"github.com/platc/platc/internal/model/plan"
 )
@@ -44,7 +45,7 @@ func runShow(a *app, o showOptions) error {
 	}
 	merged, err := plan.Merge(plans...)
 	if err != nil {
-		return usageError{err}
+		return control.Usage(err)
 	}
 	// A saved plan does not know the flags that it was made with, so it cannot say what applies it.
 	return a.writePlan(merged, o.format, "")
@@ -53,12 +54,12 @@ func runShow(a *app, o showOptions) error {
 func loadPlan(file string) (*plan.Plan, error) {
 	f, err := os.Open(file)
 	if err != nil {
-		return nil, usageError{err}
+		return nil, control.Usage(err)
 	}
 	defer f.Close()
 	p, err := plan.Read(f)
 	if err != nil {
-		return nil, usagef("%s: %v", file, err)
+		return nil, control.Usagef("%s: %v", file, err)
 	}
 	return p, nil
 }

@@ -113,8 +113,8 @@ func (a *app) writeStatusJSON(stored []fleet.Stored) error {
 			Stack: s.String(), Project: s.Project, Orphan: s.Orphan, Applied: history.Applied, Complete: history.Program != "", Resources: s.Status.Resources,
 			Components: sortedKeys(history.Components), Reads: sortedKeys(history.Reads), Locks: []lockStatus{}, Unfinished: []unfinishedWork{},
 		}
-		for _, holder := range s.Status.Holders {
-			stacks[i].Locks = append(stacks[i].Locks, lockStatus(holder))
+		for _, owner := range s.Status.Holders {
+			stacks[i].Locks = append(stacks[i].Locks, lockStatus(owner))
 		}
 		for _, u := range s.Status.Unfinished {
 			stacks[i].Unfinished = append(stacks[i].Unfinished, unfinishedWork{u.Address, u.What, u.Blocks})

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/platc/platc/internal/app/control"
 	"github.com/platc/platc/internal/app/explain"
 	"github.com/platc/platc/internal/app/view"
 	"github.com/platc/platc/internal/app/workspace"
@@ -34,12 +35,12 @@ func runWhy(a *app, stack string, subjects []string) error {
 	}
 	var answer explain.Answer
 	if len(subjects) == 1 {
-		answer, err = explain.Why(program, a.workspace.Platform, subjects[0])
+		answer, err = explain.Why(program, a.platform.Workspace.Platform, subjects[0])
 	} else {
-		answer, err = explain.Order(program, a.workspace.Platform, subjects[0], subjects[1])
+		answer, err = explain.Order(program, a.platform.Workspace.Platform, subjects[0], subjects[1])
 	}
 	if err != nil {
-		return usageError{err}
+		return control.Usage(err)
 	}
 	return a.writeAnswer(answer)
 }

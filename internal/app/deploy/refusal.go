@@ -1,13 +1,35 @@
 package deploy
 
 import (
+	"errors"
+	"fmt"
 	"strings"
 
 	"github.com/platc/platc/internal/model/plan"
 )
 
 // RefusedError means that nothing was changed, and why.
-type RefusedError struct{ Reasons []string }
+type RefusedError struct {
+	Reasons []string
+	// Stale means that the plan is no longer the one that was approved.
+	Stale bool
+}
+
+// ErrStale is in every RefusedError that is Stale.
+var ErrStale = errors.New("the plan has changed since it was approved")
+
+// Refusef makes a RefusedError with one reason.
+func Refusef(format string, args ...any) error {
+	return &RefusedError{Reasons: []string{fmt.Sprintf(format, args...)}}
+}
+
+// Stalef makes a RefusedError that is Stale.
+func Stalef(format string, args ...any) error {
+	return &RefusedError{Reasons: []string{fmt.Sprintf(format, args...)}, Stale: true}
+}
+
+// Is lets errors.Is find a stale plan among the refusals of many stacks.
+func (e *RefusedError) Is(target error) bool { return e.Stale && target == ErrStale }
 
 func (e *RefusedError) Error() string { return strings.Join(e.Reasons, "\n") }
 
@@ -27,7 +49,7 @@ const (
 	Showing Purpose = iota
 	// Reviewed is an apply that someone approved by digest, by file or at the prompt.
 	Reviewed
-	// Unreviewed is an apply that only --yes approves.
+	// Unreviewed is an apply whose plan no person has seen, as with --yes.
 	Unreviewed
 )
 

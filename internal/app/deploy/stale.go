@@ -14,9 +14,6 @@ const minDigest = 12
 
 // Stale gives a *RefusedError unless the plan is the approved one. With the saved plan it can say more of what differs.
 func Stale(approved string, saved, now *plan.Stack) error {
-	refuse := func(format string, args ...any) error {
-		return &RefusedError{Reasons: []string{now.Stack + ": " + fmt.Sprintf(format, args...)}}
-	}
 	const help = "\n  help: review the new plan, and approve that"
 	var differences []string
 	switch starts := strings.HasPrefix(now.Digest, approved); {
@@ -25,11 +22,11 @@ func Stale(approved string, saved, now *plan.Stack) error {
 		if differences = changeDifferences(saved, now); len(differences) == 0 {
 			return nil
 		}
-		return refuse("the saved plan has the right digest, but lists other changes%s%s", listed(differences), help)
+		return Stalef("%s: the saved plan has the right digest, but lists other changes%s%s", now.Stack, listed(differences), help)
 	case approved == "" && saved != nil:
-		return refuse("the saved file has no plan of this stack: it failed, or the file is a report of drift%s", help)
+		return Stalef("%s: the saved file has no plan of this stack: it failed, or the file is a report of drift%s", now.Stack, help)
 	case starts && saved == nil:
-		return refuse("%q is too short to approve a plan\n  help: give the whole digest, or at least its first %d characters", approved, minDigest)
+		return Refusef("%s: %q is too short to approve a plan\n  help: give the whole digest, or at least its first %d characters", now.Stack, approved, minDigest)
 	case saved != nil && len(saved.Basis) > 0:
 		differences = append(basisDifferences(saved.Basis, now.Basis), changeDifferences(saved, now)...)
 	default:
@@ -40,7 +37,7 @@ func Stale(approved string, saved, now *plan.Stack) error {
 			differences = []string{"most likely the platform's settings, or the changes that the providers find"}
 		}
 	}
-	return refuse("the plan has changed since it was approved (its digest is %s, not %s)%s%s", now.Digest, approved, listed(differences), help)
+	return Stalef("%s: the plan has changed since it was approved (its digest is %s, not %s)%s%s", now.Stack, now.Digest, approved, listed(differences), help)
 }
 
 func listed(differences []string) (text string) {

@@ -113,15 +113,18 @@ func (f *Fleet) Start(ctx context.Context, targets []Target, o Options) (*Run, e
 	return r, nil
 }
 
+// Members are the stacks of the run.
+func (r *Run) Members() []Target {
+	targets := make([]Target, len(r.members))
+	for i, m := range r.members {
+		targets[i] = m.Target
+	}
+	return targets
+}
+
 // recorded is what the members' states said when they were first asked.
 func (r *Run) recorded(ctx context.Context) []Stored {
-	return r.states.get(func() []Stored {
-		targets := make([]Target, len(r.members))
-		for i, m := range r.members {
-			targets[i] = m.Target
-		}
-		return r.read(ctx, targets)
-	})
+	return r.states.get(func() []Stored { return r.read(ctx, r.Members()) })
 }
 
 // Records reports whether the state of any member has a component of this name.
@@ -277,8 +280,7 @@ func (r *Run) Apply(ctx context.Context, next ApproveNext) {
 	r.turns(ctx, r.rollout(ctx), false, func(m *member) error {
 		for _, s := range m.program.Reads {
 			if upstream := r.byStack[s]; upstream != nil && upstream.surprised {
-				reason := fmt.Sprintf("%s: a further round has changed the outputs of %s since this stack was planned; plan again", m.Stack, s)
-				return &deploy.RefusedError{Reasons: []string{reason}}
+				return deploy.Stalef("%s: a further round has changed the outputs of %s since this stack was planned; plan again", m.Stack, s)
 			}
 		}
 		return r.apply(ctx, m, next)
@@ -303,8 +305,12 @@ func (r *Run) apply(ctx context.Context, m *member, next ApproveNext) error {
 }
 
 // Roll locks, plans and applies each stack as its turn comes, with nobody to review it.
-// planned is called with each first round before it runs, from many goroutines.
-func (r *Run) Roll(ctx context.Context, planned func(*plan.Stack), next ApproveNext) {
+// first is shown each stack's first round before it runs, and further each later one. Both are called from many goroutines.
+func (r *Run) Roll(ctx context.Context, first, further func(*plan.Stack)) {
+	next := func(_ context.Context, round *deploy.Proposal) error {
+		further(round.Plan)
+		return deploy.Refusal(round.Plan, deploy.Unreviewed)
+	}
 	r.turns(ctx, r.rollout(ctx), false, func(m *member) error {
 		if err := r.lock(ctx, m); err != nil {
 			return err
@@ -312,7 +318,7 @@ func (r *Run) Roll(ctx context.Context, planned func(*plan.Stack), next ApproveN
 		if err := r.propose(ctx, m); err != nil {
 			return err
 		}
-		planned(m.plan)
+		first(m.plan)
 		m.plan.Graph = nil // only pictures need it
 		if err := deploy.Refusal(m.plan, deploy.Unreviewed); err != nil {
 			return err
