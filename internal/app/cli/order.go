@@ -57,7 +57,7 @@ func readOrder(edit *spec.OrderEdit, args []string) error {
 	for i, arg := range args[2:] {
 		name, text, ok := strings.Cut(arg, "=")
 		if !ok || name == "" {
-			// It is not repeated, since it may be the second half of a password.
+			// The error does not quote the argument, since it may be the second half of a password.
 			return fmt.Errorf("param %d is not written as PARAM=VALUE; quote a value that holds spaces", i+1)
 		}
 		edit.Params = append(edit.Params, spec.ParamEdit{Name: name, Value: text})

@@ -75,7 +75,7 @@ func runRecover(ctx context.Context, a *app, o recoverOptions) (err error) {
 			fmt.Fprintf(a.out, "Cleared any lock of %s.\n", name)
 		}
 	}
-	// What is open in a stack that someone holds may only be running.
+	// Take the lock first: while another run has it, an operation that looks unfinished may simply still be running.
 	release, err := stack.Lock(ctx, o.lockTimeout, nil)
 	if err != nil {
 		return inStack(name, err)
@@ -104,7 +104,7 @@ func runRecover(ctx context.Context, a *app, o recoverOptions) (err error) {
 	return nil
 }
 
-// adoptions splits each ADDRESS=ID. Both may hold an equals sign, so the open addresses decide where.
+// adoptions splits each ADDRESS=ID. Both may hold an equals sign, so the addresses of the unfinished operations decide where.
 func (o recoverOptions) adoptions(status backends.Status) (map[string]string, error) {
 	adopt := map[string]string{}
 	for _, text := range o.adopt {
@@ -129,7 +129,7 @@ func needsRecovery(status backends.Status) bool {
 	return slices.ContainsFunc(status.Unfinished, func(u backends.Unfinished) bool { return u.Blocks })
 }
 
-// openMatters says what is open in a stack, and how to settle it.
+// openMatters lists a stack's locks and unfinished operations, each with the command that settles it.
 func (a *app) openMatters(name addr.Stack, status backends.Status) (lines []string) {
 	command := func(flags ...string) string {
 		return shellWords(slices.Concat(a.invocation("recover"), []string{name.String()}, flags)...)

@@ -33,7 +33,7 @@ type complaint struct {
 	stacks      []string
 }
 
-// add takes the errors apart as a tree, where errors.As would see only the first of a kind.
+// add walks joined errors by hand, because errors.As would find only the first of each kind.
 //
 //nolint:errorlint // as above
 func (c *complaints) add(stack string, err error) {

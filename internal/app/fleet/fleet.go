@@ -1,4 +1,4 @@
-// Package fleet runs one command on many stacks: side by side where it can, and in order where it must.
+// Package fleet runs one command on many stacks: side by side where it can, and one after another where it must.
 package fleet
 
 import (
@@ -38,7 +38,7 @@ type Target struct {
 	Project string
 }
 
-// Targets are these stacks where their user files say they are.
+// Targets pairs each stack with its project: the one that its user file names, or else the user's own name.
 func (f *Fleet) Targets(stacks []addr.Stack) []Target {
 	targets := make([]Target, len(stacks))
 	for i, s := range stacks {
@@ -62,7 +62,7 @@ func (f *Fleet) Open(ctx context.Context, t Target) (backends.Stack, error) {
 	return f.Backend.Open(ctx, f.empty(t))
 }
 
-// sideBySide calls work for each index below n.
+// sideBySide calls work for each index below n, at most Jobs at a time, and waits for all.
 func (f *Fleet) sideBySide(n int, work func(i int)) {
 	var group errgroup.Group
 	group.SetLimit(f.jobs())

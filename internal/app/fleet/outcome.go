@@ -42,6 +42,7 @@ type skipped struct{ after addr.Stack }
 
 func (s skipped) Error() string { return "skipped: it comes after " + s.after.String() }
 
+// skippedAfter names the stack that failed, also where m was itself only skipped.
 func skippedAfter(m *member) error {
 	if first, ok := errors.AsType[skipped](m.err); ok {
 		return first
@@ -49,7 +50,7 @@ func skippedAfter(m *member) error {
 	return skipped{m.Stack}
 }
 
-// Outcomes are those of all the stacks so far, in the order in which they roll out.
+// Outcomes are those of all the stacks so far, sorted as they roll out.
 func (r *Run) Outcomes() []Outcome {
 	outcomes := make([]Outcome, len(r.members))
 	for i, m := range r.members {
@@ -73,7 +74,7 @@ func (r *Run) Err() error {
 	return &e
 }
 
-func holds[T error](err error) bool {
+func has[T error](err error) bool {
 	_, ok := errors.AsType[T](err)
 	return ok
 }
@@ -82,15 +83,15 @@ func resultOf(success string, err error) string {
 	switch {
 	case err == nil:
 		return success
-	case holds[skipped](err):
+	case has[skipped](err):
 		return err.Error()
 	case errors.Is(err, context.Canceled):
 		return "interrupted"
-	case holds[*deploy.PartialError](err):
+	case has[*deploy.PartialError](err):
 		return "needs a new approval"
-	case holds[*deploy.RefusedError](err):
+	case has[*deploy.RefusedError](err):
 		return "refused"
-	case holds[*backends.LockedError](err):
+	case has[*backends.LockedError](err):
 		return "locked"
 	}
 	return "failed"

@@ -19,7 +19,7 @@ type census struct {
 	unlisted error
 }
 
-// readerNotices refuse to take away what a deployed stack still reads.
+// readerNotices refuse a plan of t that removes components whose outputs another deployed stack still reads.
 // A rename is let through: the objects stay, and readers cannot follow before the component has its new name.
 func (r *Run) readerNotices(ctx context.Context, t Target, removed []string) (notices []plan.Notice) {
 	if len(removed) == 0 {
@@ -29,6 +29,8 @@ func (r *Run) readerNotices(ctx context.Context, t Target, removed []string) (no
 		c.stacks, c.unlisted = r.Status(ctx, nil)
 		return c
 	})
+	// readers are by the component that they read, or under "" where they count against the whole stack.
+	// doubts are the stacks whose state cannot be read, and whose spec does not read t.
 	readers, doubts := map[string][]string{}, []string(nil)
 	for _, other := range all.stacks {
 		components, reads := r.readBy(other, t)
@@ -94,7 +96,7 @@ func (r *Run) leavesBefore(ctx context.Context, reader, t Target) bool {
 	return m != nil && m.Target == reader && r.rollout(ctx).HasEdge(reader.Stack, t.Stack)
 }
 
-// declaresRead asks the spec, for a stack whose state cannot tell.
+// declaresRead reports whether other's spec reads t. It stands in where other's state cannot be read.
 func (r *Run) declaresRead(other Stored, t Target) bool {
 	if other.Orphan {
 		return false

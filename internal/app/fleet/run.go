@@ -29,48 +29,76 @@ type Options struct {
 // ApproveNext decides on a further round of one stack. It is called from many goroutines.
 type ApproveNext func(context.Context, *deploy.Proposal) error
 
-// Run is one command on some stacks. It is used in one of four ways: Plan; Drift; Roll; or Lock, Plan and Apply.
+// Run is one command on some stacks, its members. It is used in one of four ways: Plan; Drift; Roll; or Lock, Plan and Apply.
+//
+// The last two both apply. Here cy/dev reads the outputs of ann/dev:
+//
+//	Lock, Plan, Apply: one approval covers all stacks, so all stay locked until their turn is over.
+//
+//	  ann/dev  lock ───── plan ──────┐            ┌─ apply, unlock
+//	  cy/dev   ···· lock ───── plan ─┴─ approval ─┴─────────────── apply, unlock
+//	                           ▲
+//	                           reads ann/dev's outputs as planned, partly unknown
+//
+//	Roll: nobody approves, so each stack is locked only for its own turn.
+//
+//	  ann/dev  lock, plan, apply, unlock
+//	  cy/dev                             lock, plan, apply, unlock
+//	                                           ▲
+//	                                           reads ann/dev's outputs as stored
+//
+// Stacks that need not wait for each other run side by side. sequence.go says which must wait.
 type Run struct {
 	*Fleet
 	// Warnings are those of the spec.
 	Warnings diag.List
 
 	options Options
-	// members are in the order in which they start.
+	// members are sorted by stage and then by user, and the other way round for a destroy.
 	members []*member
 	byStack map[addr.Stack]*member
-	// survey is nil for a destroy, which needs no sound component.
-	survey *workspace.Survey
+	// bound says which stacks have mistakes, and which read which. It is nil for a destroy,
+	// which goes by the state alone and so works even where the components have mistakes.
+	bound *workspace.Bound
 
-	order     lazy[*stackGraph]
+	sequence  lazy[*stackGraph]
 	states    lazy[[]Stored]
 	census    lazy[census]
 	upstreams sync.Map // of *upstream, by addr.Stack
 }
 
-// member is one stack of a Run. Only its own job writes to it, and only the jobs after that one read it.
+// member is one stack of a Run. It needs no mutex: only the goroutine that runs its turn writes to it,
+// and only the members that wait for that turn read it.
 type member struct {
 	Target
+	// index is its place in Run.members.
 	index int
 
+	// These are dropped by leave, so that a run of many stacks does not keep all their states in memory.
 	program  *compiler.Program
 	stack    backends.Stack
 	release  func() error
 	proposal *deploy.Proposal
 
-	plan    *plan.Stack
+	// plan is that of the first round.
+	plan *plan.Stack
+	// patches are the places of the platform's patches that match in this stack.
 	patches []diag.Span
-	// outputs are as planned. They are kept only while they differ from the stored ones.
-	outputs          value.Value
+	// pending is set from when the plan finds something to do until that is applied. Then changed is set.
 	pending, changed bool
-	// surprised means that a further round changed an output that readers were planned with.
-	surprised bool
-	result    string
-	took      time.Duration
-	err       error
+	// outputs are as planned. While the member is pending, its readers are planned with them.
+	outputs value.Value
+	// outputsDiverged means that a further round gave an output another value than the first had planned.
+	// The plans of its readers were made with the first value, and must not run.
+	outputsDiverged bool
+
+	// These make up its Outcome.
+	result string
+	took   time.Duration
+	err    error
 }
 
-// lazy is a value that is worked out by the first job that needs it.
+// lazy is a value that is worked out by the first goroutine that needs it.
 type lazy[T any] struct {
 	once  sync.Once
 	value T
@@ -81,8 +109,8 @@ func (l *lazy[T]) get(compute func() T) T {
 	return l.value
 }
 
-// Start checks the spec for the targets, which are in the workspace's order. A mistake that concerns only
-// some of them is left for their turn. The caller closes the Run.
+// Start checks the spec for the targets, which are sorted by Workspace.Compare. A mistake in one user's file
+// does not stop the others: that user's stacks fail when their turn comes. The caller closes the Run.
 func (f *Fleet) Start(ctx context.Context, targets []Target, o Options) (*Run, error) {
 	if o.Progress == nil {
 		o.Progress = func(progress.Event) {}
@@ -101,15 +129,15 @@ func (f *Fleet) Start(ctx context.Context, targets []Target, o Options) (*Run, e
 		return r, f.Workspace.Settings().Err()
 	}
 	var err error
-	if r.survey, err = f.Workspace.Survey(ctx, stacks, nil); err != nil {
+	if r.bound, err = f.Workspace.BindAll(ctx, stacks, nil); err != nil {
 		return nil, err
 	}
-	fatal := append(f.Workspace.Shared(stacks), r.survey.Cycles()...)
-	anySound := slices.ContainsFunc(stacks, func(s addr.Stack) bool { return !r.survey.Unsound[s] })
+	fatal := append(f.Workspace.Shared(stacks), r.bound.Cycles()...)
+	anySound := slices.ContainsFunc(stacks, func(s addr.Stack) bool { return !r.bound.Unsound[s] })
 	if fatal.HasErrors() || len(stacks) > 0 && !anySound {
-		return nil, append(fatal, r.survey.Problems...).Distinct()
+		return nil, append(fatal, r.bound.Problems...).Distinct()
 	}
-	r.Warnings = slices.DeleteFunc(slices.Clone(r.survey.Problems), func(d diag.Diagnostic) bool { return !d.Warning })
+	r.Warnings = slices.DeleteFunc(slices.Clone(r.bound.Problems), func(d diag.Diagnostic) bool { return !d.Warning })
 	return r, nil
 }
 
@@ -135,8 +163,9 @@ func (r *Run) Records(ctx context.Context, component string) bool {
 	})
 }
 
+// rollout is the rolloutSequence, worked out once.
 func (r *Run) rollout(ctx context.Context) *stackGraph {
-	return r.order.get(func() *stackGraph { return r.rolloutOrder(ctx) })
+	return r.sequence.get(func() *stackGraph { return r.rolloutSequence(ctx) })
 }
 
 func (r *Run) open(ctx context.Context, m *member) (err error) {
@@ -156,13 +185,13 @@ func (r *Run) lock(ctx context.Context, m *member) (err error) {
 	if err := r.open(ctx, m); err != nil {
 		return err
 	}
-	m.release, err = m.stack.Lock(ctx, r.options.LockTimeout, func(holder backends.Holder) {
-		r.options.Progress(progress.Event{Kind: progress.Message, Stack: m.String(), Text: "waiting for the lock of " + holder.String()})
+	m.release, err = m.stack.Lock(ctx, r.options.LockTimeout, func(owner backends.Holder) {
+		r.options.Progress(progress.Event{Kind: progress.Message, Stack: m.String(), Text: "waiting for the lock of " + owner.String()})
 	})
 	return err
 }
 
-// leave unlocks the member, and lets go of all that grows with its size but its plan.
+// leave unlocks the member, and frees its program and state. Its plan and its outcome stay.
 func (m *member) leave() (err error) {
 	if m.release != nil {
 		if err = m.release(); err != nil {
@@ -180,13 +209,13 @@ func (r *Run) Close() error {
 	return errors.Join(errs...)
 }
 
-// Lock takes every lock, in the order of the names, so that two commands never wait for each other.
-// It gives up at the first that someone else holds.
+// Lock takes every lock, sorted by name, so that two commands cannot each have a lock that the other waits for.
+// It gives up at the first that someone else owns.
 func (r *Run) Lock(ctx context.Context) error {
 	for _, m := range slices.SortedFunc(slices.Values(r.members), func(a, b *member) int {
 		return cmp.Or(cmp.Compare(a.Project, b.Project), cmp.Compare(a.Stage, b.Stage))
 	}) {
-		if m.err = r.lock(ctx, m); holds[*backends.LockedError](m.err) || ctx.Err() != nil {
+		if m.err = r.lock(ctx, m); has[*backends.LockedError](m.err) || ctx.Err() != nil {
 			return cmp.Or(ctx.Err(), r.Err())
 		}
 	}
@@ -197,12 +226,13 @@ func (r *Run) begin(m *member, activity string) {
 	r.options.Progress(progress.Event{Kind: progress.StackStarted, Stack: m.String(), Text: activity})
 }
 
-// turns runs work in order, and shows each member's end. Members that are not held for a later turn are let go.
-func (r *Run) turns(ctx context.Context, order *stackGraph, hold bool, work func(*member) error) {
-	r.each(ctx, order, func(m *member) error {
+// turns gives each member its turn at work, and reports how that ended. Afterwards the member is unlocked and freed,
+// unless it succeeded and keep is set, as it is between Plan and Apply.
+func (r *Run) turns(ctx context.Context, sequence *stackGraph, keep bool, work func(*member) error) {
+	r.each(ctx, sequence, func(m *member) error {
 		start := time.Now()
 		err := work(m)
-		if !hold || err != nil {
+		if !keep || err != nil {
 			if unreleased := m.leave(); unreleased != nil {
 				err = errors.Join(err, unreleased)
 			}
@@ -213,6 +243,7 @@ func (r *Run) turns(ctx context.Context, order *stackGraph, hold bool, work func
 	})
 }
 
+// propose plans the member. To the guards of one stack it adds those that need to see other stacks.
 func (r *Run) propose(ctx context.Context, m *member) (err error) {
 	r.begin(m, "planning")
 	if err := r.open(ctx, m); err != nil {
@@ -238,7 +269,7 @@ func (r *Run) propose(ctx context.Context, m *member) (err error) {
 // Plan plans every stack. One that could not be planned has an Error in the plan, and is in Err.
 func (r *Run) Plan(ctx context.Context) *plan.Plan {
 	locked := slices.ContainsFunc(r.members, func(m *member) bool { return m.release != nil })
-	r.turns(ctx, r.readOrder(), locked, func(m *member) error { return r.propose(ctx, m) })
+	r.turns(ctx, r.readSequence(), locked, func(m *member) error { return r.propose(ctx, m) })
 	return r.Plans()
 }
 
@@ -270,7 +301,7 @@ func (r *Run) UnmatchedPatches() diag.List {
 	return r.Workspace.Catalog.UnmatchedPatches(matched)
 }
 
-// NeedsApproval reports whether applying what Plan found would change anything that counts.
+// NeedsApproval reports whether applying what Plan found would change an object, or how a later apply treats one.
 func (r *Run) NeedsApproval() bool {
 	return slices.ContainsFunc(r.members, func(m *member) bool { return m.pending })
 }
@@ -279,7 +310,7 @@ func (r *Run) NeedsApproval() bool {
 func (r *Run) Apply(ctx context.Context, next ApproveNext) {
 	r.turns(ctx, r.rollout(ctx), false, func(m *member) error {
 		for _, s := range m.program.Reads {
-			if upstream := r.byStack[s]; upstream != nil && upstream.surprised {
+			if upstream := r.byStack[s]; upstream != nil && upstream.outputsDiverged {
 				return deploy.Stalef("%s: a further round has changed the outputs of %s since this stack was planned; plan again", m.Stack, s)
 			}
 		}
@@ -294,7 +325,7 @@ func (r *Run) apply(ctx context.Context, m *member, next ApproveNext) error {
 		r.begin(m, "applying")
 	}
 	err := m.proposal.Apply(ctx, func(ctx context.Context, round *deploy.Proposal) error {
-		m.surprised = m.surprised || contradicts(m.outputs, round.Outputs)
+		m.outputsDiverged = m.outputsDiverged || contradicts(m.outputs, round.Outputs)
 		return next(ctx, round)
 	})
 	if err == nil {
@@ -319,7 +350,7 @@ func (r *Run) Roll(ctx context.Context, first, further func(*plan.Stack)) {
 			return err
 		}
 		first(m.plan)
-		m.plan.Graph = nil // only pictures need it
+		m.plan.Graph = nil // it is large, and only the HTML format draws it
 		if err := deploy.Refusal(m.plan, deploy.Unreviewed); err != nil {
 			return err
 		}
@@ -329,7 +360,7 @@ func (r *Run) Roll(ctx context.Context, first, further func(*plan.Stack)) {
 
 // Drift tells what has changed outside platc. It takes no lock.
 func (r *Run) Drift(ctx context.Context) *plan.Plan {
-	r.turns(ctx, r.noOrder(), false, func(m *member) error {
+	r.turns(ctx, r.anySequence(), false, func(m *member) error {
 		r.begin(m, "refreshing")
 		if err := r.open(ctx, m); err != nil {
 			return err

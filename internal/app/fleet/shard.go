@@ -36,7 +36,7 @@ func (s Shard) String() string {
 	return fmt.Sprintf("%d/%d", s.Index, s.Count)
 }
 
-// Of keeps the targets of this shard. A user's stacks stay together, so that their stages keep their order.
+// Of keeps the targets of this shard. A user's stacks stay together, so that dev is still applied before prod.
 //
 // Each user ranks the shards by a hash of its name and their number, and takes the first that is not yet
 // full. The limit makes the shards even, and the ranking lets few users move when one comes or goes.

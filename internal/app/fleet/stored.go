@@ -43,7 +43,8 @@ func (f *Fleet) storeOf(stage string) string {
 	return f.Workspace.Catalog.Empty(addr.Stack{Stage: stage}).State
 }
 
-// stages are those of the platform, then those that only its default store still has, as far as the patterns can name them.
+// stages lists the stages in which the patterns may match a stored stack: those of platform.yaml,
+// and those that were taken out of it but still have stacks in the default state store.
 func (f *Fleet) stages(ctx context.Context, patterns []workspace.Pattern) ([]string, error) {
 	var stages []string
 	for _, stage := range f.Workspace.Platform.Stages {
@@ -69,9 +70,9 @@ func (f *Fleet) stages(ctx context.Context, patterns []workspace.Pattern) ([]str
 	}), err
 }
 
-// strays reads the stacks in the stores that are not where any user file says. Each goes by the user
-// that it has recorded, or else by its project. One whose user's file has mistakes is no orphan: the
-// file may well name its project.
+// strays reads the stored stacks that no user file accounts for, as after a file was deleted or its `project` changed.
+// Each is named after the user that its state has recorded, or else after its project.
+// Most are orphans. One whose user's file has mistakes is not: once mended, the file may well name that project.
 func (f *Fleet) strays(ctx context.Context, patterns []workspace.Pattern) ([]Stored, error) {
 	stages, err := f.stages(ctx, patterns)
 	errs := []error{err}
@@ -111,7 +112,7 @@ func (f *Fleet) broken(name string) bool {
 	return user != nil && user.Broken
 }
 
-// relocate moves the targets of files with mistakes to where their state is.
+// relocate corrects the project of each target whose user file has mistakes, from the stray that records that user.
 func relocate(targets []Target, strays []Stored) {
 	for _, s := range strays {
 		if i := slices.IndexFunc(targets, func(t Target) bool { return t.Stack == s.Stack }); i >= 0 && !s.Orphan {

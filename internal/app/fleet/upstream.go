@@ -18,7 +18,7 @@ type upstream struct {
 	mu      sync.Mutex
 	outputs value.Value
 	read    bool
-	// lag says how the stack is behind its spec, if it is.
+	// lag is the warning that the stack's spec has changed since its last apply, or empty.
 	lag lazy[string]
 }
 
@@ -27,7 +27,7 @@ func (r *Run) upstream(s addr.Stack) *upstream {
 	return entry.(*upstream)
 }
 
-// readStack answers a platc:stack lookup. The order makes sure that a member is not read while it runs.
+// readStack answers a platc:stack lookup. A reader waits for the members that it reads, so none is read while it runs.
 func (r *Run) readStack(ctx context.Context, s addr.Stack) (value.Value, error) {
 	m := r.byStack[s]
 	if m != nil && m.pending {

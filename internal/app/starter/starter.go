@@ -81,7 +81,8 @@ func starter() (files, error) {
 	})
 }
 
-// ignoring keeps out of git the state with its key, and the starter's files, one of which holds a password.
+// ignoring adds to the content of a .gitignore the state with its key, and the files that applying the starter writes,
+// one of which holds a password.
 func ignoring(content []byte) []byte {
 	content = slices.Clone(content)
 	for _, folder := range []string{".platc", "out"} {

@@ -73,7 +73,7 @@ func sectionPages(section *report.Section, s Style) []*reviewPage {
 	for _, o := range section.Outputs {
 		pages = append(pages, &reviewPage{title: "  Outputs" + times(o.Scope, s), write: func(t *sheet) { t.outputs(o) }})
 	}
-	for _, o := range section.Orders {
+	for _, o := range section.Schedules {
 		pages = append(pages, &reviewPage{title: s.sign(plan.Wait) + " Order" + times(o.Scope, s), write: func(t *sheet) {
 			t.heading(t.paint("Order", bold), o.Scope, "steps", o.Summary, namesInALine)
 			t.phases(o.Phases)

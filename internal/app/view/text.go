@@ -129,8 +129,8 @@ func (t *sheet) section(s *report.Section, onlyDrift bool) {
 	for _, outputs := range s.Outputs {
 		t.outputs(outputs)
 	}
-	for _, order := range s.Orders {
-		t.order(order)
+	for _, schedule := range s.Schedules {
+		t.schedule(schedule)
 	}
 	for _, notice := range s.Notices {
 		t.notice(notice)
@@ -195,7 +195,7 @@ func (t *sheet) change(c report.Change, names, types int) {
 
 var opInks = map[report.Op]ink{report.Added: green, report.Removed: red, report.Kept: faint, report.Skipped: faint}
 
-// properties of something fresh have no value before, and need not say so.
+// properties writes a diff. With fresh, as for a create, it does not say that a property was absent before.
 func (t *sheet) properties(indent int, properties []report.Property, fresh bool) {
 	paths := widest(properties, 36, func(p report.Property) string { return p.Path })
 	for _, p := range properties {
@@ -235,7 +235,7 @@ func (t *sheet) outputs(o report.Outputs) {
 	t.properties(4, o.Properties, false)
 }
 
-func (t *sheet) order(o report.Order) {
+func (t *sheet) schedule(o report.Schedule) {
 	if o.Plain {
 		t.heading(t.paint("Order", bold), o.Scope, "steps", o.Summary, namesInALine)
 		return

@@ -29,7 +29,7 @@ func (w *Workspace) Bind(s addr.Stack) (*compiler.Program, diag.List) {
 	}
 	problems.Add(w.concerning(s)...)
 	if program == nil && !problems.HasErrors() {
-		// The compiler stays silent about what was reported before, wherever that was.
+		// The compiler does not repeat a mistake that it found while compiling the catalog, so the cause is among those.
 		problems.Add(w.Problems...)
 	}
 	if problems.HasErrors() {
@@ -38,7 +38,7 @@ func (w *Workspace) Bind(s addr.Stack) (*compiler.Program, diag.List) {
 	return program, problems
 }
 
-// unchecked refuses to run what no schema has vouched for: its secrets could not be told from its other values.
+// unchecked makes it a mistake to run a provider whose schema could not be loaded. Only the schema says which properties are secret.
 func unchecked(p *compiler.Program) diag.List {
 	var problems diag.List
 	for _, address := range slices.SortedFunc(maps.Keys(p.Providers), addr.Compare) {
@@ -59,8 +59,8 @@ func (w *Workspace) Program(s addr.Stack) (*compiler.Program, error) {
 	return program, nil
 }
 
-// Survey is what binding many stacks has shown. It keeps no Program, so its size does not depend on theirs.
-type Survey struct {
+// Bound is what binding many stacks has shown. It keeps no Program, so its size does not depend on theirs.
+type Bound struct {
 	// Problems has each mistake and warning once.
 	Problems diag.List
 	// Unsound are the stacks that have a mistake.
@@ -69,37 +69,38 @@ type Survey struct {
 	Reads *graph.Graph[addr.Stack]
 }
 
-// Survey binds the stacks side by side, and then those that they read. visit, which may be nil,
+// BindAll binds the stacks side by side, and then those that they read. visit, which may be nil,
 // is called for each sound one, from many goroutines.
-func (w *Workspace) Survey(ctx context.Context, stacks []addr.Stack, visit func(*compiler.Program)) (*Survey, error) {
-	survey := &Survey{Unsound: map[addr.Stack]bool{}, Reads: graph.New(w.Compare)}
+func (w *Workspace) BindAll(ctx context.Context, stacks []addr.Stack, visit func(*compiler.Program)) (*Bound, error) {
+	bound := &Bound{Unsound: map[addr.Stack]bool{}, Reads: graph.New(w.Compare)}
 	for _, s := range stacks {
-		survey.Reads.AddNode(s)
+		bound.Reads.AddNode(s)
 	}
+	// Only the first pass is of stacks that the caller asked for. The mistakes of those that they read are not reported.
 	for asked := true; len(stacks) > 0; asked = false {
-		found, err := w.bindAll(ctx, stacks, visit)
+		found, err := w.bindEach(ctx, stacks, visit)
 		if err != nil {
 			return nil, err
 		}
 		var upstream []addr.Stack
 		for i, s := range stacks {
 			if asked {
-				survey.Problems.Add(found[i].problems...)
+				bound.Problems.Add(found[i].problems...)
 			}
 			if found[i].unsound {
-				survey.Unsound[s] = true
+				bound.Unsound[s] = true
 			}
 			for _, edge := range found[i].reads {
-				if !survey.Reads.Has(edge.From) {
+				if !bound.Reads.Has(edge.From) {
 					upstream = append(upstream, edge.From)
 				}
-				survey.Reads.AddEdge(edge)
+				bound.Reads.AddEdge(edge)
 			}
 		}
 		stacks = upstream
 	}
-	survey.Problems = survey.Problems.Distinct()
-	return survey, nil
+	bound.Problems = bound.Problems.Distinct()
+	return bound, nil
 }
 
 type finding struct {
@@ -108,7 +109,7 @@ type finding struct {
 	reads    []graph.Edge[addr.Stack]
 }
 
-func (w *Workspace) bindAll(ctx context.Context, stacks []addr.Stack, visit func(*compiler.Program)) ([]finding, error) {
+func (w *Workspace) bindEach(ctx context.Context, stacks []addr.Stack, visit func(*compiler.Program)) ([]finding, error) {
 	found := make([]finding, len(stacks))
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
@@ -131,6 +132,7 @@ func (w *Workspace) bindAll(ctx context.Context, stacks []addr.Stack, visit func
 	return found, group.Wait()
 }
 
+// reads gives an edge from each stack that the program reads, with the place of the lookup.
 func reads(p *compiler.Program) []graph.Edge[addr.Stack] {
 	if len(p.Reads) == 0 {
 		return nil
@@ -155,7 +157,7 @@ func reads(p *compiler.Program) []graph.Edge[addr.Stack] {
 func (w *Workspace) Check(ctx context.Context, stacks []addr.Stack) (diag.List, error) {
 	var mu sync.Mutex
 	matched := map[diag.Span]bool{}
-	survey, err := w.Survey(ctx, stacks, func(p *compiler.Program) {
+	bound, err := w.BindAll(ctx, stacks, func(p *compiler.Program) {
 		patches := p.MatchedPatches()
 		mu.Lock()
 		defer mu.Unlock()
@@ -166,18 +168,18 @@ func (w *Workspace) Check(ctx context.Context, stacks []addr.Stack) (diag.List, 
 	if err != nil {
 		return nil, err
 	}
-	problems := slices.Concat(w.Problems, survey.Problems, survey.Cycles())
+	problems := slices.Concat(w.Problems, bound.Problems, bound.Cycles())
 	// A stack that was not bound might have been the one that a patch is for.
-	if len(survey.Unsound) == 0 && len(stacks) == len(w.Stacks()) && !w.Platform.Broken {
+	if len(bound.Unsound) == 0 && len(stacks) == len(w.Stacks()) && !w.Platform.Broken {
 		problems.Add(w.Catalog.UnmatchedPatches(slices.Collect(maps.Keys(matched)))...)
 	}
 	return problems.Distinct(), nil
 }
 
 // Cycles reports the stacks that read each other.
-func (s *Survey) Cycles() diag.List {
+func (b *Bound) Cycles() diag.List {
 	var problems diag.List
-	for _, cycle := range s.Reads.Cycles() {
+	for _, cycle := range b.Reads.Cycles() {
 		slices.Reverse(cycle)
 		path := cycle[0].To.String()
 		for _, edge := range cycle {

@@ -30,7 +30,7 @@ func (w *Workspace) Shared(stacks []addr.Stack) diag.List {
 	return append(w.Settings(), w.filter(func(d diag.Diagnostic) bool { return w.inComponents(d) && kinds[stem(d.At.File)] })...).Distinct()
 }
 
-// concerning adds those of the user's own file. Another user's mistake counts only if it points there.
+// concerning gives the problems that stop one stack: the Shared ones, and those about its user's file.
 func (w *Workspace) concerning(s addr.Stack) diag.List {
 	problems := w.Shared([]addr.Stack{s})
 	if user := w.User(s.User); user != nil {
@@ -39,6 +39,7 @@ func (w *Workspace) concerning(s addr.Stack) diag.List {
 	return problems
 }
 
+// about gives the problems in a user's file, and those in another user's that point at it, as when two claim one project.
 func (w *Workspace) about(file string) diag.List {
 	return w.filter(func(d diag.Diagnostic) bool {
 		return d.At.File == file || w.inUsers(d) && slices.ContainsFunc(d.Notes, func(n diag.Note) bool { return n.At.File == file })

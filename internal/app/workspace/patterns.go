@@ -44,7 +44,7 @@ func (p Pattern) Matches(s addr.Stack) bool {
 	return user && stage
 }
 
-// Stacks are those that the user files name, in the platform's order of stages and then by user.
+// Stacks are those that the user files name, sorted by Compare.
 // A file with mistakes that seems to name no stage counts as naming all, so that no command passes over it in silence.
 func (w *Workspace) Stacks() []addr.Stack {
 	stacks := w.Catalog.Stacks()
@@ -63,7 +63,8 @@ func (w *Workspace) Stacks() []addr.Stack {
 	return stacks
 }
 
-// Compare orders stacks as they roll out. Stages that the platform no longer has come last.
+// Compare sorts stacks as they roll out: by stage, as platform.yaml lists them, and then by user.
+// Stages that the platform no longer has come last.
 func (w *Workspace) Compare(a, b addr.Stack) int {
 	if a.Stage == b.Stage {
 		return cmp.Compare(a.User, b.User)
@@ -80,7 +81,7 @@ func (w *Workspace) rank(stage string) int {
 	return len(w.Platform.Stages)
 }
 
-// Select gives the stacks that the patterns name, in the order of Stacks. No pattern means all.
+// Select gives the stacks that the patterns name, sorted by Compare. No pattern means all.
 // A pattern that names none is a mistake.
 func (w *Workspace) Select(texts []string) ([]addr.Stack, error) {
 	patterns, err := ParsePatterns(texts)
@@ -110,7 +111,7 @@ func (w *Workspace) One(text string) (addr.Stack, error) {
 	return Only(text, stacks)
 }
 
-// Only is the one stack that text has named, or a mistake if there are several.
+// Only gives the one stack that the pattern text has matched, or a mistake if it matched none or several.
 func Only(text string, stacks []addr.Stack) (addr.Stack, error) {
 	switch len(stacks) {
 	case 0:

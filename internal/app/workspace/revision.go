@@ -48,7 +48,7 @@ func (w *Workspace) ChangedSince(ctx context.Context, revision string, stacks []
 	// The digests never leave this function, so any key lets them cover secrets.
 	key := []byte(rand.Text())
 	var same sync.Map
-	survey, err := w.Survey(ctx, stacks, func(now *compiler.Program) {
+	bound, err := w.BindAll(ctx, stacks, func(now *compiler.Program) {
 		if old.User(now.Stack.User) == nil {
 			return
 		}
@@ -60,10 +60,10 @@ func (w *Workspace) ChangedSince(ctx context.Context, revision string, stacks []
 		return nil, err
 	}
 	changed := map[addr.Stack]bool{}
-	for _, s := range survey.Reads.Nodes() {
+	for _, s := range bound.Reads.Nodes() {
 		if _, ok := same.Load(s); !ok {
 			changed[s] = true
-			maps.Copy(changed, survey.Reads.Descendants(s))
+			maps.Copy(changed, bound.Reads.Descendants(s))
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(stacks), func(s addr.Stack) bool { return !changed[s] }), nil

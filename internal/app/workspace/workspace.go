@@ -31,7 +31,7 @@ type Options struct {
 	Schemas shape.Source
 	// CheckOnly needs no credentials and no schemas, and gives Programs that must not be run.
 	CheckOnly bool
-	// Drafts are read in place of the files that they name.
+	// Drafts are contents by file name, read in place of those files. With them an edit is checked before it is saved.
 	Drafts map[string][]byte
 }
 
@@ -81,7 +81,7 @@ func holdsPlatform(dir string) bool {
 	})
 }
 
-// mistake is one that has no place in a file.
+// mistake makes a diagnostic that points at no file, such as one about the command line.
 func mistake(code diag.Code, help, format string, args ...any) error {
 	return diag.List{diag.Errorf(diag.Span{}, code, format, args...).Helpf("%s", help)}
 }

@@ -75,7 +75,7 @@ func partsOf(r *report.Report) []part {
 	add(false, func(d detail) string { return summary(r, d) })
 	add(true, func(d detail) string { return losses(r, d) })
 	for _, s := range r.Sections {
-		if r.Fleet && len(s.Drift)+len(s.Components)+len(s.Outputs)+len(s.Orders) > 0 {
+		if r.Fleet && len(s.Drift)+len(s.Components)+len(s.Outputs)+len(s.Schedules) > 0 {
 			add(true, func(d detail) string { return sectionHeading(s, d) })
 		}
 		for _, c := range slices.Concat(s.Drift, s.Components) {
@@ -84,8 +84,8 @@ func partsOf(r *report.Report) []part {
 		for _, o := range s.Outputs {
 			add(false, func(d detail) string { return outputs(o, d) })
 		}
-		for _, o := range s.Orders {
-			add(false, func(d detail) string { return order(o, d) })
+		for _, o := range s.Schedules {
+			add(false, func(d detail) string { return schedule(o, d) })
 		}
 	}
 	return parts

@@ -161,7 +161,7 @@ func outputs(o report.Outputs, d detail) string {
 	return details(false, title, o.Scope, 12, block("diff", lines))
 }
 
-func order(o report.Order, d detail) string {
+func schedule(o report.Schedule, d detail) string {
 	switch {
 	case d >= onlyLosses:
 		return ""

@@ -46,7 +46,7 @@ func alerts(r *report.Report, d detail) string {
 	return text
 }
 
-// roomAt bounds a list only once there is nothing left to cut but lists.
+// roomAt is how many bytes a list may take. It is limited only once less detail alone cannot make the comment fit.
 func roomAt(d detail, room int) int {
 	if d < onlyLosses {
 		return math.MaxInt
@@ -156,7 +156,7 @@ func losses(r *report.Report, d detail) string {
 
 // A tally counts deletes and replacements by name.
 type tally struct {
-	order  []loss
+	seen   []loss
 	counts map[loss]int
 }
 
@@ -174,14 +174,14 @@ func (t *tally) add(name string, change report.Change, n int) {
 		t.counts = map[loss]int{}
 	}
 	if t.counts[key] == 0 {
-		t.order = append(t.order, key)
+		t.seen = append(t.seen, key)
 	}
 	t.counts[key] += n
 }
 
 func (t *tally) lines() []string {
 	var lines []string
-	for _, key := range t.order {
+	for _, key := range t.seen {
 		lines = append(lines, fmt.Sprintf("%s %s  %s ×%d", gutter(key.action), visible.Clip(key.name, longestText), strings.ToUpper(key.verb), t.counts[key]))
 	}
 	return lines

@@ -55,7 +55,7 @@ type content struct {
 	Script                    template.JS
 	Failures                  []report.Failure
 	Groups                    []group
-	Orders                    []report.Order
+	Schedules                 []report.Schedule
 	Graphs                    []graph
 	// Undrawn counts the stacks whose graph is left out.
 	Undrawn int
@@ -90,7 +90,7 @@ func Write(w io.Writer, r *report.Report, stacks []*plan.Stack, command string) 
 	}
 	cards, changes := 0, 0
 	for _, s := range r.Sections {
-		c.Failures, c.Orders = append(c.Failures, s.Failures...), append(c.Orders, s.Orders...)
+		c.Failures, c.Schedules = append(c.Failures, s.Failures...), append(c.Schedules, s.Schedules...)
 		g := group{Section: s}
 		for _, component := range slices.Concat(s.Drift, s.Components) {
 			cards, changes = cards+1, changes+len(component.Changes)

@@ -35,7 +35,7 @@ func (p *Picture) simplified() (*Picture, string) {
 	return whole, note
 }
 
-// withoutImplied drops the ordinary edges that add nothing to the order. It drops them one by one,
+// withoutImplied drops the ordinary edges whose ends a longer path already joins. It drops them one by one,
 // so that two edges of a cycle cannot each be dropped for the other.
 func (p *Picture) withoutImplied() *Picture {
 	out, dropped := make([][]*Edge, len(p.Nodes)), map[*Edge]bool{}

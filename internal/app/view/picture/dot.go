@@ -22,14 +22,14 @@ func (p *Picture) DOT() string {
 		fmt.Fprintf(&b, "  subgraph cluster_%d {\n    label=\"%s\"\n", i, dotText(box.Name))
 		b.WriteString("    graph [style=\"rounded,filled\", color=\"#d0d7de\", fillcolor=\"#f6f8fa\"]\n")
 		for _, n := range box.Nodes {
-			label, shape := dotText(n.label()), ""
+			label, outline := dotText(n.label()), ""
 			if n.Caption != "" {
 				label += `\n` + dotText(n.Caption)
 			}
 			if n.Action == plan.Wait {
-				shape = `, shape=hexagon, style="dashed,filled"`
+				outline = `, shape=hexagon, style="dashed,filled"`
 			}
-			fmt.Fprintf(&b, "    n%d [label=\"%s\", color=%q, fillcolor=%q%s]\n", n.index, label, tints[n.Action].line, tints[n.Action].fill, shape)
+			fmt.Fprintf(&b, "    n%d [label=\"%s\", color=%q, fillcolor=%q%s]\n", n.index, label, tints[n.Action].line, tints[n.Action].fill, outline)
 		}
 		b.WriteString("  }\n")
 	}

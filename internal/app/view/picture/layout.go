@@ -27,7 +27,7 @@ func (r rect) union(o rect) rect {
 	return rect{x, y, max(r.x+r.w, o.x+o.w) - x, max(r.y+r.h, o.y+o.h) - y}
 }
 
-// A layout has a place for each node, box and edge of a picture, in the picture's order.
+// A layout has a place for each node, box and edge of a picture, at the same index as in the picture.
 type layout struct {
 	nodes, boxes []rect
 	routes       []route

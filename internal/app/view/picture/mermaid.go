@@ -16,17 +16,17 @@ func (p *Picture) Mermaid() string {
 	for i, box := range p.Boxes {
 		fmt.Fprintf(&b, "  subgraph c%d[\"%s\"]\n    direction LR\n", i, mermaidText(box.Name))
 		for _, n := range box.Nodes {
-			label, shape, class := mermaidText(n.label()), `("%s")`, ""
+			label, outline, class := mermaidText(n.label()), `("%s")`, ""
 			if n.Caption != "" {
 				label += "<br>" + mermaidText(n.Caption)
 			}
 			if n.Action == plan.Wait {
-				shape = `{{"%s"}}`
+				outline = `{{"%s"}}`
 			}
 			if n.Action != plan.Same {
 				class = ":::" + string(n.Action)
 			}
-			fmt.Fprintf(&b, "    n%d"+shape+"%s\n", n.index, label, class)
+			fmt.Fprintf(&b, "    n%d"+outline+"%s\n", n.index, label, class)
 		}
 		fmt.Fprintf(&b, "  end\n  style c%d fill:#8881,stroke:#888\n", i)
 	}

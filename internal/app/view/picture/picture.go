@@ -45,7 +45,7 @@ type Edge struct {
 // Reason is why an edge exists.
 type Reason struct{ Text, At string }
 
-// New prepares a graph for drawing. It keeps the graph's order.
+// New prepares a graph for drawing. Nodes and edges keep their sequence.
 func New(title string, g *plan.Graph) *Picture {
 	p := &Picture{Title: visible.Text(title)}
 	g = cmp.Or(g, &plan.Graph{})
@@ -130,7 +130,7 @@ func (e *Edge) waits() bool {
 	return e.From.Kind == "wait" || slices.ContainsFunc(e.Reasons, func(r Reason) bool { return r.Text == "wait" })
 }
 
-// label names the keys that change the default order. Ordinary edges go without, or the picture would be all words.
+// label names the keys of the spec that change the default sequence of steps. Ordinary edges go without, or the picture would be all words.
 func (e *Edge) label() string {
 	var keys []string
 	for _, key := range []string{"deleteEarly", "during", "serial", "late"} {
@@ -150,7 +150,7 @@ var tints = map[plan.Action]tint{
 	plan.Move: {"#0e7079", "#d8f6f6"}, plan.Deferred: {"#57606a", "#eaeef2"}, plan.Wait: {"#0969da", "#ddf4ff"},
 }
 
-// actions lists those in the picture, in the order of totals.
+// actions lists those in the picture, sorted as totals list them.
 func (p *Picture) actions() []plan.Action {
 	return slices.DeleteFunc(slices.Concat(plan.ChangeActions, []plan.Action{plan.Wait}), func(action plan.Action) bool {
 		return !slices.ContainsFunc(p.Nodes, func(n *Node) bool { return n.Action == action })

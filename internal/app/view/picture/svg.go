@@ -99,7 +99,7 @@ func (c *canvas) node(n *Node, r rect) {
 	c.draw("</g>\n")
 }
 
-// edge has a shape for its head, not a marker, because a marker needs an id, and one page holds many pictures.
+// edge draws its own arrowhead in place of an SVG marker, because a marker needs an id, and one page holds many pictures.
 func (c *canvas) edge(e *Edge, r route) {
 	class := "edge"
 	if e.waits() {
@@ -132,7 +132,7 @@ func (c *canvas) edge(e *Edge, r route) {
 	c.draw("</g>\n")
 }
 
-// legend gives its width.
+// legend draws the key to the colours, and gives its width.
 func (c *canvas) legend(actions []plan.Action, note string) float64 {
 	x := 0.0
 	for _, action := range actions {

@@ -1,5 +1,5 @@
 // Package report arranges a plan for a reader: what stacks share is shown once, values become diffs,
-// and long orders fold. Every string in a Report is one line of visible text, so a format only adds its own markup.
+// and long lists of steps fold. Every string in a Report is one line of visible text, so a format only adds its own markup.
 package report
 
 import (
@@ -49,7 +49,7 @@ type Section struct {
 	Drift          []Component
 	Components     []Component
 	Outputs        []Outputs
-	Orders         []Order
+	Schedules      []Schedule
 	Notices        []Notice
 	// Shared names the stack's components whose change is in the shared section.
 	Shared []string
@@ -115,8 +115,8 @@ func build(p *plan.Plan, ofDrift bool) *Report {
 	share(f, outputsOf, renameDiffs, func(in *Section, scope Scope, diffs []plan.Diff) {
 		in.Outputs = append(in.Outputs, Outputs{scope, properties(diffs)})
 	})
-	share(f, ruledOrderOf, renamePhases, func(in *Section, scope Scope, phases []plan.Phase) {
-		in.Orders = append(in.Orders, newOrder(scope, phases))
+	share(f, ruledScheduleOf, renamePhases, func(in *Section, scope Scope, phases []plan.Phase) {
+		in.Schedules = append(in.Schedules, newSchedule(scope, phases))
 	})
 	share(f, func(s *plan.Stack) []plan.Notice { return s.Notices }, renameNotice, func(in *Section, scope Scope, n plan.Notice) {
 		in.Notices = append(in.Notices, newNotice(scope, n))
@@ -168,7 +168,7 @@ func (r *Report) add(stack *plan.Stack, own *Section) {
 	}
 	r.Sections = append(r.Sections, own)
 	if len(stack.Phases) > 0 && !ruled(stack.Phases) {
-		own.Orders = []Order{newOrder(Scope{Stacks: []string{own.Stack}}, stack.Phases)}
+		own.Schedules = []Schedule{newSchedule(Scope{Stacks: []string{own.Stack}}, stack.Phases)}
 	}
 	for _, component := range stack.Components {
 		name := visible.Text(component.Name)
@@ -182,7 +182,7 @@ func (r *Report) add(stack *plan.Stack, own *Section) {
 }
 
 func (s *Section) empty() bool {
-	return len(s.Failures)+len(s.Drift)+len(s.Components)+len(s.Outputs)+len(s.Orders)+len(s.Notices) == 0
+	return len(s.Failures)+len(s.Drift)+len(s.Components)+len(s.Outputs)+len(s.Schedules)+len(s.Notices) == 0
 }
 
 func stackSummary(stack *plan.Stack, ofDrift bool) string {

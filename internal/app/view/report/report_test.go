@@ -125,7 +125,7 @@ func TestLongOrdersFoldButKeepWaits(t *testing.T) {
 		{Action: plan.Wait, Label: "c.r1", Wait: "wait 5s after it is created", Reason: "why"},
 		{Action: plan.Delete, Label: "c.disks[…] ×2000", Reason: "serial"},
 	}
-	if got := newOrder(Scope{}, []plan.Phase{{Steps: steps}}).Phases[0].Rows; !reflect.DeepEqual(got, want) {
+	if got := newSchedule(Scope{}, []plan.Phase{{Steps: steps}}).Phases[0].Rows; !reflect.DeepEqual(got, want) {
 		t.Errorf("got %.500v", got)
 	}
 }

@@ -61,7 +61,8 @@ func newFleet(stacks []*plan.Stack) *fleet {
 	return f
 }
 
-// A member is one thing of one stack, and a class is the members that read the same under one disguise.
+// A member is one item of one stack's plan, such as a component's changes. A class is the members that read the same
+// once a disguise has replaced their stacks' own names: "ann-db" in ann/dev and "bob-db" in bob/dev are both "‹user›-db".
 type (
 	member[T any] struct {
 		stack, index int
@@ -74,7 +75,8 @@ type (
 	}
 )
 
-// share hands each thing that pick finds to place, once for all the stacks that have the same.
+// share sorts one kind of item into the report's sections. pick gives a stack's items, and rename disguises one.
+// place is called once for each item that several stacks share, with the shared section, and once for each other.
 func share[T any](f *fleet, pick func(*plan.Stack) []T, rename func(T, renamer) T, place func(*Section, Scope, T)) {
 	var members []*member[T]
 	for i, stack := range f.stacks {
@@ -102,7 +104,7 @@ func share[T any](f *fleet, pick func(*plan.Stack) []T, rename func(T, renamer) 
 		}
 		shared = append(shared, class[T]{best.disguise, slices.Clone(best.members)})
 	}
-	// What equally many stacks share is shown in the order of their plans.
+	// What most stacks share is shown first. Ties stay as they are in the plans.
 	slices.SortStableFunc(shared, func(a, b class[T]) int {
 		return cmp.Or(len(b.members)-len(a.members), a.members[0].index-b.members[0].index)
 	})

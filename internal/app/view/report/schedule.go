@@ -10,8 +10,8 @@ import (
 	"github.com/platc/platc/internal/model/plan"
 )
 
-// Order is the steps of an apply.
-type Order struct {
+// Schedule is the steps of an apply.
+type Schedule struct {
 	Scope
 	// Summary counts steps, phases and waits.
 	Summary string
@@ -36,21 +36,22 @@ type Row struct {
 // Steps between two waits fold once there are more than longStretch, and then keep that many rows at most.
 const longStretch = 12
 
+// ruled reports whether more than dependencies decide the schedule: it has several phases, a wait, or a step with a reason.
 func ruled(phases []plan.Phase) bool {
 	return len(phases) > 1 || len(phases) == 1 && slices.ContainsFunc(phases[0].Steps, func(s plan.Step) bool {
 		return s.Reason != "" || s.Action == plan.Wait
 	})
 }
 
-func ruledOrderOf(s *plan.Stack) [][]plan.Phase {
+func ruledScheduleOf(s *plan.Stack) [][]plan.Phase {
 	if !ruled(s.Phases) {
 		return nil
 	}
 	return [][]plan.Phase{s.Phases}
 }
 
-func newOrder(scope Scope, phases []plan.Phase) Order {
-	order := Order{Scope: scope, Plain: !ruled(phases)}
+func newSchedule(scope Scope, phases []plan.Phase) Schedule {
+	schedule := Schedule{Scope: scope, Plain: !ruled(phases)}
 	steps, waits := 0, 0
 	for i, phase := range phases {
 		var rows []Row
@@ -67,16 +68,16 @@ func newOrder(scope Scope, phases []plan.Phase) Order {
 			}
 			rows, rest = append(rows, fold(rest[:end])...), rest[end:]
 		}
-		order.Phases = append(order.Phases, Phase{i + 1, rows})
+		schedule.Phases = append(schedule.Phases, Phase{i + 1, rows})
 	}
-	order.Summary = Count(steps, "step") + " in " + Count(len(phases), "phase")
+	schedule.Summary = Count(steps, "step") + " in " + Count(len(phases), "phase")
 	if waits > 0 {
-		order.Summary += ", with " + Count(waits, "wait")
+		schedule.Summary += ", with " + Count(waits, "wait")
 	}
-	if order.Plain && steps > 1 {
-		order.Summary += ", ordered by dependencies alone"
+	if schedule.Plain && steps > 1 {
+		schedule.Summary += ", ordered by dependencies alone"
 	}
-	return order
+	return schedule
 }
 
 func rowOf(s plan.Step) Row {

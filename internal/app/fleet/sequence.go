@@ -14,9 +14,11 @@ const (
 	reasonOnceRead graph.Reason = "recorded read"
 )
 
+// stackGraph is a sequence of stacks: an edge from A to B means that B waits for A.
 type stackGraph = graph.Graph[addr.Stack]
 
-func (r *Run) noOrder() *stackGraph {
+// anySequence lets every member start at once.
+func (r *Run) anySequence() *stackGraph {
 	g := graph.New(r.Workspace.Compare)
 	for _, m := range r.members {
 		g.AddNode(m.Stack)
@@ -24,14 +26,14 @@ func (r *Run) noOrder() *stackGraph {
 	return g
 }
 
-// readOrder puts each member after the members that its program reads. Plans need no other order.
-func (r *Run) readOrder() *stackGraph {
-	g := r.noOrder()
-	if r.survey == nil {
+// readSequence puts each member after the members that its program reads. That is all that planning needs.
+func (r *Run) readSequence() *stackGraph {
+	g := r.anySequence()
+	if r.bound == nil {
 		return g
 	}
 	for _, m := range r.members {
-		for _, edge := range r.survey.Reads.In(m.Stack) {
+		for _, edge := range r.bound.Reads.In(m.Stack) {
 			if r.byStack[edge.From] != nil {
 				g.AddEdge(edge)
 			}
@@ -40,10 +42,15 @@ func (r *Run) readOrder() *stackGraph {
 	return g
 }
 
-// rolloutOrder is the order in which members are applied or destroyed. Its rules are added
-// from the strongest down, and one that would close a cycle gives way.
-func (r *Run) rolloutOrder(ctx context.Context) *stackGraph {
-	g := r.readOrder()
+// rolloutSequence says which members wait for which, when they are applied or destroyed. From the strongest rule down:
+//
+//	infra/dev ─▶ ann/dev     ann/dev reads infra/dev
+//	ann/dev   ─▶ ann/prod    a user's stages go as the platform lists them, and backwards in a destroy
+//	bob/dev   ─▶ infra/dev   bob/dev has read infra/dev so far, and now stops or is destroyed
+//
+// An edge that would close a cycle is left out. In a destroy the last rule is stronger than the stages.
+func (r *Run) rolloutSequence(ctx context.Context) *stackGraph {
+	g := r.readSequence()
 	if len(r.members) < 2 {
 		return g
 	}
@@ -59,11 +66,11 @@ func (r *Run) rolloutOrder(ctx context.Context) *stackGraph {
 	return g
 }
 
-// stageEdges chain each user's stages in the order of the members, which for a destroy is reversed.
+// stageEdges chain each user's stages as they stand in r.members.
 func (r *Run) stageEdges() (edges []graph.Edge[addr.Stack]) {
 	earlier := map[string][]addr.Stack{}
 	for _, m := range r.members {
-		// Every pair has an edge, so that the rest holds where one gives way.
+		// Not only neighbours get an edge: if dev ─▶ test is left out, dev ─▶ prod must still count.
 		for _, before := range earlier[m.User] {
 			edges = append(edges, graph.Edge[addr.Stack]{From: before, To: m.Stack, Reason: reasonStage})
 		}
@@ -72,7 +79,7 @@ func (r *Run) stageEdges() (edges []graph.Edge[addr.Stack]) {
 	return edges
 }
 
-// leavingEdges put a member that stops reading another before it, which is then free to drop what was read.
+// leavingEdges make a stack wait for the members that stop reading it, so that it may then remove what they read.
 // A state that cannot be read gives no edge: its member will fail by itself, and still counts as a reader.
 func (r *Run) leavingEdges(ctx context.Context) (edges []graph.Edge[addr.Stack]) {
 	for _, stored := range r.recorded(ctx) {
@@ -81,7 +88,7 @@ func (r *Run) leavingEdges(ctx context.Context) (edges []graph.Edge[addr.Stack])
 			if err != nil || r.byStack[upstream] == nil || upstream == stored.Stack {
 				continue
 			}
-			if r.survey == nil || !r.survey.Unsound[stored.Stack] && !r.survey.Reads.HasEdge(upstream, stored.Stack) {
+			if r.bound == nil || !r.bound.Unsound[stored.Stack] && !r.bound.Reads.HasEdge(upstream, stored.Stack) {
 				edges = append(edges, graph.Edge[addr.Stack]{From: stored.Stack, To: upstream, Reason: reasonOnceRead})
 			}
 		}
@@ -89,13 +96,14 @@ func (r *Run) leavingEdges(ctx context.Context) (edges []graph.Edge[addr.Stack])
 	return edges
 }
 
-// each calls work for every member that has no error yet, at most Jobs at a time, each after those that the order puts
-// before it. Of the members that are ready, the first in the list starts first. An error stops what comes after it.
-func (r *Run) each(ctx context.Context, order *stackGraph, work func(*member) error) {
+// each calls work for every member that has no error yet, at most Jobs at a time, each after those that the sequence puts
+// before it. Of the members that are ready, the first in the list starts first. Those that wait for a failed one are skipped.
+func (r *Run) each(ctx context.Context, sequence *stackGraph, work func(*member) error) {
+	// waiting counts, for each member, those before it that have not ended. ready has the indexes of those with none left.
 	waiting := make([]int, len(r.members))
 	var ready []int
 	for i, m := range r.members {
-		if waiting[i] = len(order.In(m.Stack)); waiting[i] == 0 {
+		if waiting[i] = len(sequence.In(m.Stack)); waiting[i] == 0 {
 			ready = append(ready, i)
 		}
 	}
@@ -115,7 +123,7 @@ func (r *Run) each(ctx context.Context, order *stackGraph, work func(*member) er
 			}()
 		}
 		m := <-ended
-		for _, edge := range order.Out(m.Stack) {
+		for _, edge := range sequence.Out(m.Stack) {
 			next := r.byStack[edge.To]
 			if m.err != nil && next.err == nil && ctx.Err() == nil {
 				next.err = skippedAfter(m)
