@@ -17,7 +17,7 @@ import (
 const modulePath = "github.com/platc/platc/"
 
 // layers go from the bottom up. A package belongs to the entry that is its longest prefix,
-// and may import from that entry and from lower layers.
+// and may import from that entry and from lower layers. The entry "." is the root package alone.
 var layers = [][]string{
 	{"internal/model"},
 	{"internal/system", "internal/testing"},
@@ -29,7 +29,8 @@ var layers = [][]string{
 	{"backends/pulumi", "internal/app/workspace", "internal/app/view"},
 	{"internal/app/deploy"},
 	{"internal/app/fleet"},
-	{"internal/app/cli"},
+	{"internal/app/control"},
+	{"internal/app/cli", "."},
 	{"cmd", "bench"},
 }
 
@@ -65,6 +66,9 @@ func TestImportRulesCanFail(t *testing.T) {
 		{"internal/model/diag", modulePath + "spec", false},
 		{"internal/app/deploy", modulePath + "internal/app/cli", false},
 		{"backends", modulePath + "backends/pulumi", false},
+		{".", modulePath + "internal/app/control", true},
+		{".", modulePath + "internal/app/cli", false},
+		{"compiler", path.Clean(modulePath), false},
 		{"elsewhere", modulePath + "spec", false},
 		{"compiler", "gopkg.in/yaml.v3", false},
 		{"compiler", "gonum.org/v1/gonum/graph", false},
@@ -74,7 +78,7 @@ func TestImportRulesCanFail(t *testing.T) {
 		{"backends/pulumi/internal/state", "github.com/spf13/cobra", false},
 		{"backends/pulumi/internal/engine", "github.com/spf13/cobra", true},
 	} {
-		tree := fstest.MapFS{c.folder + "/a.go": {Data: fmt.Appendf(nil, "package a\nimport _ %q", c.imported)}}
+		tree := fstest.MapFS{path.Join(c.folder, "a.go"): {Data: fmt.Appendf(nil, "package a\nimport _ %q", c.imported)}}
 		if breaches := importBreaches(t, tree); (len(breaches) == 0) != c.allowed {
 			t.Errorf("%s imports %s: allowed should be %v, and the breaches are %q", c.folder, c.imported, c.allowed, breaches)
 		}
@@ -121,9 +125,9 @@ func importBreaches(t *testing.T, tree fs.FS) (breaches []string) {
 }
 
 func brokenRule(folder, imported string) string {
-	if own, ok := strings.CutPrefix(imported, modulePath); ok {
+	if own, ok := strings.CutPrefix(imported+"/", modulePath); ok {
 		from, fromEntry := layerOf(folder)
-		to, toEntry := layerOf(own)
+		to, toEntry := layerOf(path.Clean(own))
 		if from < 0 || to < 0 {
 			return "and one of them is in no layer"
 		}
