@@ -14,6 +14,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/platc/platc/internal/app/control"
 	"github.com/platc/platc/internal/app/starter"
 	"github.com/platc/platc/internal/app/view"
 	"github.com/platc/platc/internal/app/workspace"
@@ -36,7 +37,7 @@ Without a stage the order is for all of the user's stages. A value is read as YA
 		ValidArgsFunction: a.completeOrder,
 		RunE: func(_ *cobra.Command, args []string) error {
 			if err := readOrder(&edit, args); err != nil {
-				return usageError{err}
+				return control.Usage(err)
 			}
 			return runOrder(a, edit)
 		},
@@ -56,7 +57,7 @@ func readOrder(edit *spec.OrderEdit, args []string) error {
 	for i, arg := range args[2:] {
 		name, text, ok := strings.Cut(arg, "=")
 		if !ok || name == "" {
-			// It is not repeated, since it may be the second half of a password.
+			// The error does not quote the argument, since it may be the second half of a password.
 			return fmt.Errorf("param %d is not written as PARAM=VALUE; quote a value that holds spaces", i+1)
 		}
 		edit.Params = append(edit.Params, spec.ParamEdit{Name: name, Value: text})

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/platc/platc/backends"
+	"github.com/platc/platc/internal/app/control"
 	"github.com/platc/platc/internal/app/view"
 	"github.com/platc/platc/internal/model/addr"
 )
@@ -67,14 +68,14 @@ func runRecover(ctx context.Context, a *app, o recoverOptions) (err error) {
 		if err := stack.Unlock(ctx); err != nil {
 			return err
 		}
-		for _, holder := range status.Holders {
-			fmt.Fprintf(a.out, "Cleared the lock of %s.\n", view.Escape(holder.String()))
+		for _, owner := range status.Holders {
+			fmt.Fprintf(a.out, "Cleared the lock of %s.\n", view.Escape(owner.String()))
 		}
 		if unreadable != nil {
 			fmt.Fprintf(a.out, "Cleared any lock of %s.\n", name)
 		}
 	}
-	// What is open in a stack that someone holds may only be running.
+	// Take the lock first: while another run has it, an operation that looks unfinished may simply still be running.
 	release, err := stack.Lock(ctx, o.lockTimeout, nil)
 	if err != nil {
 		return inStack(name, err)
@@ -103,7 +104,7 @@ func runRecover(ctx context.Context, a *app, o recoverOptions) (err error) {
 	return nil
 }
 
-// adoptions splits each ADDRESS=ID. Both may hold an equals sign, so the open addresses decide where.
+// adoptions splits each ADDRESS=ID. Both may hold an equals sign, so the addresses of the unfinished operations decide where.
 func (o recoverOptions) adoptions(status backends.Status) (map[string]string, error) {
 	adopt := map[string]string{}
 	for _, text := range o.adopt {
@@ -114,10 +115,10 @@ func (o recoverOptions) adoptions(status backends.Status) (map[string]string, er
 			}
 		}
 		if _, twice := adopt[address]; twice || slices.Contains(o.retry, address) {
-			return nil, usagef("%s is settled twice", address)
+			return nil, control.Usagef("%s is settled twice", address)
 		}
 		if !ok {
-			return nil, usagef("--adopt takes ADDRESS=ID, not %q", text)
+			return nil, control.Usagef("--adopt takes ADDRESS=ID, not %q", text)
 		}
 		adopt[address] = id
 	}
@@ -128,13 +129,13 @@ func needsRecovery(status backends.Status) bool {
 	return slices.ContainsFunc(status.Unfinished, func(u backends.Unfinished) bool { return u.Blocks })
 }
 
-// openMatters says what is open in a stack, and how to settle it.
+// openMatters lists a stack's locks and unfinished operations, each with the command that settles it.
 func (a *app) openMatters(name addr.Stack, status backends.Status) (lines []string) {
 	command := func(flags ...string) string {
 		return shellWords(slices.Concat(a.invocation("recover"), []string{name.String()}, flags)...)
 	}
-	for _, holder := range status.Holders {
-		lines = append(lines, "locked by "+holder.String(), "  if that run is gone: "+command("--unlock"))
+	for _, owner := range status.Holders {
+		lines = append(lines, "locked by "+owner.String(), "  if that run is gone: "+command("--unlock"))
 	}
 	for _, u := range status.Unfinished {
 		if !u.Blocks {

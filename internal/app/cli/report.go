@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/platc/platc/backends"
+	"github.com/platc/platc/internal/app/control"
 	"github.com/platc/platc/internal/app/deploy"
 	"github.com/platc/platc/internal/app/fleet"
 	"github.com/platc/platc/internal/app/view"
@@ -32,7 +33,7 @@ type complaint struct {
 	stacks      []string
 }
 
-// add takes the errors apart as a tree, where errors.As would see only the first of a kind.
+// add walks joined errors by hand, because errors.As would find only the first of each kind.
 //
 //nolint:errorlint // as above
 func (c *complaints) add(stack string, err error) {
@@ -116,7 +117,7 @@ func (a *app) report(cmd *cobra.Command, err error) {
 		}
 		fmt.Fprintln(a.errOut, label, c)
 	}
-	if has[usageError](err) {
+	if has[control.UsageError](err) {
 		fmt.Fprintf(a.errOut, "Run `%s --help` for usage.\n", cmd.CommandPath())
 	}
 	if all.interrupted {
