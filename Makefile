@@ -7,7 +7,7 @@ build:
 
 # Tests that need a program from `make testbed` are skipped without it.
 test:
-	go test -timeout 40m ./...
+	go test -timeout 60m ./...
 
 lint:
 	testbed/install golangci-lint

@@ -327,7 +327,6 @@ func TestLostBucketLosesNothing(t *testing.T) {
 	endpoint, _ := url.Parse(address.Query().Get("endpoint"))
 	for i, writes := range []int64{5, 14, 19, 34} {
 		t.Run(fmt.Sprint("at write ", writes), func(t *testing.T) {
-			t.Parallel()
 			m := newMachine(t, direct, fmt.Sprint("u", i))
 			m.apply(firstOrder)
 			before := m.objects()

@@ -169,7 +169,7 @@ func (p *Proposal) applyRound(ctx context.Context, done plan.Counts) (again bool
 	})
 	steps.count(p, err == nil, done)
 	if errors.Is(err, backends.ErrStateChanged) && !touched {
-		return false, &RefusedError{Reasons: []string{fmt.Sprintf("%s: %v; plan again", p.program.Stack, err)}}
+		return false, Stalef("%s: %v; plan again", p.program.Stack, err)
 	}
 	if unreviewed, ok := errors.AsType[*backends.UnreviewedError](err); ok && ctx.Err() == nil && !hasFailure(err) {
 		if !unreviewed.Replan {
