@@ -1,4 +1,4 @@
-package pulumi
+package pulumi_test
 
 import (
 	"os"
