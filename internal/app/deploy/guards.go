@@ -173,6 +173,10 @@ func (p *Proposal) guardObject(c *change.Change) {
 		p.notice(plan.Refusal, "adopt", c.Address, "make those properties match the object, or drop `adopt`",
 			"adopting %q as %s would replace it, because of %s", c.AdoptID, c.Address, strings.Join(c.Replaces, ", "))
 	}
+	if c.Adopter != "" && !c.Postponed {
+		p.notice(plan.Review, "adopt", c.Address, "if they are one object, use `movedFrom`; if not, approve this plan at the prompt or with --approve",
+			"%s must be deleted before the plan can tell whether %s adopts its object", c.Address, c.Adopter)
+	}
 	if !c.Protected {
 		return
 	}

@@ -48,6 +48,8 @@ type Change struct {
 	// MovedFrom is the object's old address. FormerType and FormerComponent are set also where only its type changes.
 	MovedFrom, FormerType, FormerComponent string
 	AdoptID                                string
+	// Adopter is a deferred resource that may prove to adopt the object which this change deletes.
+	Adopter string
 
 	// Protected means that it deletes or replaces a protected object.
 	Protected bool

@@ -1,10 +1,6 @@
 package apply
 
-import (
-	"github.com/platc/platc/backends/pulumi/internal/program"
-	"github.com/platc/platc/backends/pulumi/internal/rules"
-	"github.com/platc/platc/internal/model/change"
-)
+import "github.com/platc/platc/backends/pulumi/internal/program"
 
 // adopt imports what the plan has found, and asks the provider where the plan could not. renewed says that
 // the instance gets a new object in this phase, which is platc's own even if the old one was adopted.
@@ -24,10 +20,4 @@ func (p *phase) adopt(goal *program.Goal, renewed bool) error {
 	goal.LeaveLateAlone()
 	goal.RetainIfAdopted(goal.Import != "" || p.state.IsAdopted(p.state.Existing(goal.URN)) && !renewed)
 	return nil
-}
-
-// keepsObject reports whether a replacement ends with the object that it began with. A Kubernetes object deletes
-// first where it keeps its name, and if it is retained, the create then applies to the old one.
-func keepsObject(c *change.Change) bool {
-	return c.Retained && c.DeleteFirst && rules.IsKubernetes(c.Type)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/platc/platc/backends/pulumi/internal/preview"
 	"github.com/platc/platc/backends/pulumi/internal/program"
 	"github.com/platc/platc/backends/pulumi/internal/property"
+	"github.com/platc/platc/backends/pulumi/internal/rules"
 	"github.com/platc/platc/backends/pulumi/internal/stack"
 	"github.com/platc/platc/compiler/order"
 	"github.com/platc/platc/internal/model/change"
@@ -85,11 +86,23 @@ func (x *execution) spareSurvivors(state *ledger.Ledger, doomed []*ledger.Entry)
 	stays := func(e *ledger.Entry) bool {
 		return !x.plan.Goes(e) && (!x.plan.Replaces(e) || x.created[e.URN] || x.mayStay(e.URN))
 	}
+	// A Helm release that stays may have taken an object over.
+	installed := rules.NewIndex[*ledger.Entry](x.stack.Aliases)
+	for _, release := range inv.Entries {
+		for _, object := range inv.Objects[release].Installed() {
+			if stays(release) {
+				installed.Add(release, object)
+			}
+		}
+	}
+	isInstalled := func(object rules.Object) bool { return len(installed.Same(nil, object)) > 0 }
 	for _, e := range doomed {
-		if _, known := inv.Objects[e]; !known || e.RetainOnDelete {
+		object, known := inv.Objects[e]
+		if !known || e.RetainOnDelete {
 			continue
 		}
-		if e.RetainOnDelete = slices.ContainsFunc(inv.Twins(e), stays); e.RetainOnDelete {
+		e.RetainOnDelete = slices.ContainsFunc(inv.Twins(e), stays) || isInstalled(object) || slices.ContainsFunc(object.Installed(), isInstalled)
+		if e.RetainOnDelete {
 			continue
 		}
 		for _, namesake := range inv.SameID(inv.Objects[e]) {

@@ -180,7 +180,7 @@ func (p *phase) adapt(goal *program.Goal) error {
 	if hold, held := p.state.Record.Held[goal.Address.String()]; held {
 		p.adaptHolder(goal, hold)
 	}
-	if err := p.adopt(goal, renewed && !keepsObject(own)); err != nil {
+	if err := p.adopt(goal, renewed && !preview.KeepsObject(own)); err != nil {
 		return err
 	}
 	if fenced := true; p.gate.of(goal.URN).fenced {

@@ -35,8 +35,8 @@ func (x *execution) readBack(ctx context.Context) error {
 			lost = append(lost, &backends.Failure{Address: found.Address, At: x.stack.At(found.Owner), Message: message})
 		}
 		switch {
-		case why.Tie == preview.Spared || why.Tie == preview.Dependent && gone:
-			mend = &backends.UnreviewedError{Address: found.Address, What: "have to be mended after the replacement of " + why.Of, Replan: true}
+		case why.Tie == preview.Spared || why.Tie == preview.Successor || why.Tie == preview.Dependent && gone:
+			mend = &backends.UnreviewedError{Address: found.Address, What: "have to be mended after the delete of " + why.Of, Replan: true}
 		case why.Tie == preview.SameID && gone:
 			lose("it had the same id as the old object of " + why.Of + ", and went with that")
 		case why.Tie == preview.Installed && gone:

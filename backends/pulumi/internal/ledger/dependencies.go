@@ -275,6 +275,7 @@ func (l *Ledger) Forget() {
 	present := map[string]bool{}
 	note := func(p Place) {
 		present[p.Owner.String()], present[p.Owner.Node().String()], present[p.Owner.Component] = true, true, true
+		present[p.Address] = true
 	}
 	for _, e := range l.Entries {
 		note(e.Place)

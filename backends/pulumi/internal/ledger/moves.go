@@ -19,6 +19,7 @@ func (l *Ledger) Move(to map[addr.Address]addr.Address) map[resource.URN]Place {
 	if len(to) == 0 {
 		return nil
 	}
+	defer l.carryAdoptions()()
 	l.moveRecord(to)
 	renamed, origins := map[resource.URN]resource.URN{}, map[resource.URN]Place{}
 	for from, target := range to {
@@ -64,6 +65,25 @@ func (l *Ledger) Move(to map[addr.Address]addr.Address) map[resource.URN]Place {
 	}
 	l.arrange()
 	return origins
+}
+
+// carryAdoptions is called before entries move, and its result afterwards. An adopted object stays so at any address,
+// also that of a package's child, which is no address of the spec and so is unknown to moveRecord.
+func (l *Ledger) carryAdoptions() (finish func()) {
+	ids := map[*Entry]string{}
+	for _, e := range l.Entries {
+		if e.IsReal() && !e.Delete && l.IsAdopted(e) {
+			ids[e] = l.Record.Adopted[e.Address]
+		}
+	}
+	for e := range ids {
+		delete(l.Record.Adopted, e.Address)
+	}
+	return func() {
+		for e, id := range ids {
+			l.Record.Adopted[e.Address] = id
+		}
+	}
 }
 
 // moveRecord makes the record follow the entries, which have not moved yet.

@@ -58,6 +58,7 @@ func (l *Ledger) Rehome(asked map[resource.URN]Home) map[resource.URN]Home {
 			owners[e.Owner] = home.Owner
 		}
 	}
+	defer l.carryAdoptions()()
 	l.moveRecord(owners)
 	l.Entries = slices.DeleteFunc(l.Entries, func(e *Entry) bool { return e.PendingReplacement && taken[e.URN] })
 	for _, e := range l.Entries {

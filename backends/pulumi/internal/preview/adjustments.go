@@ -86,6 +86,8 @@ const (
 	Installed
 	// Spared: it reads a value that stays of an object that is replaced by deleting first.
 	Spared
-	// Dependent: it depends on such an object in any other way.
+	// Dependent: it has depended on a deleted object in any other way, or was inside it.
 	Dependent
+	// Successor: it is new, and of the type of a removed object.
+	Successor
 )

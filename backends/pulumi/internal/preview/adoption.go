@@ -12,6 +12,7 @@ import (
 	"github.com/platc/platc/internal/model/addr"
 	"github.com/platc/platc/internal/model/diag"
 	"github.com/platc/platc/internal/model/plan"
+	"github.com/platc/platc/internal/model/shape"
 )
 
 // `adopt: ID` takes over an object if there is one, and creates it otherwise. The plan asks the provider which it is,
@@ -97,21 +98,42 @@ func (d *dryRun) postponeUndecided() (found bool) {
 	return found
 }
 
-// awaitDeferredAdopters has the scheduler postpone those deletes, as it does for all that a deferred resource depends on.
-func (f *findings) awaitDeferredAdopters() {
+// awaitDeferredHeirs has the scheduler postpone those deletes, as it does all that a deferred resource depends on.
+// In Kubernetes that needs no `adopt`: any resource of the kind, or any package, may prove to name the same object.
+func (f *findings) awaitDeferredHeirs() {
 	in := &f.preview.Order
 	for _, node := range slices.SortedFunc(maps.Keys(in.Deferred), addr.Compare) {
-		declared, adopter := f.stack.Program.Resources[node], order.Object{Owner: node}
-		if declared == nil || !declared.Adopts {
+		declared, heir := f.stack.Program.Resources[node], order.Object{Owner: node}
+		if declared == nil || declared.Absent || !declared.Adopts && !rules.IsKubernetes(declared.Token) {
 			continue
 		}
+		anyKind := declared.Packaged || declared.Token == shape.ReleaseToken
 		for _, c := range f.found.Steps {
-			if c.Action == plan.Delete && !c.Retained && f.stack.SameKind(string(URN(c).Type()), declared.Token) {
-				adopter.DependsOn = append(adopter.DependsOn, c.Object)
+			mayPass := anyKind && rules.IsKubernetes(c.Type) || f.stack.SameKind(string(URN(c).Type()), declared.Token)
+			if c.Action != plan.Delete || !mayPass {
+				continue
+			}
+			if heir.DependsOn = append(heir.DependsOn, c.Object); declared.Adopts && !c.Retained {
+				c.Adopter = node.String()
 			}
 		}
-		if len(adopter.DependsOn) > 0 {
-			in.Objects = append(in.Objects, adopter)
+		if len(heir.DependsOn) > 0 {
+			in.Objects = append(in.Objects, heir)
 		}
 	}
+}
+
+// passOnAdoption keeps an adopted object retained where its address leaves the spec and another has it too.
+func (d *dryRun) passOnAdoption(inv *stack.Inventory) (again bool) {
+	for _, e := range inv.Entries {
+		if !e.RetainOnDelete || !d.state.IsAdopted(e) || !d.goes(e) {
+			continue
+		}
+		for _, twin := range inv.Twins(e) {
+			if !d.ends(twin) && !d.state.IsAdopted(twin) {
+				d.state.Record.Adopted[twin.Address], again = string(twin.ID), true
+			}
+		}
+	}
+	return again
 }

@@ -1,7 +1,6 @@
 package preview
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 
@@ -16,7 +15,6 @@ import (
 	"github.com/platc/platc/internal/model/change"
 	"github.com/platc/platc/internal/model/plan"
 	"github.com/platc/platc/internal/model/value"
-	"github.com/platc/platc/internal/model/words"
 )
 
 // defaultsToDeleteFirst reports whether a resource is replaced as Terraform would do it, since the spec does not say.
@@ -33,6 +31,20 @@ func (f *findings) warnOfDeleteFirst(c *change.Change, recorded *ledger.Entry) {
 		f.learnt.notice(plan.Warning, kindReplace, c.Address, "`deleteBeforeReplace: false` creates the new object first; `true` keeps this order without the warning",
 			"the order of the replacement of %s has changed: the old object is deleted first, as in Terraform, where the release that made it created first", c.Address)
 	}
+}
+
+// reviewReplacedInPlace is for a retained Kubernetes object that the engine could not be made to update instead.
+func (f *findings) reviewReplacedInPlace(c *change.Change) {
+	if KeepsObject(c) {
+		f.learnt.notice(plan.Review, kindReplace, c.Address, "give it another name, or first apply `retainOnDelete: false`; or "+approveHelp,
+			"%s is retained and keeps its name, so its replacement is applied to the old object, and fails if a field conflicts", c.Address)
+	}
+}
+
+// KeepsObject reports whether a replacement ends with the object that it began with. A Kubernetes object deletes
+// first where it keeps its name, and if it is retained, the create then applies to the old one.
+func KeepsObject(c *change.Change) bool {
+	return c.Retained && c.DeleteFirst && rules.IsKubernetes(c.Type)
 }
 
 // spareDependents keeps a delete-first replacement from taking along what reads only values that stay.
@@ -72,51 +84,6 @@ func (d *dryRun) spareDependents() (again bool) {
 // Kubernetes does that only for what rules.HoldsOthers names.
 func mayGoUnasked(e *ledger.Entry) bool {
 	return e.Type.Package() != builtin.Package && !rules.IsKubernetes(string(e.Type))
-}
-
-// suspectDependents names the objects that the plan keeps although they depend, at any distance, on one of
-// the same provider's that is deleted to be replaced. They are read back afterwards.
-func (f *findings) suspectDependents() {
-	var dependents map[int][]int
-	for _, c := range f.found.Steps {
-		old := entryOf(f.state, c)
-		if !c.DeleteFirst || c.Retained || old == nil || !mayGoUnasked(old) && !rules.HoldsOthers(string(old.Type)) {
-			continue
-		}
-		if dependents == nil {
-			dependents = map[int][]int{}
-			for i, object := range f.preview.Order.Objects {
-				for _, needed := range object.DependsOn {
-					dependents[needed] = append(dependents[needed], i)
-				}
-			}
-		}
-		var addresses []string
-		level, help := plan.Warning, "platc reads them back, and plans to create again what is gone; what was stored in them is then lost"
-		for queue, seen := []int{c.Object}, map[int]bool{}; len(queue) > 0; queue = queue[1:] {
-			for _, i := range dependents[queue[0]] {
-				if !seen[i] {
-					seen[i], queue = true, append(queue, i)
-				}
-			}
-			if queue[0] >= len(f.state.Entries) {
-				continue // It only stands for a group.
-			}
-			if e := f.state.Entries[queue[0]]; e.IsReal() && !f.run.ends(e) && e.Type.Package() == old.Type.Package() {
-				if addresses = append(addresses, e.Address); e.Protect {
-					level = plan.Review
-				}
-				f.learnt.suspects[e.URN] = cmp.Or(f.learnt.suspects[e.URN], Suspicion{Address: e.Address, Of: c.Address, Tie: Dependent})
-			}
-		}
-		if level == plan.Review {
-			help += ". One of them is protected, so approve this plan at the prompt or with --approve"
-		}
-		if slices.Sort(addresses); len(addresses) > 0 {
-			f.learnt.notice(level, kindReplace, c.Address, help,
-				"%s is deleted before it is created again, and its service may drop what depends on it: %s", c.Address, words.Few(addresses, 5))
-		}
-	}
 }
 
 func (d *dryRun) keepsValue(e *ledger.Entry, name resource.PropertyKey, source *outcome) bool {

@@ -59,9 +59,8 @@ func (d *dryRun) conclude(ctx context.Context, preview *backends.Preview, moves 
 	if len(f.found.Steps)+len(d.late)+len(d.state.Record.Held) > 0 {
 		preview.Order.Objects = d.state.Objects()
 	}
-	f.suspectDependents()
-	f.reviewInstalled()
-	f.awaitDeferredAdopters()
+	f.findBystanders()
+	f.awaitDeferredHeirs()
 	f.gatherRules()
 	preview.Lookups, preview.Reads = d.lookups, d.walk.Reads()
 	preview.OutputsBefore, preview.OutputsAfter = d.state.Outputs(), d.walk.Outputs()
@@ -187,6 +186,7 @@ func (f *findings) operated(c *change.Change, o *outcome, goal *program.Goal, re
 	if c.Action == plan.Replace && recorded != nil {
 		c.Retained, c.Protected = recorded.RetainOnDelete, recorded.Protect || o.last.New.Protect
 		f.warnOfDeleteFirst(c, recorded)
+		f.reviewReplacedInPlace(c)
 	}
 }
 

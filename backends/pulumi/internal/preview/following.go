@@ -101,7 +101,7 @@ func (d *dryRun) followObjects() (again bool, err error) {
 		}
 	}
 	err = d.followAdopted(inv, claim)
-	return d.learnt.rehome(d.state, homes) || again, err
+	return d.learnt.rehome(d.state, homes) || again || d.passOnAdoption(inv), err
 }
 
 // createsFirst reports whether the spec asks for that of a resource's replacement.

@@ -164,34 +164,3 @@ func (f *findings) warnOfMadeUp(c *change.Change, o *outcome, first, second valu
 		"`patches: [{match: {type: %q}, ignoreChanges: %s}]`", c.Type, ignored),
 		"%s never settles: its chart makes up %s of %s on each run", c.Owner, words.Few(paths, 5), c.Address)
 }
-
-// reviewInstalled is for an object that a Helm release has installed, and that another address has or is about to take.
-// No entry stands for the release's claim to it, so none can be moved, and Helm deletes what it no longer installs.
-func (f *findings) reviewInstalled() {
-	var inv *stack.Inventory
-	var others *rules.Index[*outcome]
-	for _, c := range f.found.Steps {
-		release := entryOf(f.state, c)
-		if release == nil || release.Type != shape.ReleaseToken || c.Retained {
-			continue
-		}
-		if inv == nil {
-			inv = f.run.inventory()
-			others = f.run.kept(inv)
-		}
-		var addresses []string
-		for _, object := range inv.Objects[release].Installed() {
-			for _, o := range others.Same(nil, object) {
-				f.learnt.suspects[o.last.URN] = Suspicion{Address: o.place.Address, Of: c.Address, Tie: Installed}
-				if c.Action != plan.Update || f.state.Existing(o.last.URN) == nil {
-					addresses = append(addresses, o.place.Address)
-				}
-			}
-		}
-		if slices.Sort(addresses); len(addresses) > 0 {
-			f.learnt.notice(plan.Review, kindChart, c.Address, "to keep them, only forget the release, with `when: false` and `retainOnDelete: true`; "+
-				"or first apply a chart that annotates them with `helm.sh/resource-policy: keep`, and then approve this plan at the prompt or with --approve",
-				"the %s of %s may delete the objects of %s, which that release has installed", c.Action, c.Address, words.Few(addresses, 5))
-		}
-	}
-}

@@ -67,19 +67,19 @@ func (d *dryRun) creations() []*outcome {
 	return found
 }
 
-// kept indexes the objects that the program will have: those that stay, are adopted or are created.
-func (d *dryRun) kept(inv *stack.Inventory) *rules.Index[*outcome] {
-	index := rules.NewIndex[*outcome](d.stack.Aliases)
+// kept gives the objects that the program will have: those that stay, are adopted or are created.
+func (d *dryRun) kept(inv *stack.Inventory) map[*outcome]rules.Object {
+	objects := map[*outcome]rules.Object{}
 	for urn, o := range d.outcomes {
 		switch {
 		case !o.registered() || o.place.Role != ledger.Object:
 		case o.imported != nil:
-			index.Add(o, stack.ObjectOf(o.imported.New, d.siteOf(o)))
+			objects[o] = stack.ObjectOf(o.imported.New, d.siteOf(o))
 		case o.creates():
-			index.Add(o, d.planned(o))
+			objects[o] = d.planned(o)
 		default:
-			index.Add(o, inv.Objects[d.state.Existing(urn)])
+			objects[o] = inv.Objects[d.state.Existing(urn)]
 		}
 	}
-	return index
+	return objects
 }

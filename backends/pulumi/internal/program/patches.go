@@ -17,6 +17,7 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/platc/platc/backends/pulumi/internal/ledger"
 	"github.com/platc/platc/backends/pulumi/internal/property"
 	"github.com/platc/platc/backends/pulumi/internal/rules"
 	"github.com/platc/platc/compiler"
@@ -29,6 +30,7 @@ type patcher struct {
 	pulumirpc.UnimplementedCallbacksServer
 	values      *compiler.Evaluation
 	deleteFirst map[resource.URN]bool
+	state       *ledger.Ledger
 
 	mutex   sync.Mutex
 	server  *grpc.Server
@@ -123,6 +125,9 @@ func (p *patcher) patch(owner parent, request *pulumirpc.TransformRequest, respo
 	own := owner.goal.Options
 	options.Protect = cmp.Or(patched.Protect, own.Protect, options.Protect)
 	options.RetainOnDelete = cmp.Or(patched.RetainOnDelete, own.RetainOnDelete, options.RetainOnDelete)
+	if options.RetainOnDelete == nil && p.state.IsAdopted(p.state.Existing(urnOf(request))) {
+		options.RetainOnDelete = new(true)
+	}
 	options.DeleteBeforeReplace = cmp.Or(patched.DeleteBeforeReplace, options.DeleteBeforeReplace)
 	if p.deleteFirst[urnOf(request)] {
 		options.DeleteBeforeReplace = new(true)

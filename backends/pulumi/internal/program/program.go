@@ -101,7 +101,7 @@ func (w *Walk) Run(stop context.Context, ctx *pulumi.Context) error {
 		return err
 	}
 	defer w.monitor.close()
-	w.patcher = &patcher{values: w.Values, deleteFirst: w.DeleteFirst}
+	w.patcher = &patcher{values: w.Values, deleteFirst: w.DeleteFirst, state: w.State}
 	defer w.patcher.close()
 	if !w.Preview {
 		if err := w.monitor.keep(ctx, w.State); err != nil {

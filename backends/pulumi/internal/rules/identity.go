@@ -40,6 +40,8 @@ type Index[T comparable] struct {
 	// aliases gives the other tokens of a type. It is asked only where two types share an id.
 	aliases func(token string) []string
 	byName  map[kubernetesName][]T
+	// planned has those that do not exist yet once more, without their namespace.
+	planned map[kubernetesName][]T
 	byID    map[sitedID]*namesakes[T]
 }
 
@@ -57,13 +59,16 @@ type namesakes[T comparable] struct {
 
 // NewIndex makes an empty index.
 func NewIndex[T comparable](aliases func(token string) []string) *Index[T] {
-	return &Index[T]{aliases: aliases, byName: map[kubernetesName][]T{}, byID: map[sitedID]*namesakes[T]{}}
+	return &Index[T]{aliases: aliases, byName: map[kubernetesName][]T{}, planned: map[kubernetesName][]T{}, byID: map[sitedID]*namesakes[T]{}}
 }
 
 // Add puts an entry in the index.
 func (x *Index[T]) Add(entry T, o Object) {
 	for _, name := range o.kubernetesNames() {
 		x.byName[name] = append(x.byName[name], entry)
+		if name.namespace = ""; o.ID == "" {
+			x.planned[name] = append(x.planned[name], entry)
+		}
 	}
 	if key, ok := o.sitedID(); ok {
 		n := x.byID[key]
@@ -85,7 +90,10 @@ func (x *Index[T]) Same(self T, o Object) []T {
 	for _, name := range o.kubernetesNames() {
 		found = append(found, x.byName[name]...)
 		// Only the cluster knows whether a kind has namespaces. If it has none, the id of an existing object shows that.
-		if name.namespace = ""; o.ID == "" {
+		if o.ID != "" {
+			found = append(found, x.planned[name]...)
+		} else {
+			name.namespace = ""
 			found = append(found, x.byName[name]...)
 		}
 	}

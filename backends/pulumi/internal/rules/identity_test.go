@@ -65,6 +65,11 @@ func TestWhatIsSurelyOneObject(t *testing.T) {
 		if got := index.Same("other", c.other); slices.Contains(got, "recorded") != c.same {
 			t.Errorf("%s: found %q, and being the same should be %v", name, got, c.same)
 		}
+		reverse := NewIndex[string](func(string) []string { return nil })
+		reverse.Add("other", c.other)
+		if got := reverse.Same("recorded", c.recorded); IsKubernetes(c.other.Type) && slices.Contains(got, "other") != c.same {
+			t.Errorf("%s, the other way round: found %q", name, got)
+		}
 	}
 }
 

@@ -135,3 +135,17 @@ func (o Object) Installed() (objects []Object) {
 	}
 	return objects
 }
+
+// Contains reports whether Kubernetes deletes the other object with this one, which exists: as the
+// Namespace that it is in, or the CustomResourceDefinition of its kind.
+func (o Object) Contains(other Object) bool {
+	group, kind, ok := groupAndKind(other.Type)
+	if !ok || !HoldsOthers(o.Type) || isPatch(other) || cmp.Or(o.Site.Cluster, o.Site.Provider) != cmp.Or(other.Site.Cluster, other.Site.Provider) {
+		return false
+	}
+	if spec := o.Inputs.Get("spec"); strings.HasSuffix(o.Type, ":CustomResourceDefinition") {
+		return spec.Get("group").Text() == group && spec.Get("names").Get("kind").Text() == kind
+	}
+	namespace, _, _ := other.place()
+	return namespace == o.ID
+}

@@ -18,6 +18,7 @@ import (
 	"github.com/platc/platc/backends/pulumi/internal/ledger"
 	"github.com/platc/platc/backends/pulumi/internal/program"
 	"github.com/platc/platc/backends/pulumi/internal/property"
+	"github.com/platc/platc/backends/pulumi/internal/rules"
 	"github.com/platc/platc/compiler"
 	"github.com/platc/platc/internal/model/addr"
 	"github.com/platc/platc/internal/model/diag"
@@ -138,6 +139,9 @@ func (r *Report) Finished(step engine.Step, err error) {
 func (r *Report) Failure(step engine.Step, err error) *backends.Failure {
 	if state := subject(step); state != nil && r.stack.Engine.Embedded() {
 		r.Redactor.filter.AddValue(property.FromMap(state.Inputs))
+	}
+	if step.Action() == plan.Update && rules.IsKubernetes(string(step.URN.Type())) && r.state.Retains(step.URN) && strings.Contains(err.Error(), "immutable") {
+		err = fmt.Errorf("%w\n  help: it is adopted or retained, so it cannot be deleted to be replaced. Apply `retainOnDelete: false` by itself first", err)
 	}
 	return r.Fail(r.Locate(step), step.Action(), err)
 }
