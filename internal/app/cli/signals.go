@@ -14,6 +14,10 @@ import (
 // grace is how long a killed run may take to save its state and release its locks.
 const grace = 5 * time.Second
 
+// echo is how long after the first signal further ones count as that same one. timeout(1) signals its child and then
+// the child's group, and wrappers such as sudo pass on a Ctrl-C that platc has had from the terminal already.
+const echo = time.Second
+
 // watchSignals gives a context that the first interrupt ends. The second closes a.kill.
 func (a *app) watchSignals() (context.Context, func()) {
 	// Left alone, a write to a closed pipe would end the process in mid-apply. Ignoring the signal would pass that on to children.
@@ -36,7 +40,9 @@ func (a *app) watchSignals() (context.Context, func()) {
 		cancel()
 		if a.writing.Load() {
 			go a.announce("Interrupted. Running steps will finish, and the state will be saved. Interrupt again to stop at once.")
-			<-interrupts
+			for first := time.Now(); time.Since(first) < echo; {
+				<-interrupts
+			}
 			go a.announce("Stopping at once. `platc status` will show what was left unfinished.")
 		}
 		close(a.kill)
