@@ -8,7 +8,19 @@ import (
 
 // orderDeletes gives the phase its deletes, which are sorted.
 func (c *cutter) orderDeletes(p *Phase, vertices []int) {
-	p.Deletes = c.waves(vertices)
+	if p.Deletes = c.waves(vertices); len(p.Deletes) == 0 {
+		return
+	}
+	turns := make(map[int]int, len(vertices))
+	for i, v := range vertices {
+		turn := Turn{Steps: c.vertices[v].steps}
+		for _, e := range c.incoming[v] {
+			if before, inside := turns[e.From]; inside {
+				turn.After = append(turn.After, before)
+			}
+		}
+		turns[v], p.Teardown = i, append(p.Teardown, turn)
+	}
 }
 
 // waves groups deletes for the engine, which finishes one wave before it starts the next.

@@ -110,8 +110,17 @@ type Phase struct {
 	Changes []Step
 	// After lists, for an instance, those that must finish first although the graph does not say so.
 	After map[addr.Address][]addr.Address
-	// Deletes are waves: each starts when the one before it has ended.
+	// Teardown has the deletes and their waits, each with what it must follow.
+	Teardown []Turn
+	// Deletes are the same steps in waves, for an engine that can start a group only when the one before it has ended.
 	Deletes [][]Step
+}
+
+// Turn is a point in a phase's deletes. One without steps only joins others.
+type Turn struct {
+	Steps []Step
+	// After index the earlier turns that must have ended before this one starts.
+	After []int
 }
 
 // Kind says what a step is for.

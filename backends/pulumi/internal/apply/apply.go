@@ -4,7 +4,7 @@
 //
 //	during.go    holds: update holders from their recorded properties, and nothing else
 //	phase.go     changes: run the program as far as the phase reaches, and halt
-//	deletes.go   deletes: run an empty program, targeted at what is to go
+//	deletes.go   deletes: run an empty program, and delete each object in its turn
 //
 // In each, a gate stands before every step and refuses what the plan did not show.
 package apply
@@ -104,7 +104,7 @@ func (x *execution) runPhases(ctx context.Context) error {
 			runs = append(runs, func(last bool) error { return x.runChanges(ctx, i, last) })
 		}
 		if len(phase.Deletes) > 0 {
-			runs = append(runs, func(last bool) error { return x.delete(ctx, phase.Deletes, last) })
+			runs = append(runs, func(last bool) error { return x.delete(ctx, phase, last) })
 		}
 		if len(phase.Steps()) > 0 {
 			shown++

@@ -16,6 +16,7 @@ import (
 	"github.com/platc/platc/backends/pulumi/internal/stack"
 	"github.com/platc/platc/compiler"
 	"github.com/platc/platc/internal/model/addr"
+	"github.com/platc/platc/internal/model/diag"
 	"github.com/platc/platc/internal/model/plan"
 	"github.com/platc/platc/internal/model/progress"
 )
@@ -172,6 +173,31 @@ func waitEvent(kind progress.Kind, owner addr.Address, moment string, p *compile
 	return event
 }
 
+// wait runs a wait that has no entry in the state, and reports it.
+func (g *gate) wait(ctx context.Context, owner addr.Address, moment string, pause *compiler.Pause) error {
+	g.report.Emit(waitEvent(progress.StepStarted, owner, moment, pause))
+	err := pause.Wait(ctx, g.stack.Root)
+	event := waitEvent(progress.StepDone, owner, moment, pause)
+	if err != nil {
+		event.Kind, event.Text = progress.StepFailed, g.report.Redactor.Text(err.Error())
+		if ctx.Err() != nil {
+			event.Text = "cut short"
+		} else {
+			err = &backends.Failure{Address: owner.String(), Action: plan.Wait, At: g.placeOfWait(owner, pause), Message: err.Error()}
+		}
+	}
+	g.report.Emit(event)
+	return err
+}
+
+// placeOfWait is where a wait is written. A recorded one has only its owner's place, if that is still in the spec.
+func (g *gate) placeOfWait(owner addr.Address, pause *compiler.Pause) diag.Span {
+	if pause.At.File != "" {
+		return pause.At
+	}
+	return g.stack.At(owner)
+}
+
 func (g *gate) started(step engine.Step) {
 	g.mutex.Lock()
 	g.edit(step.URN).begun = true
@@ -211,9 +237,7 @@ func (g *gate) failStep(step engine.Step, err error) string {
 		return g.report.Failure(step, err).Message
 	}
 	failure := g.report.Fail(ledger.Place{Owner: b.owner, Address: b.owner.String()}, plan.Wait, err)
-	if b.pause.At.File != "" {
-		failure.At = b.pause.At
-	}
+	failure.At = g.placeOfWait(b.owner, b.pause)
 	return failure.Message
 }
 

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/platc/platc/backends"
 	"github.com/platc/platc/backends/pulumi/internal/ledger"
 	"github.com/platc/platc/backends/pulumi/internal/preview"
 	"github.com/platc/platc/backends/pulumi/internal/program"
@@ -14,8 +13,6 @@ import (
 	"github.com/platc/platc/compiler"
 	"github.com/platc/platc/compiler/order"
 	"github.com/platc/platc/internal/model/addr"
-	"github.com/platc/platc/internal/model/plan"
-	"github.com/platc/platc/internal/model/progress"
 )
 
 // willCreate is false where a replacement that rested on unknown values has proved unnecessary.
@@ -112,17 +109,5 @@ func (p *phase) afterCreate(ctx context.Context, owner addr.Address, pause *comp
 }
 
 func (p *phase) wait(ctx context.Context, owner addr.Address, moment string, pause *compiler.Pause) error {
-	p.gate.report.Emit(waitEvent(progress.StepStarted, owner, moment, pause))
-	err := pause.Wait(ctx, p.x.stack.Root)
-	event := waitEvent(progress.StepDone, owner, moment, pause)
-	if err != nil {
-		event.Kind, event.Text = progress.StepFailed, p.gate.report.Redactor.Text(err.Error())
-		if ctx.Err() != nil {
-			event.Text = "cut short"
-		} else {
-			err = &backends.Failure{Address: owner.String(), Action: plan.Wait, At: pause.At, Message: err.Error()}
-		}
-	}
-	p.gate.report.Emit(event)
-	return err
+	return p.gate.wait(ctx, owner, moment, pause)
 }

@@ -3,9 +3,12 @@ package engine
 import (
 	"context"
 	"errors"
+	"math"
+	"slices"
 
 	"github.com/pulumi/pulumi/pkg/v3/display"
 	"github.com/pulumi/pulumi/pkg/v3/engine"
+	pkgresource "github.com/pulumi/pulumi/pkg/v3/resource"
 	"github.com/pulumi/pulumi/pkg/v3/resource/deploy"
 	"github.com/pulumi/pulumi/pkg/v3/resource/plugin"
 	"github.com/pulumi/pulumi/pkg/v3/util/cancel"
@@ -15,6 +18,8 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/workspace"
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
+
+	"github.com/platc/platc/backends/pulumi/internal/builtin"
 )
 
 // inProcess is one run of Pulumi's engine in this process.
@@ -52,7 +57,9 @@ func (r *inProcess) operate(program plugin.LanguageRuntime) error {
 		return err
 	}
 	plugins := &host{session: s, engine: r.engine, program: program}
-	watcher := &stepWatcher{SnapshotManager: r.manager, session: s, host: plugins, changes: r.changes}
+	watcher := &stepWatcher{SnapshotManager: r.manager, session: s, host: plugins, changes: r.changes, slots: newSlots(s.stopping, s.parallel())}
+	own := &sweeper{watcher: watcher, snapshot: r.snapshot}
+	s.sweeper.Store(own)
 
 	events, heard := make(chan engine.Event, 256), make(chan struct{})
 	go func() {
@@ -62,8 +69,12 @@ func (r *inProcess) operate(program plugin.LanguageRuntime) error {
 	// The engine is never terminated while it runs, because it would then return with its steps still going.
 	// Afterwards that is what ends its goroutines.
 	scope, source := cancel.NewContext(context.Background())
-	defer context.AfterFunc(s.stopping, source.Cancel)()
+	defer context.AfterFunc(s.stopping, func() {
+		own.close() // The engine would close the providers under steps that it does not know.
+		source.Cancel()
+	})()
 	defer func() {
+		own.close()
 		plugins.shutDown()
 		source.Terminate()
 		close(events)
@@ -82,7 +93,7 @@ func (r *inProcess) operate(program plugin.LanguageRuntime) error {
 		},
 		&engine.Context{Cancel: scope, Events: events, SnapshotManager: watcher, BackendClient: noOtherStacks{}},
 		engine.UpdateOptions{
-			Parallel:             s.parallel(),
+			Parallel:             r.workers(),
 			Targets:              s.targets(),
 			HostFactory:          plugins.open,
 			ExecKind:             constant.ExecKindAutoInline,
@@ -91,6 +102,16 @@ func (r *inProcess) operate(program plugin.LanguageRuntime) error {
 		s.op != update,
 	)
 	return err
+}
+
+// workers is how many steps the engine may take up at once. A barrier occupies one while it waits, so where
+// there are barriers, the slots alone set the limit.
+func (r *inProcess) workers() int32 {
+	isBarrier := func(state *pkgresource.State) bool { return state.Type == builtin.BarrierType }
+	if r.session.op == update && slices.ContainsFunc(r.snapshot.Resources, isBarrier) {
+		return math.MaxInt32
+	}
+	return r.session.parallel()
 }
 
 // noOtherStacks refuses Pulumi's stack references, which would read a stack without platc ordering the two.

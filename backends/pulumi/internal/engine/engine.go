@@ -68,9 +68,13 @@ type Run struct {
 	Snapshot *deploy.Snapshot
 	// Program may be nil, for one that declares nothing.
 	Program pulumi.RunFunc
+	// Sweep, which may be nil, deletes entries once the Program has ended. The run then halts.
+	// An installed CLI cannot do that.
+	Sweep *Sweep
 	// Targets limits the run to these resources. Nil means all, and an empty list none.
 	// Pulumi fails a run that targets a parent and leaves out a child that is not a target too.
-	Targets  []resource.URN
+	Targets []resource.URN
+	// Parallel limits the operations that run at once. On the embedded engine a wait is not one of them.
 	Parallel int
 	// Kill, once closed, stops running steps at once.
 	Kill <-chan struct{}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/pulumi/pulumi/pkg/v3/resource/deploy"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/diag"
@@ -40,6 +41,9 @@ type session struct {
 	stopping, killed context.Context
 	stop, kill       context.CancelFunc
 	interrupted      func() error
+
+	// sweeper is set by the embedded engine, before it starts the program.
+	sweeper atomic.Pointer[sweeper]
 
 	// calls is held for reading during each call to the Run, so that none outlasts the session.
 	calls sync.RWMutex
@@ -101,6 +105,9 @@ func (s *session) program(ctx *pulumi.Context) error {
 	err := awaitRoot(ctx)
 	if err == nil && s.run.Program != nil {
 		err = s.run.Program(ctx)
+	}
+	if err == nil && s.run.Sweep != nil {
+		err = s.sweeper.Load().sweep(s.run)
 	}
 	stopping := s.stopping.Err() != nil
 	s.mu.Lock()

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/pulumi/pulumi/pkg/v3/display"
 	"github.com/pulumi/pulumi/pkg/v3/engine"
@@ -22,6 +23,9 @@ type stepWatcher struct {
 	engine.SnapshotManager
 	session *session
 	host    *host
+	slots   *slots
+	// deployment is the engine's, from its first step on.
+	deployment atomic.Pointer[deploy.Deployment]
 
 	flushes sync.Map // by token, a channel to close when its message comes out of the engine
 	failed  sync.Map // the URNs of steps that the engine has called failed
@@ -39,10 +43,17 @@ func (w *stepWatcher) BeginMutation(step deploy.Step) (engine.SnapshotMutation, 
 	if w.SnapshotManager == nil {
 		return watchedStep{watcher: w}, nil
 	}
-	described := describe(step)
+	w.deployment.Store(step.Deployment())
+	described, slot := describe(step), false
 	// A view only reports what its owner's step is doing anyway.
-	if _, view := step.(*deploy.ViewStep); !view && !w.session.permit(described) {
-		return nil, errStopped
+	if _, view := step.(*deploy.ViewStep); !view {
+		var err error
+		if slot, err = w.slots.enter(step); err != nil {
+			w.session.stop()
+		}
+		if !w.session.permit(described) {
+			return nil, errStopped
+		}
 	}
 	recorded, err := w.SnapshotManager.BeginMutation(step)
 	if err != nil {
@@ -50,17 +61,21 @@ func (w *stepWatcher) BeginMutation(step deploy.Step) (engine.SnapshotMutation, 
 		return nil, errStopped
 	}
 	w.session.started(described)
-	return watchedStep{w, recorded}, nil
+	return watchedStep{w, recorded, slot}, nil
 }
 
 type watchedStep struct {
 	watcher  *stepWatcher
 	recorded engine.SnapshotMutation
+	hasSlot  bool
 }
 
 // End is told of success also for a partial failure, which leaves a resource that has to be recorded.
 func (m watchedStep) End(step deploy.Step, successful bool) error {
 	w := m.watcher
+	if m.hasSlot {
+		defer w.slots.leave(step) // Last, so that a failure is known before the next step is asked about.
+	}
 	described := describe(step)
 	if !successful && w.session.killed.Err() != nil {
 		// Without an end in the journal the operation stays pending, which is all that is known of it.
@@ -100,7 +115,10 @@ func (w *stepWatcher) failure(step deploy.Step, successful bool) error {
 	token, flushed := rand.Text(), make(chan struct{})
 	w.flushes.Store(token, flushed)
 	step.Deployment().Diag().Debugf(diag.RawMessage(resource.URN(token), "flush"))
-	<-flushed
+	select {
+	case <-flushed:
+	case <-w.session.killed.Done():
+	}
 	if _, failed := w.failed.LoadAndDelete(step.URN()); successful && !failed {
 		return nil
 	}
@@ -124,6 +142,9 @@ func (w *stepWatcher) listen(events <-chan engine.Event) {
 				continue
 			}
 			w.session.diagnostic(said.URN, said.Severity, said.Message)
+			if said.Severity == diag.Error {
+				w.slots.end()
+			}
 		}
 	}
 }

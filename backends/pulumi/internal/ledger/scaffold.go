@@ -105,26 +105,18 @@ type Doom struct {
 	URN resource.URN
 }
 
-// LineUp edits the state so that the engine deletes these waves, one after the other, and needs to delete
-// nothing else. It gives the URNs to target. The engine deletes an entry only after its dependents, so each wave
-// is made to depend on the next, and what stays is made to depend on none of them:
-//
-//	wave 1            wave 2        wave 3
-//	ingress a ─┐
-//	           ├────▶ barrier ────▶ controller        ─▶ is "depends on"
-//	ingress b ─┘
-func (l *Ledger) LineUp(waves [][]*Doom) []resource.URN {
+// Detach edits the state so that it stays sound in whatever order these entries are deleted: they depend on
+// nothing, and nothing depends on them. It gives the entries that only group, and must go with a parent that does.
+func (l *Ledger) Detach(entries []*Entry) (groups []resource.URN) {
 	s := l.scaffold()
 	was := make(map[*Entry]rules.Edges, len(l.Entries))
 	for _, e := range l.Entries {
 		was[e] = rules.Edges{URN: e.URN, Dependencies: e.Dependencies, PropertyDependencies: e.PropertyDependencies}
 	}
 	doomed := map[*Entry]bool{}
-	for _, d := range slices.Concat(waves...) {
-		if d.Entry != nil {
-			doomed[d.Entry] = true
-			l.Protect(d.Entry, false, true)
-		}
+	for _, e := range entries {
+		doomed[e] = true
+		l.Protect(e, false, true)
 	}
 	// A target means every entry with its URN, so the old copies of replaced objects get their own.
 	staying := map[resource.URN]bool{"": true}
@@ -139,22 +131,27 @@ func (l *Ledger) LineUp(waves [][]*Doom) []resource.URN {
 			staying[e.URN] = true
 		}
 	}
-	var targets []resource.URN
 	for _, e := range l.Entries {
 		if e.keepDependencies(func(urn resource.URN) bool { return staying[urn] && !doomed[e] }) || doomed[e] {
 			s.Edges[e.Reference()] = was[e]
 		}
 		if doomed[e] && !e.IsReal() {
-			targets = append(targets, e.URN)
+			groups = append(groups, e.URN)
 		}
 	}
-	targets = append(targets, l.chain(waves)...)
 	l.arrange()
-	return targets
+	return groups
 }
 
-// chain makes each wave depend on the next, through one entry between them.
-func (l *Ledger) chain(waves [][]*Doom) (targets []resource.URN) {
+// LineUp makes the engine delete these waves of detached entries, one after the other, and gives the URNs to target.
+// The engine deletes an entry only after its dependents, so each wave is made to depend on the next:
+//
+//	wave 1            wave 2        wave 3
+//	ingress a ─┐
+//	           ├────▶ barrier ────▶ controller        ─▶ is "depends on"
+//	ingress b ─┘
+func (l *Ledger) LineUp(waves [][]*Doom) (targets []resource.URN) {
+	defer l.arrange()
 	var later []resource.URN
 	for i, wave := range slices.Backward(waves) {
 		if len(later) > 1 && len(wave) > 1 {
