@@ -1,5 +1,5 @@
 // Command bench times whole commands of platc, stock Pulumi, OpenTofu and Terragrunt side by side,
-// and prints a Markdown table. docs/performance.md describes the method.
+// and prints Markdown tables. It fails if a target is missed. docs/performance.md describes the method.
 package main
 
 import (
@@ -25,8 +25,11 @@ type options struct {
 func main() {
 	var o options
 	var names []string
-	for _, c := range cases {
-		names = append(names, c.name)
+	for _, g := range groups {
+		names = append(names, g.name)
+		for _, c := range g.cases {
+			names = append(names, c.name)
+		}
 	}
 	listFlag(&o.cases, "cases", names)
 	listFlag(&o.tools, "tools", []string{platc, pulumi, tofu, terragrunt})
@@ -83,14 +86,19 @@ func run(ctx context.Context, t testbed.T, o options) {
 	b.must(err)
 
 	found := results{}
-	for _, c := range cases {
-		for _, tool := range c.tools {
-			if slices.Contains(o.cases, c.name) && slices.Contains(o.tools, tool) {
-				m := b.median(ctx, c, tool, o.runs)
-				fmt.Fprintf(os.Stderr, "%s, %s: %.2f s, %.2f s of CPU, %s\n", c.name, tool, m.wall.Seconds(), m.cpu.Seconds(), megabytes(m.memory))
-				found[subject{c.name, tool}] = m
+	for _, g := range groups {
+		for _, c := range g.cases {
+			for _, tool := range c.tools {
+				if (slices.Contains(o.cases, g.name) || slices.Contains(o.cases, c.name)) && slices.Contains(o.tools, tool) {
+					m := b.median(ctx, c, tool, o.runs)
+					fmt.Fprintf(os.Stderr, "%s, %s: %s, %s of CPU, %s\n", c.name, tool, wall.of(m), cpu.of(m), memory.of(m))
+					found[subject{c.name, tool}] = m
+				}
 			}
 		}
 	}
 	found.write(os.Stdout)
+	if missed := found.judge(os.Stdout); missed > 0 {
+		t.Fatalf("targets missed: %d", missed)
+	}
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -22,7 +23,10 @@ type bench struct {
 
 	bucketURL string
 	bucketEnv []string
-	prefixes  int
+	motoURL   string
+	motoEnv   []string
+	// prefixes counts the names that runs have taken in those two servers.
+	prefixes int
 }
 
 func (b *bench) must(err error) {
@@ -35,6 +39,12 @@ func (b *bench) must(err error) {
 type command struct {
 	args  []string
 	proof string
+	// times is how often the proof must be printed, if more than once.
+	times int
+	// inspect, which may be nil, checks what the command left behind and adds figures from it.
+	inspect func(*measurement)
+	// limit, if set, is when the command is killed. Its figures are then lower bounds.
+	limit time.Duration
 }
 
 type measurement struct {
@@ -42,15 +52,23 @@ type measurement struct {
 	// memory is the highest sum of the resident bytes of all the command's processes. It is 0 if none was read.
 	memory int
 	runs   int
+	cutOff bool
+
+	// The rest are set by the cases that they are about.
+	criticalPath, outage time.Duration
+	stateBytes, starts   int
 }
 
 // median gives the run with the middle time, and the highest memory of any run.
 func (b *bench) median(ctx context.Context, c benchCase, tool string, runs int) measurement {
 	const enough = 10 * time.Second
+	if c.once {
+		runs = 1
+	}
 	var all []measurement
 	var w *workspace
 	var timed command
-	memory := 0
+	peak := 0
 	for spent := time.Duration(0); len(all) < runs && spent < enough; {
 		started := time.Now()
 		if w == nil || !c.readOnly {
@@ -61,11 +79,11 @@ func (b *bench) median(ctx context.Context, c benchCase, tool string, runs int) 
 			started = time.Now()
 		}
 		m := w.run(ctx, timed)
-		all, memory, spent = append(all, m), max(memory, m.memory), spent+time.Since(started)
+		all, peak, spent = append(all, m), max(peak, m.memory), spent+time.Since(started)
 	}
 	slices.SortFunc(all, func(a, b measurement) int { return cmp.Compare(a.wall, b.wall) })
 	middle := all[(len(all)-1)/2]
-	middle.memory, middle.runs = memory, len(all)
+	middle.memory, middle.runs = peak, len(all)
 	return middle
 }
 
@@ -78,6 +96,11 @@ func (w *workspace) run(ctx context.Context, c command) measurement {
 	log, err := os.Create(filepath.Clean(w.dir + ".log"))
 	w.must(err)
 	defer log.Close()
+	if c.limit > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, c.limit)
+		defer cancel()
+	}
 	cmd := exec.CommandContext(ctx, program, c.args...) //nolint:gosec // The programs are the ones to time.
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = w.dir, w.env, log, log
 
@@ -90,8 +113,14 @@ func (w *workspace) run(ctx context.Context, c command) measurement {
 	close(ended)
 	m := measurement{wall: wall, cpu: cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime(), memory: <-peak}
 
-	if output, _ := os.ReadFile(log.Name()); err != nil || !strings.Contains(string(output), c.proof) {
-		w.t.Fatalf("%s %q: %v, want success and %q in:\n%s", w.tool, c.args, err, c.proof, output[max(0, len(output)-2000):])
+	if m.cutOff = err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded); m.cutOff {
+		return m
+	}
+	if output, _ := os.ReadFile(log.Name()); err != nil || strings.Count(string(output), c.proof) < max(1, c.times) {
+		w.t.Fatalf("%s %q: %v, want success and %d of %q in:\n%s", w.tool, c.args, err, max(1, c.times), c.proof, output[max(0, len(output)-2000):])
+	}
+	if c.inspect != nil {
+		c.inspect(&m)
 	}
 	return m
 }

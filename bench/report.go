@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"runtime"
+	"strings"
 )
 
 type subject struct{ benchCase, tool string }
@@ -14,74 +15,83 @@ type results map[subject]measurement
 
 var toolTitles = map[string]string{platc: "platc", pulumi: "Stock Pulumi", tofu: "OpenTofu", terragrunt: "Terragrunt"}
 
-// timeTargets bound the time of a case on platc, as a share of another time.
-var timeTargets = []struct {
-	title, benchCase string
-	against          subject
-	most             float64
-}{
-	{"1,000 resources, against stock Pulumi", "create-1000", subject{"create-1000", pulumi}, 1.0 / 25},
-	{"1,000 resources, against OpenTofu", "create-1000", subject{"create-1000", tofu}, 0.7},
-	{"10,000 resources, against 1,000", "create-10000", subject{"create-1000", platc}, 12},
-	{"10 resources, against stock Pulumi", "create-10", subject{"create-10", pulumi}, 0.5},
-	{"1,000 resources in S3, against stock Pulumi", "s3-1000", subject{"s3-1000", pulumi}, 1.0 / 10},
-	{"50 stacks, against Terragrunt", "fleet", subject{"fleet", terragrunt}, 1},
-	{"`check` of 1,000 users, against 100", "check-1000", subject{"check-100", platc}, 12},
+// A figure is one number of a measurement: a column of a table, or what a target limits.
+type figure struct {
+	title, format string
+	read          func(measurement) float64
 }
 
-var memoryTargets = []struct {
-	title, benchCase string
-	most             int
-}{
-	{"Memory for 10,000 resources", "create-10000", 1500e6},
-	{"Memory for `check` of 1,000 users", "check-1000", 1000e6},
+var (
+	wall      = figure{"Time", "%.2f s", func(m measurement) float64 { return m.wall.Seconds() }}
+	cpu       = figure{"CPU", "%.2f s", func(m measurement) float64 { return m.cpu.Seconds() }}
+	memory    = figure{"Peak memory", "%.0f MB", func(m measurement) float64 { return float64(m.memory) / 1e6 }}
+	stateSize = figure{"State", "%.2f MB", func(m measurement) float64 { return float64(m.stateBytes) / 1e6 }}
+	starts    = figure{"Starts of the provider", "%.0f", func(m measurement) float64 { return float64(m.starts) }}
+	outage    = figure{"Outage", "%.2f s", func(m measurement) float64 { return m.outage.Seconds() }}
+	pathTime  = figure{"Critical path", "%.0f s", func(m measurement) float64 { return m.criticalPath.Seconds() }}
+	overPath  = figure{"Time ÷ critical path", "%.2f", func(m measurement) float64 { return m.wall.Seconds() / m.criticalPath.Seconds() }}
+)
+
+// of is empty for a figure that was not taken.
+func (f figure) of(m measurement) string {
+	if f.read(m) == 0 {
+		return ""
+	}
+	return over(m) + fmt.Sprintf(f.format, f.read(m))
 }
 
+// over marks the figures of a run that was killed at its time limit.
+func over(m measurement) string {
+	if m.cutOff {
+		return "over "
+	}
+	return ""
+}
+
+// write prints a table for each group that has results.
 func (r results) write(out io.Writer) {
-	fmt.Fprintf(out, "%s\n\n| Case | Tool | Time | CPU | Peak memory | Runs | Time ÷ platc's |\n| --- | --- | --: | --: | --: | --: | --: |\n", hardware())
-	for _, c := range cases {
-		title := c.title
-		for _, tool := range c.tools {
-			m, ok := r[subject{c.name, tool}]
-			if !ok {
-				continue
-			}
-			ratio := ""
-			if own, ok := r[subject{c.name, platc}]; ok && tool != platc {
-				ratio = fmt.Sprintf("%.1f", m.wall.Seconds()/own.wall.Seconds())
-			}
-			fmt.Fprintf(out, "| %s | %s | %.2f s | %.2f s | %s | %d | %s |\n", title, toolTitles[tool], m.wall.Seconds(), m.cpu.Seconds(), megabytes(m.memory), m.runs, ratio)
-			title = ""
+	fmt.Fprintln(out, hardware())
+	for _, g := range groups {
+		var rows []string
+		for _, c := range g.cases {
+			rows = append(rows, r.rows(c, g.columns)...)
 		}
-	}
-
-	fmt.Fprint(out, "\n| Target | At most | Measured | Met |\n| --- | --: | --: | --- |\n")
-	met := map[bool]string{true: "yes", false: "no"}
-	for _, target := range timeTargets {
-		if own, other := r[subject{target.benchCase, platc}], r[target.against]; own.runs > 0 && other.runs > 0 {
-			ratio := own.wall.Seconds() / other.wall.Seconds()
-			fmt.Fprintf(out, "| %s | %g | %.3g | %s |\n", target.title, target.most, ratio, met[ratio <= target.most])
+		if len(rows) == 0 {
+			continue
 		}
-	}
-	for _, target := range memoryTargets {
-		if used := r[subject{target.benchCase, platc}].memory; used > 0 {
-			fmt.Fprintf(out, "| %s | %s | %s | %s |\n", target.title, megabytes(target.most), megabytes(used), met[used <= target.most])
+		fmt.Fprintf(out, "\n### %s\n\n| Case | Tool |", g.title)
+		for _, column := range g.columns {
+			fmt.Fprintf(out, " %s |", column.title)
 		}
+		fmt.Fprintf(out, " Runs | Time ÷ platc's |\n| --- | --- |%s\n%s", strings.Repeat(" --: |", len(g.columns)+2), strings.Join(rows, ""))
 	}
 }
 
-func megabytes(bytes int) string {
-	if bytes == 0 {
-		return "not read"
+func (r results) rows(c benchCase, columns []figure) (rows []string) {
+	title := c.title
+	for _, tool := range c.tools {
+		m, ok := r[subject{c.name, tool}]
+		if !ok {
+			continue
+		}
+		cells := []string{title, toolTitles[tool]}
+		for _, column := range columns {
+			cells = append(cells, column.of(m))
+		}
+		ratio := ""
+		if own, ok := r[subject{c.name, platc}]; ok && tool != platc && !own.cutOff {
+			ratio = fmt.Sprintf("%s%.1f", over(m), m.wall.Seconds()/own.wall.Seconds())
+		}
+		rows, title = append(rows, fmt.Sprintf("| %s | %d | %s |\n", strings.Join(cells, " | "), m.runs, ratio)), ""
 	}
-	return fmt.Sprintf("%d MB", bytes/1e6)
+	return rows
 }
 
 func hardware() string {
-	cpu, _ := os.ReadFile("/proc/cpuinfo")
-	memory, _ := os.ReadFile("/proc/meminfo")
-	text := fmt.Sprintf("%d cores of %s", runtime.NumCPU(), cmp.Or(procField(string(cpu), "model name"), "an unknown CPU"))
-	if total := kilobytes(string(memory), "MemTotal"); total > 0 {
+	processor, _ := os.ReadFile("/proc/cpuinfo")
+	sizes, _ := os.ReadFile("/proc/meminfo")
+	text := fmt.Sprintf("%d cores of %s", runtime.NumCPU(), cmp.Or(procField(string(processor), "model name"), "an unknown CPU"))
+	if total := kilobytes(string(sizes), "MemTotal"); total > 0 {
 		text += fmt.Sprintf(", %d GiB of memory", total>>20)
 	}
 	return fmt.Sprintf("%s, %s/%s, %s.", text, runtime.GOOS, runtime.GOARCH, runtime.Version())
