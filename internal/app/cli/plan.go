@@ -42,7 +42,7 @@ func newPlanCommand(a *app) *cobra.Command {
 	formatFlag(cmd, &o.format, planFormats...)
 	textFlag(cmd, &o.out, "out", "Also save the plan as JSON in `FILE`, for show and for apply --plan")
 	cmd.Flags().BoolVar(&o.destroy, "destroy", false, "Plan to remove everything")
-	cmd.Flags().BoolVar(&o.exitCode, "exit-code", false, "Exit with 2 if there are changes")
+	cmd.Flags().BoolVar(&o.exitCode, "exit-code", false, "Exit with 2 if there are changes, or rules to record")
 	return cmd
 }
 

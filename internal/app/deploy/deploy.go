@@ -141,7 +141,7 @@ func (p *Proposal) Apply(ctx context.Context, approveNext func(context.Context, 
 		if round == maxRounds || len(next.Plan.Phases) == 0 && len(next.deferred()) > 0 {
 			return &PartialError{Cause: fmt.Errorf("still deferred, with nothing left to apply first: %s", strings.Join(next.deferred(), ", "))}
 		}
-		if next.Plan.HasChanges() && next.hasSteps() {
+		if plan.Acts(next.Plan) && next.hasSteps() {
 			if err := Refusal(next.Plan, Reviewed); err != nil {
 				return &PartialError{Cause: err}
 			}
@@ -226,7 +226,7 @@ func (p *Proposal) verify(ctx context.Context, touched []string) error {
 	if err != nil {
 		return fmt.Errorf("--verify: %w", err)
 	}
-	if !again.Plan.HasChanges() {
+	if !plan.Acts(again.Plan) {
 		return nil
 	}
 	lines := []string{"--verify: the apply ended, but a new plan is not empty:"}

@@ -45,7 +45,7 @@ func (p *Proposal) guard(q *inquiry) error {
 	if dropped := p.preview.Dropped; len(dropped) > 0 {
 		p.notice(plan.Warning, "rule", "", "deletes in later applies will go without them", "this apply drops the %s", words.Few(dropped, 5))
 	}
-	if rerecorded := p.preview.Rerecorded; len(rerecorded) > 0 && !p.Plan.HasChanges() {
+	if rerecorded := p.preview.Rerecorded; len(rerecorded) > 0 && !plan.Acts(p.Plan) {
 		p.notice(plan.Warning, plan.KindRecord, "", "apply, so that a later delete follows them",
 			"no object changes, but the recorded dependencies or deletion rules of %s do", words.Few(rerecorded, 5))
 	}

@@ -88,7 +88,7 @@ func (r *Run) upstreamNotices(ctx context.Context, program *compiler.Program) (n
 		if m := r.byStack[s]; m == nil {
 			notice.Message = r.upstream(s).lag.get(func() string { return r.lag(ctx, s) })
 			notice.Help = "this plan uses its stored outputs; apply it first, or name it in this command too"
-		} else if m.pending && m.plan.HasChanges() {
+		} else if m.pending && plan.Acts(m.plan) {
 			notice.Message = fmt.Sprintf("it reads %s, which has changes pending", s)
 			notice.Help = "this plan uses the outputs planned for it, and is applied after it"
 		}

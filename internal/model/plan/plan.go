@@ -1,6 +1,8 @@
 // Package plan is the versioned model of a plan. Every format is rendered from it, and it never holds a secret.
 package plan
 
+import "slices"
+
 // FormatVersion is the version of the JSON form.
 const FormatVersion = 1
 
@@ -182,8 +184,16 @@ type Edge struct {
 	At     string `json:"at,omitempty"`
 }
 
-// HasChanges reports whether applying the plan would do anything.
-func (s *Stack) HasChanges() bool {
+// HasChanges reports whether applying the plan would do anything, if only record a rule for a later delete.
+func (s *Stack) HasChanges() bool { return Acts(s) || Records(s) }
+
+// Records reports whether the plan changes no object, and yet how a later apply would delete one.
+func Records(s *Stack) bool {
+	return slices.ContainsFunc(s.Notices, func(n Notice) bool { return n.Kind == KindRecord })
+}
+
+// Acts reports whether the plan has a step, or changes a component or an output.
+func Acts(s *Stack) bool {
 	for _, component := range s.Components {
 		if component.Action != Same {
 			return true

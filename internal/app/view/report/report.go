@@ -30,6 +30,8 @@ type Report struct {
 	refused, blocked bool
 	// records means that an apply would change what a stack has recorded, even if it changes no object.
 	records bool
+	// recording counts the stacks in which an apply would only record rules.
+	recording int
 }
 
 // Notices lists those of all sections, the gravest first.
@@ -153,8 +155,10 @@ func (r *Report) add(stack *plan.Stack, own *Section) {
 	switch {
 	case stack.Error != "":
 		r.Failed++
-	case stack.HasChanges() || len(changedOf(stack)) > 0 || r.OfDrift && len(stack.Drift) > 0:
+	case plan.Acts(stack) || len(changedOf(stack)) > 0 || r.OfDrift && len(stack.Drift) > 0:
 		r.Changed++
+	case plan.Records(stack):
+		r.recording++
 	case r.Fleet:
 		r.Unchanged = append(r.Unchanged, own.Stack)
 	}
@@ -202,6 +206,8 @@ func stackSummary(stack *plan.Stack, ofDrift bool) string {
 		return "no drift"
 	case ofDrift:
 		return "drift in " + Count(len(driftOf(stack)), "component")
+	case plan.Records(stack):
+		return "rules to record"
 	case !stack.HasChanges() && changed == 0:
 		return "up to date"
 	case stack.Destroy:
@@ -219,6 +225,9 @@ func (r *Report) fleetSummary() string {
 		summary = fmt.Sprintf("%d drifted", r.Changed)
 	case r.Destroy:
 		summary = fmt.Sprintf("%d to destroy", r.Changed)
+	}
+	if r.recording > 0 {
+		summary += fmt.Sprintf(", %d with rules to record", r.recording)
 	}
 	if len(r.Unchanged) > 0 {
 		summary += fmt.Sprintf(", %d unchanged", len(r.Unchanged))
