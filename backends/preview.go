@@ -1,6 +1,8 @@
 package backends
 
 import (
+	"slices"
+
 	"github.com/platc/platc/compiler"
 	"github.com/platc/platc/compiler/order"
 	"github.com/platc/platc/internal/model/addr"
@@ -42,11 +44,12 @@ type Preview struct {
 	Apply  Applier
 }
 
-// SetOf is what a step lays over its holder.
+// SetOf is what a step lays over its holder. A map comes before what another rule sets inside it, which it would else undo.
 func (p *Preview) SetOf(step order.Step) (set []compiler.Assignment) {
 	for _, rule := range step.Durings {
 		set = append(set, p.Sets[rule]...)
 	}
+	slices.SortStableFunc(set, func(a, b compiler.Assignment) int { return len(a.Path) - len(b.Path) })
 	return set
 }
 

@@ -163,13 +163,14 @@ func (b *binder) checkResource(s *scope) {
 		defer func(before int) { s.problems = s.problems[:before] }(len(s.problems))
 	}
 	described.Serial, described.DeleteEarly = s.isSet(r.serial, "`serial`"), s.isSet(r.deleteEarly, "`deleteEarly`")
-	for _, rule := range r.during {
-		described.During = append(described.During, s.during(rule))
-	}
+	s.describeDurings(described)
 	s.blinded += c.blinded
 	for _, m := range c.members.items {
 		s.each = m.each
 		instance, _ := s.instance(m)
+		if described.DuringByKey != nil {
+			described.DuringByKey[m.key] = s.duringsOf(m)
+		}
 		if moves := s.instanceMoves(instance.Address); len(moves) > 0 && !c.members.deferred {
 			b.instanceMoves[n] = append(b.instanceMoves[n], moves...)
 		}
@@ -203,22 +204,4 @@ func (b *binder) relay(s *scope) {
 			b.matches[p] = false
 		}
 	}
-}
-
-func (s *scope) during(rule during) During {
-	addresses := func(names []spec.Name) []addr.Address {
-		var out []addr.Address
-		for _, name := range slices.Compact(slices.Sorted(slices.Values(texts(names)))) {
-			out = append(out, s.in.address(addr.Resource, name))
-		}
-		return out
-	}
-	d := During{At: rule.At, Create: addresses(rule.Create), Update: addresses(rule.Update), Delete: addresses(rule.Delete)}
-	for _, e := range s.edits(rule.set) {
-		if !e.value.Known() {
-			s.mustBeKnown(e.source, "what `during` sets")
-		}
-		d.Set = append(d.Set, Assignment{Path: e.path, Value: s.conformPart(s.node.signature.inputs, e)})
-	}
-	return d
 }

@@ -22,9 +22,11 @@ type members struct {
 
 // item is one combination of the lists.
 type item struct {
-	key   string
-	each  value.Value
-	marks value.Marks
+	key string
+	// standIn means that its key is not known yet.
+	standIn bool
+	each    value.Value
+	marks   value.Marks
 }
 
 // entry is one item of one list, with its part of the default key.
@@ -165,7 +167,7 @@ func (s *scope) combine(combination []entry, marks value.Marks, m *members) {
 	if key.Kind() == value.KindUnknown {
 		m.await(key)
 	}
-	m.items = append(m.items, item{key: key.Text(), each: s.each, marks: marks.Union(key.Marks())})
+	m.items = append(m.items, item{key: key.Text(), standIn: key.Kind() == value.KindUnknown, each: s.each, marks: marks.Union(key.Marks())})
 }
 
 // key is a string or unknown.

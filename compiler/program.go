@@ -72,9 +72,10 @@ type Resource struct {
 	Definition  string
 	Serial      bool
 	DeleteEarly bool
-	During      []During
-	Late        []value.Path
-	MovedFrom   []addr.Address
+	// During has unknown values where they read each. DuringOf gives those of an instance.
+	During    []During
+	Late      []value.Path
+	MovedFrom []addr.Address
 	// InstanceMoves are the old and the new address of each instance whose movedFrom has an expression.
 	InstanceMoves [][2]addr.Address
 	// Unmatchable are the entries of movedFrom that no object can have had as its address, such as a URN.
@@ -84,6 +85,8 @@ type Resource struct {
 	HasWait          bool
 	// LocalPaths are the charts and manifests that its package reads from disk, as far as they are known before a run.
 	LocalPaths []string
+	// DuringByKey has the rules of each instance. It is nil unless one of them reads each.
+	DuringByKey map[string][]During
 }
 
 // During names the resources whose steps make another hold a different state.

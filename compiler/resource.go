@@ -40,11 +40,6 @@ type resource struct {
 	patches []*patch
 }
 
-type during struct {
-	*spec.During
-	set []setting
-}
-
 var commandScripts = []string{"create", "update", "delete"}
 
 func (k *unit) resource(written *spec.Resource) *resource {
@@ -70,7 +65,7 @@ func (k *unit) resource(written *spec.Resource) *resource {
 	r.dependsOn = k.dependencies(written.DependsOn)
 	for _, rule := range written.During {
 		k.checkDuring(r, rule)
-		r.during = append(r.during, during{During: rule, set: k.settings(rule.Set, inComponent, scripts)})
+		r.during = append(r.during, during{During: rule, set: k.settings(rule.Set, inInstance, scripts)})
 	}
 	k.moves(r, inInstance)
 	r.options = optionSources{
@@ -85,17 +80,6 @@ func (k *unit) resource(written *spec.Resource) *resource {
 }
 
 func (r *resource) conditional() bool { return r.when != nil || r.forEach != nil }
-
-func (k *unit) checkDuring(r *resource, rule *spec.During) {
-	for _, name := range slices.Concat(rule.Create, rule.Update, rule.Delete) {
-		if name.Text == r.Name.Text {
-			k.problems.Add(diag.Errorf(name.At, codeBadValue, "`%s` cannot be held during its own steps", name.Text).
-				Helpf("name the other resources whose steps need it in this state"))
-		} else {
-			k.checkOwn("resources", name.Text, name.At)
-		}
-	}
-}
 
 // splitLate takes the late properties out of the rest, so that they make no edge into the resource.
 func (k *unit) splitLate(r *resource) {

@@ -33,7 +33,7 @@ func (p *Proposal) describe() error {
 	if err := p.guard(q); err != nil {
 		return err
 	}
-	if p.Plan.HasChanges() {
+	if plan.Acts(p.Plan) {
 		p.Plan.Graph = p.picture()
 	}
 	return p.seal()
@@ -182,7 +182,7 @@ func (p *Proposal) checkHolds() error {
 	for _, phase := range p.schedule.Phases {
 		for _, step := range phase.Holds {
 			for _, pair := range pairs(step.Durings) {
-				if path := conflict(p.preview.Sets[pair[0]], p.preview.Sets[pair[1]]); path != "" {
+				if _, path := compiler.Conflict(p.preview.Sets[pair[0]], p.preview.Sets[pair[1]]); path != nil {
 					first, second := p.preview.Order.Durings[pair[0]], p.preview.Order.Durings[pair[1]]
 					return diag.List{diag.Errorf(first.At, codeConflict, "two `during` rules of %s apply at once, and set %s to different values", step.Address, path).
 						Notef(second.At, "this is the other rule").
@@ -201,17 +201,6 @@ func pairs(list []int) (all [][2]int) {
 		}
 	}
 	return all
-}
-
-func conflict(first, second []compiler.Assignment) string {
-	for _, a := range first {
-		for _, b := range second {
-			if slices.Equal(a.Path, b.Path) && !a.Value.Equal(b.Value) {
-				return a.Path.String()
-			}
-		}
-	}
-	return ""
 }
 
 // picture is the program's graph with the plan's actions, and with the removed resources added from state.

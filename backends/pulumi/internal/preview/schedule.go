@@ -97,7 +97,7 @@ func (f *findings) gatherDurings() {
 		if held {
 			in.Held = append(in.Held, e.Owner)
 		}
-		for _, rule := range f.state.Record.DuringsOf(e.Owner, declared.During) {
+		for _, rule := range f.state.Record.DuringsOf(e.Owner, declared.DuringOf(e.Owner)) {
 			if properties := e.Properties(); !rules.Assign(properties, rule.Set).Equal(properties) {
 				in.Durings = append(in.Durings, order.During{At: rule.At, Holder: e.Owner, Create: rule.Create, Update: rule.Update, Delete: rule.Delete})
 				f.preview.Sets = append(f.preview.Sets, rule.Set)
@@ -161,7 +161,8 @@ func (f *findings) findRerecordedRules() {
 			key := node.String()
 			compare("deleteEarly", node, was.Early[key] == now.Early[key], !now.Early[key])
 			compare("serial", node, was.Serial[key] == now.Serial[key], !now.Serial[key])
-			compare("during", node, slices.EqualFunc(was.Durings[key], now.Durings[key], rules.During.Equal), len(now.Durings[key]) == 0)
+			before, after := was.RecordedDurings(goal.Address), now.RecordedDurings(goal.Address)
+			compare("during", node, slices.EqualFunc(before, after, rules.During.Equal), len(after) == 0)
 		}
 	}
 	for _, e := range f.state.Entries {

@@ -45,7 +45,7 @@ type Record struct {
 	Waits map[string]*compiler.Pause `json:"-"`
 	// FormerWaits has the earlier ones that still hold for objects that are not deleted yet.
 	FormerWaits map[string][]FormerWait `json:"-"`
-	// Durings has, by holder, its `during` rules that name deletes.
+	// Durings has, by holder, its `during` rules that name deletes. Those that read each are by instance.
 	Durings map[string][]During `json:"-"`
 	// Held has the holders that may be in their `during` state.
 	Held map[string]Hold `json:"-"`
@@ -137,6 +137,9 @@ func (r *Record) Move(to map[addr.Address]addr.Address, staying map[string]bool)
 	}
 	for _, from := range slices.SortedFunc(maps.Keys(to), addr.Compare) {
 		owners[from.String()] = []addr.Address{to[from]}
+		if from.Keyed {
+			nodes[from.String()] = owners[from.String()] // for a `during` that reads each
+		}
 		node, target := from.Node().String(), to[from].Node()
 		if nodes[node] == nil && staying[node] {
 			nodes[node] = []addr.Address{from.Node()}

@@ -35,8 +35,10 @@ func (r *Record) Remember(d Declared, final bool) {
 		drop := final && !d.Deferred[node]
 		mark(r.Early, key, declared.DeleteEarly, drop)
 		mark(r.Serial, key, declared.Serial, drop)
-		durings := aboutDeletes(declared.During)
-		if !drop || len(d.Deferred) > 0 {
+	}
+	for holder, declared := range r.holders(d) {
+		key, durings := holder.String(), aboutDeletes(declared)
+		if !final || len(d.Deferred) > 0 {
 			for _, was := range r.Durings[key] {
 				if !slices.ContainsFunc(durings, was.Equal) {
 					durings = append(durings, was)
@@ -47,6 +49,26 @@ func (r *Record) Remember(d Declared, final bool) {
 			delete(r.Durings, key)
 		}
 	}
+}
+
+// holders has the spec's `during` rules where the record keeps them: by resource, or by instance if they read each.
+// A holder that is recorded in the other way is there too, without rules.
+func (r *Record) holders(d Declared) map[addr.Address][]compiler.During {
+	holders := map[addr.Address][]compiler.During{}
+	for key := range r.Durings {
+		if holder, err := addr.Parse(key); err == nil && d.Resources[holder.Node()] != nil {
+			holders[holder] = nil
+		}
+	}
+	for node, declared := range d.Resources {
+		if declared.DuringByKey == nil && len(declared.During) > 0 {
+			holders[node] = declared.During
+		}
+		for key, rules := range declared.DuringByKey {
+			holders[node.Instance(key)] = rules
+		}
+	}
+	return holders
 }
 
 func mark(set map[string]bool, key string, on, drop bool) {
@@ -75,13 +97,21 @@ func (d During) Equal(other During) bool {
 	return slices.Equal(d.Delete, other.Delete) && slices.EqualFunc(d.Set, other.Set, sameAssignment)
 }
 
+// RecordedDurings are the rules that the record has for an instance: its resource's, and its own.
+func (r *Record) RecordedDurings(holder addr.Address) []During {
+	if !holder.Keyed {
+		return r.Durings[holder.String()]
+	}
+	return slices.Concat(r.Durings[holder.Node().String()], r.Durings[holder.String()])
+}
+
 // DuringsOf gives a holder's rules: the declared ones, and the recorded ones for the deletes that none of those names.
 func (r *Record) DuringsOf(holder addr.Address, declared []compiler.During) []compiler.During {
 	all := slices.Clone(declared)
 	covered := func(node addr.Address) bool {
 		return slices.ContainsFunc(declared, func(rule compiler.During) bool { return slices.Contains(rule.Delete, node) })
 	}
-	for _, rule := range r.Durings[holder.Node().String()] {
+	for _, rule := range r.RecordedDurings(holder) {
 		if left := slices.DeleteFunc(slices.Clone(rule.Delete), covered); len(left) > 0 {
 			all = append(all, compiler.During{Delete: left, Set: rule.Set})
 		}
