@@ -41,9 +41,16 @@ func (w *Walk) visitResource(ctx context.Context, a addr.Address, n *node) error
 	n.goals = make([]*Goal, len(expansion.Instances))
 	results, errs := make([]*instance, len(n.goals)), make([]error, len(n.goals))
 	var instances sync.WaitGroup
+	// With `serial`, the other instances would wait for ever for the turn of one that has failed.
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
 	for i, inst := range expansion.Instances {
 		n.goals[i] = &Goal{Instance: inst, Resource: declared, URN: w.State.URN(inst.Address, declared.Token), Sent: inst.Properties}
-		register := func() { results[i], errs[i] = w.register(ctx, n.goals[i], n.upstream) }
+		register := func() {
+			if results[i], errs[i] = w.register(ctx, n.goals[i], n.upstream); errs[i] != nil && declared.Serial && !w.Preview {
+				cancel()
+			}
+		}
 		if i < len(n.goals)-1 {
 			instances.Go(register)
 		} else {
