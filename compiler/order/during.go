@@ -95,7 +95,7 @@ func (b *builder) splitTrigger(hold Step, v int) (can bool) {
 	for _, rule := range hold.Durings {
 		for _, node := range b.Durings[rule].Delete {
 			for _, i := range b.byNode[node] {
-				if b.removals[i] == none && b.canSplit(i) && slices.Contains(b.deletions(i), v) {
+				if b.removals[i] == none && b.canSplit(i) && !b.Rules[node].Rolling && slices.Contains(b.deletions(i), v) {
 					b.split[i], can = true, true
 				}
 			}

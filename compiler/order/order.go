@@ -75,6 +75,8 @@ type Change struct {
 type Rules struct {
 	At                  diag.Span
 	Serial, DeleteEarly bool
+	// Rolling comes with Serial, and makes each instance pass its afterCreate before the next is touched.
+	Rolling bool
 }
 
 // Waits says which pauses an instance or a component has.
@@ -166,6 +168,7 @@ var rules = []rule{
 	{"lookups", lookUpAfterDeletes},          // a lookup sees the deletes that it depends on
 	{"during", holdDuring},                   // stop, change, restore
 	{"createWaits", waitAroundCreates},       // beforeCreate and afterCreate
+	{"rolling", rollInstances},               // change one instance, check it, and go on
 	{"deleteWaits", waitBeforeDeletes},       // barriers between dependents and their target
 	{"serial", lockSerialResources},          // one instance at a time
 	{"cascades", lockOverlappingReplacement}, // one delete-first replacement at a time where they share a dependent

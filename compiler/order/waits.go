@@ -50,7 +50,7 @@ func waitAroundCreates(b *builder) {
 				pass.steps = slices.Insert(pass.steps, 0, step)
 			}
 		}
-		if waits.AfterCreate && (len(changes) > 0 || waits.Owed) {
+		if waits.AfterCreate && !b.Rules[owner.Node()].Rolling && (len(changes) > 0 || waits.Owed) {
 			barrier := owner
 			if owner.Kind != addr.Whole {
 				barrier = owner.Node().As(addr.Barrier)
