@@ -162,7 +162,8 @@ func (b *binder) checkResource(s *scope) {
 		// may read what a stack without the resource lacks, so their mistakes are dropped.
 		defer func(before int) { s.problems = s.problems[:before] }(len(s.problems))
 	}
-	described.Serial, described.DeleteEarly = s.isSet(r.serial, "`serial`"), s.isSet(r.deleteEarly, "`deleteEarly`")
+	s.describeSerial(described)
+	described.DeleteEarly = s.isSet(r.deleteEarly, "`deleteEarly`")
 	s.describeDurings(described)
 	s.blinded += c.blinded
 	for _, m := range c.members.items {

@@ -87,6 +87,8 @@ type Resource struct {
 	LocalPaths []string
 	// DuringByKey has the rules of each instance. It is nil unless one of them reads each.
 	DuringByKey map[string][]During
+	// Rolling means `serial: rolling`. Serial is then set too.
+	Rolling bool
 }
 
 // During names the resources whose steps make another hold a different state.

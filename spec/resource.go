@@ -22,7 +22,7 @@ func (r *reader) resource(f Field) *Resource {
 		When:                r.condition(o.take("when")),
 		ForEach:             r.forEach(o.take("forEach")),
 		Key:                 r.template(o.take("key")),
-		Serial:              r.condition(o.take("serial")),
+		Serial:              r.serial(o.take("serial")),
 		DependsOn:           r.literals(o.take("dependsOn")),
 		Wait:                r.wait(o.take("wait")),
 		DeleteEarly:         r.condition(o.take("deleteEarly")),
@@ -46,6 +46,20 @@ func (r *reader) resource(f Field) *Resource {
 		}
 	}
 	return resource
+}
+
+// serial is a condition, or the word rolling.
+func (r *reader) serial(f Field) *Node {
+	const want, example = "true, false or rolling", "write true, false, rolling or an expression in `${…}`"
+	n := r.scalar(f, want, example)
+	if n == nil || n.hasExpression() || n.Value.Text() == "rolling" {
+		return n
+	}
+	if _, ok := parseBool(n.Value.Text()); !ok {
+		r.wrong(f, want, example)
+		return nil
+	}
+	return r.condition(f)
 }
 
 func (r *reader) forEach(f Field) []Field {

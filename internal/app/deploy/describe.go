@@ -154,7 +154,7 @@ func (p *Proposal) describePhases() []plan.Phase {
 }
 
 func (p *Proposal) describeStep(step order.Step) plan.Step {
-	described := plan.Step{Address: step.Address, Action: step.Action, Reason: step.Reason}
+	described := plan.Step{Address: step.Address, Action: step.Action, Reason: step.Reason, Rolling: p.rolls(step.Owner)}
 	if step.Kind == order.Hold {
 		var set []string
 		for _, a := range p.preview.SetOf(step) {

@@ -36,6 +36,7 @@ func (p *Proposal) guard(q *inquiry) error {
 	for _, n := range p.preview.Findings.Notices {
 		p.notice(n.Level, n.Kind, n.Address, n.Help, "%s", n.Message)
 	}
+	p.guardRolls()
 	p.guardFlipFlop()
 	p.guardRenames()
 	p.guardKinds()

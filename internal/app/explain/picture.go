@@ -123,7 +123,7 @@ func waiting(n plan.Node, pauses, otherwise string) plan.Node {
 
 // rules names the keys that change the default order.
 func rules(r *compiler.Resource) string {
-	parts := []string{when(r.Serial, "serial"), when(r.DeleteEarly, "deleteEarly")}
+	parts := []string{when(r.Serial, "serial"+when(r.Rolling, ": rolling")), when(r.DeleteEarly, "deleteEarly")}
 	for _, t := range triggers(r) {
 		parts = append(parts, t.holds())
 	}

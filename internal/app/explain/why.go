@@ -247,5 +247,6 @@ func (q inquiry) earlyRule(a addr.Address, what string) []string {
 }
 
 func (q inquiry) serialRule(a addr.Address) []string {
-	return []string{"the instances of " + a.String() + " run one at a time", "serial", place(q.declaration(a).Serial.At)}
+	checked := when(q.resource(a).Rolling, ", and each passes its afterCreate before the next")
+	return []string{"the instances of " + a.String() + " run one at a time" + checked, "serial", place(q.declaration(a).Serial.At)}
 }

@@ -115,6 +115,8 @@ type Step struct {
 	Action  Action `json:"action"`
 	Reason  string `json:"reason"`
 	Wait    *Pause `json:"wait,omitempty"`
+	// Rolling marks a step of a resource with `serial: rolling`, whose afterCreate also follows an update.
+	Rolling bool `json:"rolling,omitempty"`
 }
 
 // Pause describes a wait. Durations are written as in the spec.

@@ -37,7 +37,7 @@ type phase struct {
 	state *ledger.Ledger
 	walk  *program.Walk
 	steps map[addr.Address][]order.Step
-	// turns are closed when an instance that others must follow has been registered.
+	// turns are closed when an instance that others must follow has been registered, and if it rolls, has passed its afterCreate.
 	turns map[addr.Address]chan struct{}
 
 	mutex sync.Mutex
@@ -45,6 +45,10 @@ type phase struct {
 	// originals are the values that the spec gives each holder which this phase leaves held. Its restore needs them.
 	originals map[addr.Address][]compiler.Assignment
 	waited    []addr.Address
+	// changed are the instances for which the engine has had a step.
+	changed map[addr.Address]bool
+	// halted is why a roll has stopped.
+	halted error
 }
 
 func (x *execution) runChanges(ctx context.Context, index int, last bool) error {
@@ -53,7 +57,7 @@ func (x *execution) runChanges(ctx context.Context, index int, last bool) error 
 	values := x.stack.Program.Evaluate()
 	p := &phase{
 		x: x, index: index, state: state, gate: x.newGate(state, values), steps: map[addr.Address][]order.Step{},
-		turns: map[addr.Address]chan struct{}{}, originals: map[addr.Address][]compiler.Assignment{},
+		turns: map[addr.Address]chan struct{}{}, originals: map[addr.Address][]compiler.Assignment{}, changed: map[addr.Address]bool{},
 	}
 	for _, step := range x.schedule.Phases[index].Changes {
 		p.steps[step.Owner] = append(p.steps[step.Owner], step)
@@ -74,13 +78,16 @@ func (x *execution) runChanges(ctx context.Context, index int, last bool) error 
 			walk.DeleteFirst[preview.URN(c)] = true
 		}
 	}
-	p.gate.check = p.checkTakeover
+	p.gate.check = func(step engine.Step) error {
+		p.noteChange(step)
+		return p.checkTakeover(step)
+	}
 	stop, cancel := context.WithCancel(ctx)
 	defer cancel()
 	p.gate.stop = cancel
 	run := engine.Run{SecretID: walk.SecretID, Program: func(inline *pulumi.Context) error {
 		if err := walk.Run(stop, inline); err != nil {
-			return err
+			return errors.Join(err, p.halted)
 		}
 		if x.outputs = walk.Outputs(); !ordinary {
 			return engine.ErrHalt
@@ -144,17 +151,8 @@ func (p *phase) Admit(ctx context.Context, goal *program.Goal) (bool, error) {
 		return false, err
 	}
 	p.gate.report.NameGoal(goal)
-	if p.has(goal.Address, order.BeforeCreate) && p.willCreate(goal) {
-		if err := p.wait(ctx, goal.Address, "beforeCreate", goal.Waits.BeforeCreate); err != nil {
-			return false, err
-		}
-	}
-	for _, before := range x.schedule.Phases[p.index].After[goal.Address] {
-		select {
-		case <-p.turns[before]:
-		case <-ctx.Done():
-			return false, ctx.Err()
-		}
+	if err := p.awaitStart(ctx, goal); err != nil {
+		return false, err
 	}
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
@@ -200,16 +198,14 @@ func (p *phase) adaptHolder(goal *program.Goal, hold rules.Hold) {
 	}
 }
 
-func (p *phase) Registered(_ context.Context, goal *program.Goal, outputs value.Value) value.Value {
+func (p *phase) Registered(ctx context.Context, goal *program.Goal, outputs value.Value) value.Value {
 	if goal.Resource.HasWait && p.noteWait(goal.Address, goal.Waits) != nil {
 		p.gate.stop() // The engine is ending the run, and has the cause.
 	}
 	if outputs.Get("id").IsSecret() && p.gate.of(goal.URN).created {
 		p.gate.report.Emit(progress.Event{Kind: progress.Message, Address: goal.Address.String(), Text: "warning: its id " + stack.SecretIDWarning})
 	}
-	if turn, ok := p.turns[goal.Address]; ok {
-		close(turn)
-	}
+	p.endTurn(ctx, goal)
 	// Being held is no change of a holder that its dependents should follow.
 	_, held := p.state.Record.Held[goal.Address.String()]
 	if was := p.x.plan.Before.Existing(goal.URN); held && was != nil && !p.has(goal.Address, order.Restore) && !p.x.plan.Changes(goal.Address) {

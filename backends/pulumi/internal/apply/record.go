@@ -9,6 +9,7 @@ import (
 
 	"github.com/platc/platc/backends/pulumi/internal/ledger"
 	"github.com/platc/platc/backends/pulumi/internal/preview"
+	"github.com/platc/platc/backends/pulumi/internal/rules"
 	"github.com/platc/platc/compiler/order"
 	"github.com/platc/platc/internal/model/addr"
 	"github.com/platc/platc/internal/model/plan"
@@ -48,7 +49,7 @@ func (x *execution) recordIntent() {
 	if owners := x.afterCreates(); len(owners) > 0 {
 		owed, births := state.OwedWaits(), state.Births()
 		for _, owner := range owners {
-			if !owed[owner] {
+			if !owed[owner] && record.Owed[owner.String()] != rules.InTurn {
 				record.Owed[owner.String()] = births[owner]
 			}
 		}

@@ -13,6 +13,7 @@ import (
 	"github.com/platc/platc/compiler"
 	"github.com/platc/platc/compiler/order"
 	"github.com/platc/platc/internal/model/addr"
+	"github.com/platc/platc/internal/model/plan"
 )
 
 // willCreate is false where a replacement that rested on unknown values has proved unnecessary.
@@ -74,7 +75,7 @@ func (p *phase) Barrier(ctx context.Context, node addr.Address, waits map[addr.A
 				return err
 			}
 			errs <- p.afterCreate(ctx, owner, w.AfterCreate)
-		case node.Kind == addr.Barrier:
+		case node.Kind == addr.Barrier && !p.x.stack.Program.Resources[owner.Node()].Rolling:
 			group.Go(func() { errs <- p.afterCreate(ctx, owner, w.AfterCreate) })
 		}
 	}
@@ -93,9 +94,9 @@ func (p *phase) afterCreate(ctx context.Context, owner addr.Address, pause *comp
 	if at < 0 {
 		return nil
 	}
-	due := p.x.plan.Preview.Order.Waits[owner].Owed || slices.ContainsFunc(p.steps[owner][at].Changes, func(i int) bool {
-		urn := preview.URN(p.x.steps[i])
-		return !p.x.steps[i].Uncertain || !p.x.stack.Engine.Embedded() || p.x.created[urn] || p.gate.of(urn).created
+	due := p.x.plan.Preview.Order.Waits[owner].Owed || p.hasRolled(owner) || slices.ContainsFunc(p.steps[owner][at].Changes, func(i int) bool {
+		c, urn := p.x.steps[i], preview.URN(p.x.steps[i])
+		return c.Action != plan.Update && !c.Uncertain || !p.x.stack.Engine.Embedded() || p.x.created[urn] || p.gate.of(urn).created
 	})
 	if due {
 		if err := p.wait(ctx, owner, "afterCreate", pause); err != nil {

@@ -18,21 +18,31 @@ func (l *Ledger) Doomed(removed func(*Entry) bool) map[addr.Address][]rules.Birt
 	return doomed
 }
 
-// foldNotes puts into the record the waits that a run has noted.
+// foldNotes puts into the record the waits and the turns that a run has noted.
 func (l *Ledger) foldNotes(notes []rules.Note) {
 	if len(notes) == 0 {
 		return
 	}
 	all, replaced := l.Doomed(func(*Entry) bool { return true }), l.Doomed(func(*Entry) bool { return false })
+	passed := map[addr.Address]bool{}
 	for _, note := range notes {
+		if note.Turn != "" {
+			passed[note.Owner] = passed[note.Owner] || note.Turn == rules.Passed
+			continue
+		}
 		stays := func(b rules.Birth) bool {
 			return !slices.Contains(replaced[note.Owner], b) && !slices.Contains(note.Removed, b)
 		}
 		l.Record.SetWait(note.Owner, note.Wait, slices.DeleteFunc(slices.Clone(all[note.Owner]), stays))
 	}
+	for instance, done := range passed {
+		if l.Record.Owed[instance.String()] = rules.InTurn; done {
+			delete(l.Record.Owed, instance.String())
+		}
+	}
 }
 
-// OwedWaits are the owners that got a new object after their afterCreate was last passed.
+// OwedWaits are the owners that got a new object, or their turn in a roll, after their afterCreate was last passed.
 func (l *Ledger) OwedWaits() map[addr.Address]bool {
 	owed := map[addr.Address]bool{}
 	if len(l.Record.Owed) > 0 {

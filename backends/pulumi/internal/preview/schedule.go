@@ -22,7 +22,7 @@ func (f *findings) gatherRules() {
 	in, record := &f.preview.Order, &f.state.Record
 	in.Rules = map[addr.Address]order.Rules{}
 	for node, declared := range f.stack.Program.Resources {
-		in.Rules[node] = order.Rules{At: declared.At, Serial: declared.Serial, DeleteEarly: declared.DeleteEarly}
+		in.Rules[node] = order.Rules{At: declared.At, Serial: declared.Serial, Rolling: declared.Rolling, DeleteEarly: declared.DeleteEarly}
 	}
 	for _, c := range f.found.Steps {
 		node := c.Owner.Node()
@@ -59,7 +59,9 @@ func (f *findings) gatherWaits() {
 	in.Waits = map[addr.Address]order.Waits{}
 	for owner, waits := range f.preview.Pauses {
 		in.Waits[owner] = order.Waits{
-			BeforeCreate: waits.BeforeCreate != nil, AfterCreate: waits.AfterCreate != nil, BeforeDelete: waits.BeforeDelete != nil, Owed: owed[owner],
+			BeforeCreate: waits.BeforeCreate != nil, AfterCreate: waits.AfterCreate != nil, BeforeDelete: waits.BeforeDelete != nil,
+			// A roll also goes on at an instance whose turn has left it without an object.
+			Owed: owed[owner] || f.state.Record.Owed[owner.String()] == rules.InTurn,
 		}
 	}
 }

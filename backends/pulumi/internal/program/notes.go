@@ -10,9 +10,10 @@ import (
 	"github.com/platc/platc/backends/pulumi/internal/rules"
 )
 
-// Note stores a note, once a run for each owner. When it returns, a crash cannot lose it.
+// Note stores a note, once a run for each owner and turn. When it returns, a crash cannot lose it.
 func (w *Walk) Note(note rules.Note) error {
-	request := &pulumirpc.RegisterResourceRequest{Type: ledger.NoteType, Name: hex.EncodeToString([]byte(note.Owner.String())), Parent: string(w.State.Root())}
+	name := hex.EncodeToString([]byte(note.Owner.String())) + string(note.Turn)
+	request := &pulumirpc.RegisterResourceRequest{Type: ledger.NoteType, Name: name, Parent: string(w.State.Root())}
 	_, err := w.monitor.register(request, property.ToMap(note.Encode()))
 	return err
 }

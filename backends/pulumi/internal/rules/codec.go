@@ -76,23 +76,42 @@ func DecodeRecord(stored value.Value) (Record, error) {
 	return r.Clone(), damaged(d.err)
 }
 
-// Note stands for a SetWait that is stored by itself. The engine takes the record only once in a run,
-// at its start, and the condition of a wait may rest on what that run creates.
+// Note is an edit to the record that is stored by itself, since the engine takes the record only once in a run,
+// at its start. It stands for a SetWait, whose condition may rest on what that run creates, or says how far a roll has come.
 type Note struct {
 	Owner addr.Address
 	Wait  *compiler.Pause
 	// Removed are the owner's objects that the apply is going to delete.
 	Removed []Birth
+	// Turn is empty for a SetWait.
+	Turn Turn
 }
+
+// Turn is how far an instance of a rolling resource has come.
+type Turn string
+
+// A turn begins before the instance is touched, and is passed with its afterCreate.
+const (
+	Begun  Turn = "begun"
+	Passed Turn = "passed"
+)
 
 // Encode gives the note in its stored form.
 func (n Note) Encode() value.Value {
+	if n.Turn != "" {
+		// Without an owner, a release that knows no turns refuses the note. It would else take it to drop a beforeDelete.
+		return value.Map(fields{"instance": value.String(n.Owner.String()), "turn": value.String(string(n.Turn))})
+	}
 	return value.Map(fields{"owner": value.String(n.Owner.String()), "wait": encodePause(n.Wait), "removed": encodeBirths(n.Removed)})
 }
 
 // DecodeNote reads what Encode gave.
 func DecodeNote(stored value.Value) (Note, error) {
 	var d decoder
+	if turn := stored.Get("turn"); !turn.IsNull() {
+		n := Note{Owner: d.address(stored.Get("instance")), Turn: Turn(turn.Text())}
+		return n, damaged(d.err)
+	}
 	n := Note{Owner: d.address(stored.Get("owner")), Wait: d.pause(stored.Get("wait")), Removed: decodeBirths(stored.Get("removed"))}
 	return n, damaged(d.err)
 }

@@ -23,7 +23,7 @@ type Record struct {
 	Early  map[string]bool `json:"deleteEarly,omitempty"`
 	Serial map[string]bool `json:"serial,omitempty"`
 	// Owed has the owners of each afterCreate that may be due. The value is a digest of the objects that the owner
-	// had before the apply: if it has others now, they were created, and the wait has not been passed.
+	// had before the apply: if it has others now, they were created, and the wait has not been passed. Or it is InTurn.
 	Owed map[string]string `json:"owed,omitempty"`
 	// Adopted has the id of each adopted object. It is empty while the adoption runs.
 	Adopted map[string]string `json:"adopted,omitempty"`
@@ -52,6 +52,10 @@ type Record struct {
 	// Late has the late values of the instances whose provider stores them in another form than it was given.
 	Late map[string]Late `json:"-"`
 }
+
+// InTurn is what Owed has for the instance that a roll has begun to change. An update leaves it the same object,
+// so no digest could tell. It owes its afterCreate whatever has become of it.
+const InTurn = "rolling"
 
 // FormerWait is a beforeDelete as it was when some objects were current.
 type FormerWait struct {

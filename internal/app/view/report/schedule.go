@@ -56,15 +56,13 @@ func newSchedule(scope Scope, phases []plan.Phase) Schedule {
 	for i, phase := range phases {
 		var rows []Row
 		for rest := phase.Steps; len(rest) > 0; {
-			waiting := rest[0].Action == plan.Wait
-			end := slices.IndexFunc(rest, func(s plan.Step) bool { return (s.Action == plan.Wait) != waiting })
-			if end < 0 {
-				end = len(rest)
-			}
-			if waiting {
-				waits += end
-			} else {
-				steps += end
+			end := stretch(rest)
+			for _, step := range rest[:end] {
+				if step.Action == plan.Wait {
+					waits++
+				} else {
+					steps++
+				}
 			}
 			rows, rest = append(rows, fold(rest[:end])...), rest[end:]
 		}
@@ -80,11 +78,26 @@ func newSchedule(scope Scope, phases []plan.Phase) Schedule {
 	return schedule
 }
 
+// stretch counts the first steps that may fold together: waits, or other steps, or both as they alternate in one roll.
+func stretch(steps []plan.Step) int {
+	first := steps[0]
+	end := slices.IndexFunc(steps, func(s plan.Step) bool {
+		if first.Rolling {
+			return resourceOf(s.Address) != resourceOf(first.Address)
+		}
+		return s.Rolling || (s.Action == plan.Wait) != (first.Action == plan.Wait)
+	})
+	if end < 0 {
+		return len(steps)
+	}
+	return end
+}
+
 func rowOf(s plan.Step) Row {
 	row := Row{Action: Known(s.Action), Label: visible.Text(s.Address), Reason: visible.Text(s.Reason)}
 	if s.Action == plan.Wait {
 		row.Label = strings.TrimSuffix(row.Label, " (wait)")
-		row.Wait = visible.Text(describePause(cmp.Or(s.Wait, &plan.Pause{})))
+		row.Wait = visible.Text(describePause(cmp.Or(s.Wait, &plan.Pause{}), s.Rolling))
 	}
 	return row
 }
@@ -146,12 +159,16 @@ func bundleRow(bundle []plan.Step) Row {
 
 var moments = map[string]string{"beforeCreate": " before it is created", "afterCreate": " after it is created", "beforeDelete": " before it is deleted"}
 
-func describePause(p *plan.Pause) string {
+func describePause(p *plan.Pause, rolling bool) string {
 	text := "wait"
 	if p.Delay != "" {
 		text += " " + p.Delay
 	}
-	text += moments[p.Moment]
+	if rolling && p.Moment == "afterCreate" {
+		text += " after it has changed"
+	} else {
+		text += moments[p.Moment]
+	}
 	if p.Until != "" {
 		if p.Delay != "" {
 			text += ", then"
