@@ -81,6 +81,10 @@ type choices struct {
 	unseen map[int]bool
 }
 
+func newChoices() choices {
+	return choices{split: map[int]bool{}, apart: map[addr.Address]bool{}, alone: map[int]bool{}, unseen: map[int]bool{}}
+}
+
 func choose[K comparable](set map[K]bool, key K) (fresh bool) {
 	fresh, set[key] = !set[key], true
 	return fresh
@@ -100,6 +104,7 @@ type builder struct {
 
 	vertices []vertex
 	edges    []edge
+	windows  []window
 
 	nodes  map[addr.Address]span
 	passes map[addr.Address]int // where an instance is registered in its new form

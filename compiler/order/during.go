@@ -12,6 +12,14 @@ import (
 	"github.com/platc/platc/internal/model/plan"
 )
 
+// window is the time for which one holder is held, from the vertex open to the vertex close.
+type window struct {
+	open, close int
+	triggers    []int
+	// inherited marks a window that an earlier apply left open. Unless it has triggers, its open is none.
+	inherited bool
+}
+
 // holdDuring wraps the steps that a `during` names, its triggers, in a window. A VM that must be stopped while
 // a disk is deleted is the holder, and the delete is the trigger:
 //
@@ -19,7 +27,10 @@ import (
 //	hold vm ─▶ pass vm ─▶ delete disk ─▶ restore vm              where the update has to come first
 func holdDuring(b *builder) {
 	byHolder := map[addr.Address][]int{}
-	holders := slices.Clone(b.Held)
+	holders, held := slices.Clone(b.Held), map[addr.Address]bool{}
+	for _, holder := range b.Held {
+		held[holder] = true
+	}
 	for i, d := range b.Durings {
 		byHolder[d.Holder] = append(byHolder[d.Holder], i)
 		holders = append(holders, d.Holder)
@@ -40,10 +51,10 @@ func holdDuring(b *builder) {
 		if len(triggers) > 0 {
 			slices.Sort(reasons)
 			step.Reason = "while " + strings.Join(slices.Compact(reasons), " and ")
-			b.openWindow(step, triggers, at)
-			b.closeWindow(holder, "restored", triggers, at)
-		} else if slices.Contains(b.Held, holder) {
-			b.closeWindow(holder, leftHeld, nil, at)
+			open := b.openWindow(step, triggers, at)
+			b.windows = append(b.windows, window{open, b.closeWindow(holder, "restored", triggers, at), triggers, held[holder]})
+		} else if held[holder] {
+			b.windows = append(b.windows, window{open: none, close: b.closeWindow(holder, leftHeld, nil, at), inherited: true})
 		}
 	}
 	for _, object := range b.Released {
@@ -58,6 +69,7 @@ func (b *builder) release(i int) {
 	holder := b.Changes[i].Owner
 	step := Step{Kind: Restore, Address: holder.String(), Owner: holder, Action: plan.Update, Reason: leftHeld, Changes: []int{i}}
 	restore := b.add(vertex{run: holding, label: "restore " + step.Address, owner: holder, steps: []Step{step}})
+	b.windows = append(b.windows, window{open: none, close: restore, inherited: true})
 	for _, v := range b.deletions(i) {
 		b.link(restore, v, graph.During, b.at(i), binding)
 	}
@@ -67,14 +79,14 @@ func (b *builder) release(i int) {
 }
 
 // openWindow holds a holder before its triggers, and puts its own change after them where it can.
-func (b *builder) openWindow(step Step, triggers []int, at diag.Span) {
+func (b *builder) openWindow(step Step, triggers []int, at diag.Span) (open int) {
 	holder := step.Owner
-	open := b.add(vertex{run: holding, label: "hold " + step.Address, owner: holder, steps: []Step{step}})
+	open = b.add(vertex{run: holding, label: "hold " + step.Address, owner: holder, steps: []Step{step}})
 	for _, v := range triggers {
 		b.link(open, v, graph.During, at, binding)
 	}
-	if b.Deferred[holder.Node()] {
-		return
+	if b.Deferred[holder.Node()] || b.onlyRestored(holder) {
+		return open
 	}
 	pass := b.pass(holder)
 	b.link(open, pass, graph.During, at, binding)
@@ -88,6 +100,15 @@ func (b *builder) openWindow(step Step, triggers []int, at diag.Span) {
 	for _, v := range triggers {
 		b.linkExtra(v, pass, graph.During, at, merging, func() bool { return b.splitTrigger(step, v) || b.splitHolder(holder) || choose(b.apart, holder) })
 	}
+	return open
+}
+
+// onlyRestored reports whether a holder is restored apart, and has no change of its own. The program then
+// passes it as it does any resource that stays the same, so what depends on it need not wait for the hold.
+func (b *builder) onlyRestored(holder addr.Address) bool {
+	_, changes := b.passes[holder]
+	_, late := b.lates[holder]
+	return b.apart[holder] && !changes && !late
 }
 
 // splitTrigger splits the replacements whose delete at v sets off the hold, so that their create can follow the holder.
@@ -118,7 +139,7 @@ func (b *builder) splitHolder(holder addr.Address) bool {
 
 // closeWindow adds the restore. Where the holder is registered after all its triggers, that registration
 // restores it. Otherwise it stays held, and is restored apart, before those of its dependents that can wait.
-func (b *builder) closeWindow(holder addr.Address, reason string, triggers []int, at diag.Span) {
+func (b *builder) closeWindow(holder addr.Address, reason string, triggers []int, at diag.Span) (restore int) {
 	step := Step{Kind: Restore, Address: holder.String(), Owner: holder, Action: plan.Update, Reason: reason}
 	runs := !b.Deferred[holder.Node()]
 	if runs && !b.apart[holder] {
@@ -128,16 +149,20 @@ func (b *builder) closeWindow(holder addr.Address, reason string, triggers []int
 		} else {
 			pass.steps = append(pass.steps, step)
 		}
-		return
+		return b.pass(holder)
 	}
-	restore := b.add(vertex{run: holding, label: "restore " + step.Address, owner: holder, steps: []Step{step}})
+	restore = b.add(vertex{run: holding, label: "restore " + step.Address, owner: holder, steps: []Step{step}})
 	for _, v := range triggers {
 		b.link(v, restore, graph.During, at, binding)
 	}
 	if !runs {
-		return
+		return restore
 	}
-	b.link(b.pass(holder), restore, graph.During, at, binding)
+	if b.onlyRestored(holder) {
+		b.link(b.nodes[holder.Node()].start, restore, graph.During, at, binding)
+	} else {
+		b.link(b.pass(holder), restore, graph.During, at, binding)
+	}
 	for _, node := range slices.SortedFunc(maps.Keys(b.Graph.Descendants(holder.Node())), addr.Compare) {
 		for _, i := range b.byNode[node] {
 			if c := b.Changes[i]; c.Action != plan.Delete {
@@ -145,6 +170,7 @@ func (b *builder) closeWindow(holder addr.Address, reason string, triggers []int
 			}
 		}
 	}
+	return restore
 }
 
 // triggers finds the vertices of the steps that the rule names.

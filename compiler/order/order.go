@@ -1,4 +1,5 @@
-// Package order turns a stack's changes into the fewest phases that keep every ordering rule.
+// Package order turns a stack's changes into phases that keep every ordering rule: with the shortest outages,
+// and then as few as can be.
 //
 // A phase is what the engine can do at one go: hold or restore resources, or else run the program and then delete.
 //
@@ -8,7 +9,7 @@
 //
 // Each rule adds edges (defaults.go, during.go, waits.go). Where they form a cycle the weakest gives way
 // (resolve.go). If that edge has a remedy, such as splitting a replacement into a delete and a create, the graph
-// is built again. A search then cuts it into phases (phases.go).
+// is built again. The steps that need a hold are then set apart (outages.go), and a search cuts the rest (search.go).
 package order
 
 import (
@@ -186,7 +187,7 @@ func Cut(in *Input) (*Schedule, error) {
 // arrange builds the graph of steps, and builds it again for as long as an edge that gave way has a remedy.
 // So a delete-first replacement stays one step, and its object is gone only briefly, wherever that keeps the order.
 func arrange(in *Input) (*cutter, error) {
-	chosen := choices{split: map[int]bool{}, apart: map[addr.Address]bool{}, alone: map[int]bool{}, unseen: map[int]bool{}}
+	chosen := newChoices()
 	for {
 		b := newBuilder(in, chosen)
 		for _, r := range rules {
@@ -202,8 +203,11 @@ func arrange(in *Input) (*cutter, error) {
 				again = true
 			}
 		}
-		if !again {
-			return newCutter(b, dropped), nil
+		if again {
+			continue
+		}
+		if c := newCutter(b, dropped); !c.unshareWaits() {
+			return c, nil
 		}
 	}
 }

@@ -53,6 +53,50 @@ var examples = []struct{ name, before, after, want string }{
 		restore a.power`,
 	},
 	{
+		"a machine is not stopped for the early delete of another component",
+		vm + " key:root key:a \n b.gone deleteEarly \n b.x", vm + " key:root \n b.x version:2",
+		`hold vm.power
+		delete vm.disks[a]
+		update vm.boot, restore vm.power
+		delete b.gone
+		update b.x`,
+	},
+	{
+		"what a restore needs comes before the hold if it can",
+		"a.image \n a.x \n a.power dependsOn:a.image duringUpdate:a.x", "a.image version:2 \n a.x version:2 \n a.power dependsOn:a.image duringUpdate:a.x",
+		`update a.image
+		hold a.power
+		update a.x, restore a.power`,
+	},
+	{
+		"unrelated windows take turns",
+		"a.x \n a.power duringDelete:a.x \n b.x \n b.power duringDelete:b.x", "a.power \n b.power",
+		`hold a.power
+		delete a.x
+		restore a.power
+		hold b.power
+		delete b.x
+		restore b.power`,
+	},
+	{
+		"holders with the same triggers share a window",
+		"a.x \n a.power forEach key:1 key:2 duringDelete:a.x", "a.power forEach key:1 key:2",
+		`hold a.power[1], hold a.power[2]
+		delete a.x
+		restore a.power[1], restore a.power[2]`,
+	},
+	{
+		"of two windows that overlap, the smaller has only its own steps",
+		"a.x \n a.y dependsOn:a.x \n a.z dependsOn:a.y \n a.inner duringDelete:a.y \n a.outer duringDelete:a.x duringDelete:a.z", "a.inner \n a.outer",
+		`hold a.outer
+		delete a.z
+		hold a.inner
+		delete a.y
+		restore a.inner
+		delete a.x
+		restore a.outer`,
+	},
+	{
 		"a former dependent lets go before a delete-first replacement",
 		"a.x \n a.y reads:a.x", "a.x generation:2 \n a.y",
 		"update a.y, replace a.x",
@@ -191,5 +235,31 @@ func TestOracleMissesNoRule(t *testing.T) {
 		if rules = slices.Delete(slices.Clone(all), i, i+1); verdict() == nil || ruleOf(verdict()) != witness.complaint {
 			t.Errorf("without the rule %s, the oracle should complain of %q, and says: %v", off.name, witness.complaint, verdict())
 		}
+	}
+}
+
+// TestInheritedHoldEndsFirst has a holder that an earlier apply left held.
+func TestInheritedHoldEndsFirst(t *testing.T) {
+	scenario := edit(
+		"a.x \n a.power duringDelete:a.x \n b.image \n b.power dependsOn:b.image \n c.other",
+		"a.power \n b.image version:2 \n b.power dependsOn:b.image \n c.other version:2",
+	)
+	world, random := &oracle.World{}, rand.New(rand.NewPCG(1, 1))
+	if err := playApply(world, scenario[0].Platform, random, noInspection); err != nil {
+		t.Fatal(err)
+	}
+	world.Live("b.power").State = oracle.Held
+	const want = `update b.image, restore b.power
+		update c.other
+		hold a.power
+		delete a.x
+		restore a.power`
+	if err := playApply(world, scenario[1].Platform, random, func(_ *Input, s *Schedule) error {
+		if got := outline(s); got != trimLines(want) {
+			t.Errorf("got:\n%s\nwant:\n%s", got, trimLines(want))
+		}
+		return nil
+	}); err != nil {
+		t.Error(err)
 	}
 }

@@ -7,10 +7,7 @@ import (
 	"github.com/platc/platc/internal/model/plan"
 )
 
-// beamWidth bounds the search. Each phase has at most three choices, and real applies have few phases.
-const beamWidth = 243
-
-// cutter searches for the shortest sequence of phases.
+// cutter cuts a graph of steps without cycles into phases.
 type cutter struct {
 	*builder
 	sorted   []int
@@ -18,24 +15,37 @@ type cutter struct {
 	// Deletes come last, but for two sorts. An urgent one is a vertex.urgent or must precede one. A needed one
 	// must precede a change or a hold.
 	urgent, needed []bool
+	// idle vertices are no reason to run the engine. They are passed as soon as all before them are.
+	idle    []bool
+	outages []*outage
 }
 
-// attempt is the start of a schedule. phase has each vertex's phase, counted from 1, or 0 if it is among those left.
-type attempt struct {
-	phase  []int32
-	phases int32
-	left   int
+// batch is one run of the engine. It lists only the vertices that are not idle, and the junctions between its deletes.
+type batch struct {
+	kind     runKind
+	vertices []int
 }
 
 func newCutter(b *builder, dropped map[int]bool) *cutter {
 	sorted, _ := b.graph(dropped).Sort()
 	c := &cutter{
 		builder: b, sorted: sorted, incoming: make([][]edge, len(b.vertices)),
-		urgent: make([]bool, len(b.vertices)), needed: make([]bool, len(b.vertices)),
+		urgent: make([]bool, len(b.vertices)), needed: make([]bool, len(b.vertices)), idle: make([]bool, len(b.vertices)),
+	}
+	for v, at := range b.vertices {
+		c.idle[v] = len(at.steps) == 0 && !at.registers
+	}
+	for _, lookup := range b.Waiting {
+		if node, ok := b.nodes[lookup]; ok {
+			c.idle[node.start] = false
+		}
 	}
 	for i, e := range b.edges {
 		if !dropped[i] {
 			c.incoming[e.To] = append(c.incoming[e.To], e)
+			// A run must come before a strict edge, and after a delete that the program waits for.
+			c.idle[e.From] = c.idle[e.From] && !e.strict
+			c.idle[e.To] = c.idle[e.To] && (b.vertices[e.To].run != changing || b.vertices[e.From].run == changing)
 		}
 	}
 	for _, v := range slices.Backward(sorted) {
@@ -46,119 +56,74 @@ func newCutter(b *builder, dropped map[int]bool) *cutter {
 			c.needed[e.From] = c.needed[e.From] || c.needed[v]
 		}
 	}
+	c.outages = c.findOutages()
 	return c
 }
 
-// search is breadth first. A phase takes all that it can, so only its kind is a choice.
-func (c *cutter) search() attempt {
-	frontier := []attempt{{phase: make([]int32, len(c.vertices)), left: len(c.vertices)}}
-	if len(c.vertices) == 0 {
-		return frontier[0]
+// phaseCount gives the number of phases. Each batch is one, but deletes that follow the last changes share theirs.
+func phaseCount(batches []batch) int {
+	if n := len(batches); n >= 2 && batches[n-1].kind == deleting && batches[n-2].kind == changing {
+		return n - 1
 	}
-	for {
-		var next []attempt
-		seen := map[string]bool{}
-		for _, from := range frontier {
-			for _, s := range []runKind{changing, holding, deleting} {
-				to := c.advance(from, s)
-				if to.left == 0 {
-					return to
-				}
-				if key := to.key(); to.left < from.left && !seen[key] && len(next) < beamWidth {
-					seen[key] = true
-					next = append(next, to)
-				}
+	return len(batches)
+}
+
+// place gives each vertex its phase, or none for a junction that joins no deletes of one phase.
+//
+// A holder waits for the whole of each run in its window. So until the last window has closed, the program
+// goes no further than its steps need, and the rest of it is left to the first run that ends with nothing held.
+func (c *cutter) place(batches []batch) []int {
+	phaseOf, last := slices.Repeat([]int{none}, len(c.vertices)), phaseCount(batches)-1
+	for i, b := range batches {
+		for _, v := range b.vertices {
+			phaseOf[v] = min(i, last)
+		}
+	}
+	free := 0
+	for _, w := range c.windows {
+		free = max(free, phaseOf[w.close])
+	}
+	free += slices.IndexFunc(batches[free:], func(b batch) bool { return b.kind == changing })
+	passed := func(v int) bool { return c.idle[v] && c.vertices[v].run == changing }
+	for _, v := range c.sorted {
+		if passed(v) {
+			phaseOf[v] = free
+			for _, e := range c.incoming[v] {
+				phaseOf[v] = max(phaseOf[v], phaseOf[e.From])
 			}
 		}
-		if len(next) == 0 {
-			panic("order: an acyclic graph of steps has no schedule")
-		}
-		frontier = next
 	}
-}
-
-func (a attempt) key() string {
-	passed := make([]byte, len(a.phase))
-	for v, phase := range a.phase {
-		passed[v] = byte(min(phase, 1))
-	}
-	return string(passed)
-}
-
-func (c *cutter) advance(from attempt, s runKind) attempt {
-	to := attempt{phase: slices.Clone(from.phase), phases: from.phases + 1, left: from.left}
-	if s != deleting {
-		c.take(&to, func(v int) bool { return c.vertices[v].run == s })
-	}
-	switch {
-	case s == holding:
-	case !c.anyLeft(to, changing):
-		// No holder stays held for the sake of a delete that it does not name.
-		last := !c.anyLeft(to, holding)
-		c.take(&to, func(v int) bool { return c.vertices[v].run == deleting && (last || c.urgent[v] || c.needed[v]) })
-	case s == deleting:
-		// Deletes come last, so one that no rule pulls forward waits for every change that can run.
-		stuck := !c.canChange(from)
-		c.take(&to, func(v int) bool {
-			return c.vertices[v].run == deleting && (c.urgent[v] || c.needed[v] && (stuck || len(c.vertices[v].steps) == 0))
-		})
-	}
-	return to
-}
-
-func (c *cutter) take(a *attempt, wanted func(v int) bool) {
-	for _, v := range c.sorted {
-		if a.phase[v] != 0 || !wanted(v) {
-			continue
-		}
-		blocked := slices.ContainsFunc(c.incoming[v], func(e edge) bool {
-			return a.phase[e.From] == 0 || e.strict && a.phase[e.From] == a.phases
-		})
-		if !blocked {
-			a.phase[v] = a.phases
-			a.left--
+	for _, v := range slices.Backward(c.sorted) {
+		for _, e := range c.incoming[v] {
+			if passed(e.From) && c.vertices[v].run == changing {
+				phaseOf[e.From] = min(phaseOf[e.From], phaseOf[v])
+			}
 		}
 	}
+	return phaseOf
 }
 
-func (c *cutter) anyLeft(a attempt, s runKind) bool {
-	for v, phase := range a.phase {
-		if phase == 0 && c.vertices[v].run == s {
-			return true
-		}
-	}
-	return false
-}
-
-func (c *cutter) canChange(from attempt) bool {
-	to := attempt{phase: slices.Clone(from.phase), phases: from.phases + 1}
-	c.take(&to, func(v int) bool { return c.vertices[v].run == changing })
-	for v, phase := range to.phase {
-		if phase == to.phases && len(c.vertices[v].steps) > 0 {
-			return true
-		}
-	}
-	return false
-}
-
-func (c *cutter) describe(a attempt) *Schedule {
+func (c *cutter) describe(batches []batch) *Schedule {
 	s := &Schedule{
-		Phases: make([]Phase, a.phases), Postponed: c.postponed, Split: c.split,
-		nodes: map[addr.Address]int{}, instances: map[addr.Address]int{},
+		Phases: make([]Phase, phaseCount(batches)), Postponed: c.postponed, Split: c.split,
+		nodes: make(map[addr.Address]int, len(c.nodes)), instances: make(map[addr.Address]int, len(c.passes)),
 	}
+	phaseOf := c.place(batches)
 	for node, at := range c.nodes {
-		s.nodes[node] = int(a.phase[at.start]) - 1
+		s.nodes[node] = phaseOf[at.start]
 	}
 	for instance, v := range c.passes {
-		s.instances[instance] = int(a.phase[v]) - 1
+		s.instances[instance] = phaseOf[v]
 	}
-	members := make([][]int, a.phases)
+	members := make([][]int, len(s.Phases))
 	for _, v := range c.sorted {
-		members[a.phase[v]-1] = append(members[a.phase[v]-1], v)
+		if i := phaseOf[v]; i != none {
+			members[i] = append(members[i], v)
+		}
 	}
 	for i, vertices := range members {
 		c.chainLocks(vertices)
-		s.Phases[i] = c.phase(vertices, a)
+		s.Phases[i] = c.phase(vertices, phaseOf)
 	}
 	return s
 }
@@ -192,7 +157,7 @@ func (c *cutter) explainLock(v int, lock, before addr.Address) {
 	}
 }
 
-func (c *cutter) phase(vertices []int, a attempt) Phase {
+func (c *cutter) phase(vertices, phaseOf []int) Phase {
 	p := Phase{After: map[addr.Address][]addr.Address{}}
 	var deletes []int
 	for _, v := range vertices {
@@ -205,7 +170,7 @@ func (c *cutter) phase(vertices []int, a attempt) Phase {
 			p.Runs = true
 			p.Changes = append(p.Changes, at.steps...)
 			for _, e := range c.incoming[v] {
-				if from := c.vertices[e.From]; e.extra && from.registers && a.phase[e.From] == a.phase[v] && from.owner != at.owner {
+				if from := c.vertices[e.From]; e.extra && from.registers && phaseOf[e.From] == phaseOf[v] && from.owner != at.owner {
 					p.After[at.owner] = append(p.After[at.owner], from.owner)
 				}
 			}

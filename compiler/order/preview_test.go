@@ -254,7 +254,9 @@ func (p *preview) gatherRules() {
 	}
 	for _, o := range p.objects {
 		if stays := p.Deferred[at(o.Address).Node()] && p.taken[o] == nil || !p.Deferred[at(o.Address).Node()] && p.wants(o); stays && !o.Superseded {
-			p.gatherDuring(o)
+			if p.gatherDuring(o); o.State == oracle.Held {
+				p.Held = append(p.Held, at(o.Address))
+			}
 		}
 	}
 }

@@ -20,11 +20,24 @@ import (
 func play(scenario oracle.Scenario, seed uint64, inspect func(*Input, *Schedule) error) error {
 	world, random := &oracle.World{}, rand.New(rand.NewPCG(seed, 1))
 	for i, edit := range scenario {
+		if edit.Interrupt > 0 {
+			leaveHeld(world, edit.Platform)
+		}
 		if err := playApply(world, edit.Platform, random, inspect); err != nil {
 			return fmt.Errorf("%w\nin apply %d", err, i+1)
 		}
 	}
 	return nil
+}
+
+// leaveHeld makes the world what a crash would leave: each holder that stays is held.
+func leaveHeld(world *oracle.World, next oracle.Platform) {
+	for _, o := range world.Objects {
+		stays := slices.Contains(next.Instances(oracle.ResourceOf(o.Address)), o.Address)
+		if stays && len(o.Specs[0].Arguments(oracle.ResourceOf(o.Address), oracle.DuringCreate, oracle.DuringUpdate, oracle.DuringDelete)) > 0 {
+			o.State = oracle.Held
+		}
+	}
 }
 
 func playApply(world *oracle.World, platform oracle.Platform, random *rand.Rand, inspect func(*Input, *Schedule) error) error {
@@ -118,6 +131,9 @@ func checkEachChangeOnce(in *Input, s *Schedule) error {
 // checkFewestPhases tries, on a small case, every way to fill fewer phases with any subset of what may run in each.
 func checkFewestPhases(in *Input, s *Schedule) error {
 	c, err := arrange(in)
+	if err == nil && len(c.windows) > 0 {
+		return nil // Short outages come first, and the oracle judges those.
+	}
 	bit := map[int]int{}
 	for v := 0; err == nil && v < len(c.vertices); v++ {
 		if len(c.vertices[v].steps) > 0 {

@@ -7,14 +7,20 @@ import (
 )
 
 // round makes the plan and the log of steps that run one after the other, each written as in "create a.x".
+// "hold" and "restore" are the updates that a during makes.
 func round(t *testing.T, platform, steps string) Round {
 	r := Round{Platform: Parse(platform + "\napply")[0].Platform}
 	var log strings.Builder
 	for step := range strings.SplitSeq(steps, ", ") {
 		op, address, _ := strings.Cut(step, " ")
 		version := strings.Join(r.Platform.Arguments(address, Version), "")
-		fmt.Fprintf(&log, "start|%s|%s|%[2]s||%s|running|||\nend|%[1]s|%s|%[2]s||||||\n", op, address, version)
-		r.Changes = append(r.Changes, Change{Address: address, Action: Action(op)})
+		state, during := map[string]string{"hold": Held, "restore": Running}[op]
+		if during {
+			op = string(Update)
+		} else {
+			state, r.Changes = Running, append(r.Changes, Change{Address: address, Action: Action(op)})
+		}
+		fmt.Fprintf(&log, "start|%s|%s|%[2]s||%s|%s|||\nend|%[1]s|%s|%[2]s||||||\n", op, address, version, state)
 	}
 	var err error
 	if r.Log, err = ParseLog(log.String()); err != nil {
@@ -50,6 +56,36 @@ func TestJudge(t *testing.T) {
 		}
 		if complaint != c.complaint {
 			t.Errorf("%s: the complaint is %q, want %q", c.steps, complaint, c.complaint)
+		}
+	}
+}
+
+func TestNothingStaysHeldInVain(t *testing.T) {
+	const holders = "a.power dependsOn:a.image duringDelete:a.disk \n b.power duringDelete:b.disk \n"
+	const before = holders + "a.image \n a.disk \n b.disk \n c.other"
+	const after = holders + "a.image version:2 \n c.other version:2"
+	const a, b = "hold a.power, delete a.disk, restore a.power", "hold b.power, delete b.disk, restore b.power"
+	for _, c := range []struct{ steps, complaint string }{
+		{"update a.image, update c.other, " + a + ", " + b, "<nil>"},
+		{
+			"update a.image, hold a.power, update c.other, delete a.disk, restore a.power, " + b,
+			"outage: a.power stays held for update c.other, which its restore does not need",
+		},
+		{
+			"update c.other, hold a.power, update a.image, delete a.disk, restore a.power, " + b,
+			"outage: a.power stays held for update a.image, which could have come before the hold",
+		},
+		{
+			"update a.image, update c.other, hold a.power, delete a.disk, " + b + ", restore a.power",
+			"outage: a.power stays held for update b.power, which its restore does not need",
+		},
+	} {
+		w := &World{}
+		if err := w.Judge(round(t, before, "create a.image, create a.disk, create b.disk, create c.other, create a.power, create b.power")); err != nil {
+			t.Fatal(err)
+		}
+		if got, _, _ := strings.Cut(fmt.Sprint(w.Judge(round(t, after, c.steps))), "\n"); got != c.complaint {
+			t.Errorf("%s: the complaint is %q, want %q", c.steps, got, c.complaint)
 		}
 	}
 }

@@ -100,10 +100,12 @@ func (t *trial) fault(rule, format string, args ...any) {
 // Judge checks a round against every rule, and brings the world to where the round left it.
 func (w *World) Judge(r Round) error {
 	t := w.newTrial(r)
+	outages := t.outages()
 	t.replay()
 	t.checkConstraints()
 	t.checkSerial()
 	t.checkWaits()
+	t.checkOutages(outages)
 	t.settle()
 	return errors.Join(t.faults...)
 }
