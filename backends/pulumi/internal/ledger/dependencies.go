@@ -163,7 +163,7 @@ func (l *Ledger) Objects() []order.Object {
 		}
 		objects[i] = order.Object{Owner: e.Owner, DependsOn: needs, Conduit: !e.IsReal()}
 	}
-	return objects
+	return f.withoutUnused(objects)
 }
 
 // Closure lists, in the state's order, the entries and everything that must be registered before them.
