@@ -79,10 +79,14 @@ type choices struct {
 	alone map[int]bool
 	// unseen are the deletes that a lookup cannot wait for, and that so have no reason to hurry.
 	unseen map[int]bool
+	// scattered are the conduits whose crowd has an edge for each pair, so that each can give way alone.
+	scattered map[int]bool
 }
 
 func newChoices() choices {
-	return choices{split: map[int]bool{}, apart: map[addr.Address]bool{}, alone: map[int]bool{}, unseen: map[int]bool{}}
+	return choices{
+		split: map[int]bool{}, apart: map[addr.Address]bool{}, alone: map[int]bool{}, unseen: map[int]bool{}, scattered: map[int]bool{},
+	}
 }
 
 func choose[K comparable](set map[K]bool, key K) (fresh bool) {
@@ -105,6 +109,8 @@ type builder struct {
 	vertices []vertex
 	edges    []edge
 	windows  []window
+	// junctions are the vertices that stand between a crowd and its users.
+	junctions map[junction]int
 
 	nodes  map[addr.Address]span
 	passes map[addr.Address]int // where an instance is registered in its new form
@@ -117,16 +123,17 @@ type builder struct {
 
 func newBuilder(in *Input, chosen choices) *builder {
 	b := &builder{
-		Input:    in,
-		recorded: readState(in, chosen),
-		apart:    chosen.apart,
-		alone:    chosen.alone,
-		byNode:   map[addr.Address][]int{},
-		lateOf:   map[addr.Address][]int{},
-		nodes:    map[addr.Address]span{},
-		passes:   map[addr.Address]int{},
-		lates:    map[addr.Address]int{},
-		removals: make([]int, len(in.Changes)),
+		Input:     in,
+		recorded:  readState(in, chosen),
+		apart:     chosen.apart,
+		alone:     chosen.alone,
+		junctions: map[junction]int{},
+		byNode:    map[addr.Address][]int{},
+		lateOf:    map[addr.Address][]int{},
+		nodes:     map[addr.Address]span{},
+		passes:    map[addr.Address]int{},
+		lates:     map[addr.Address]int{},
+		removals:  make([]int, len(in.Changes)),
 	}
 	for _, node := range in.Graph.Nodes() {
 		if !in.Deferred[node] {

@@ -39,32 +39,18 @@ func addLateUpdates(b *builder) {
 }
 
 func deleteDependentsFirst(b *builder) {
-	// One vertex stands between a group and its removed dependents, in place of an edge for each pair.
-	for _, g := range b.groups {
-		junction := b.add(vertex{run: deleting, label: "the end of the deletes that depend on a whole component"})
-		for _, i := range g.users {
-			for _, from := range b.deletions(i) {
-				b.link(from, junction, graph.Removed, b.at(i), binding)
-			}
-		}
-		for _, j := range g.members {
-			for _, to := range b.deletions(j) {
-				b.link(junction, to, graph.Removed, b.at(j), binding)
-			}
-		}
-	}
 	for i := range b.Changes {
 		own := b.deletions(i)
 		if len(own) == 0 {
 			continue
 		}
-		for _, j := range b.near[i] {
-			s, ok := b.teardownStrength(i, j)
+		for _, k := range b.kinOf(b.near[i]) {
+			s, ok := b.teardownStrength(i, k.changes[0])
 			if !ok {
 				continue
 			}
 			for _, from := range own {
-				for _, to := range b.deletions(j) {
+				for _, to := range b.before(k, from) {
 					b.linkExtra(from, to, graph.Removed, b.at(i), s, func() bool { return b.makeWay(i) })
 				}
 			}
@@ -78,8 +64,8 @@ func (b *builder) makeWay(i int) (fresh bool) {
 	if !b.Changes[i].Superseded {
 		return b.canSplit(i) && choose(b.split, i)
 	}
-	for dependent, near := range b.near {
-		if slices.Contains(near, i) && b.canSplit(dependent) && choose(b.split, dependent) {
+	for _, dependent := range b.dependentsOf(i, func(*crowd) bool { return true }) {
+		if b.canSplit(dependent) && choose(b.split, dependent) {
 			fresh = true
 		}
 	}
@@ -111,21 +97,24 @@ func updateDependentsFirst(b *builder) {
 		if c.Action == plan.Delete {
 			continue
 		}
-		for _, j := range b.near[i] {
-			target := b.Changes[j]
-			switch {
+		pass := b.pass(c.Owner)
+		for _, k := range b.kinOf(b.near[i]) {
+			j, s := k.changes[0], binding
+			switch target := b.Changes[j]; {
 			case b.early(j):
+				continue
 			case b.deletesFirst(j):
 				if len(c.With) == 0 && !b.split[i] && !b.follows(c.Owner, target.Owner) {
-					for _, to := range b.deletions(j) {
-						b.linkExtra(b.pass(c.Owner), to, graph.Replace, b.at(i), courteous, nil)
+					for _, to := range b.before(k, pass) {
+						b.linkExtra(pass, to, graph.Replace, b.at(i), courteous, nil)
 					}
 				}
-			case b.removals[j] == none:
+				continue
 			case b.forced[j] || target.Superseded || target.Action == plan.Delete && b.awaited[target.Owner.Node()]:
-				b.link(b.pass(c.Owner), b.removals[j], graph.Removed, b.at(i), yielding)
-			default:
-				b.link(b.pass(c.Owner), b.removals[j], graph.Removed, b.at(i), binding)
+				s = yielding
+			}
+			for _, to := range b.before(k, pass) {
+				b.link(pass, to, graph.Removed, b.at(i), s)
 			}
 		}
 	}
@@ -153,7 +142,7 @@ func deleteEarly(b *builder) {
 	}
 	for object, o := range b.Objects {
 		if to, ok := b.lates[o.Owner]; ok && !o.Conduit {
-			b.followEarlyDeletes(b.nearOf(object), to)
+			b.followEarlyDeletes(b.usesOf(object, false), to)
 		}
 	}
 	for _, instance := range b.Late {
@@ -164,10 +153,10 @@ func deleteEarly(b *builder) {
 	}
 }
 
-func (b *builder) followEarlyDeletes(dependencies []int, to int) {
-	for _, j := range dependencies {
-		if b.early(j) && b.removals[j] != none {
-			b.link(b.removals[j], to, graph.DeleteEarly, b.at(j), binding)
+func (b *builder) followEarlyDeletes(used uses, to int) {
+	for _, k := range b.kinOf(used) {
+		if j := k.changes[0]; b.early(j) && b.removals[j] != none {
+			b.link(b.after(k), to, graph.DeleteEarly, b.at(j), binding)
 		}
 	}
 }

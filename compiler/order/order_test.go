@@ -222,6 +222,9 @@ func TestOracleMissesNoRule(t *testing.T) {
 	all := rules
 	defer func() { rules = all }()
 	for i, off := range all {
+		if off.name == "rolling" {
+			continue // The oracle's platforms have no such key. rolling_test.go and the scripts test it.
+		}
 		witness := witnesses[off.name]
 		verdict := func() (err error) {
 			for seed := uint64(0); seed < 10 && err == nil; seed++ {

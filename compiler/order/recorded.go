@@ -9,12 +9,8 @@ import (
 
 // recorded is what the state's dependencies say about the changes. Every index is one of Input.Changes.
 type recorded struct {
-	in       *Input
-	changeOf map[int]int // by object
-	// near are the changed objects that each change's object depended on, directly or through conduits.
-	near [][]int
-	// groups stand for the rest of near where a removed object depended on a conduit with several changes.
-	groups []*group
+	in *Input
+	neighbours
 	// awaited are the resources that a waiting lookup depends on.
 	awaited map[addr.Address]bool
 	// split replacements and forced deletes come before a delete-first replacement that they depended on.
@@ -22,33 +18,18 @@ type recorded struct {
 	split, forced, postponed map[int]bool
 	unseen                   map[int]bool
 
-	nearMemo, rootsMemo map[int][]int
+	rootsMemo   map[int][]int
+	followsMemo map[[2]addr.Address]bool
 	// needs and rank describe the program's graph: each node's predecessors, and its place in an order.
 	needs map[addr.Address][]addr.Address
 	rank  map[addr.Address]int
 }
 
-// group is a conduit, with the changes behind it and the removals that depended on it.
-type group struct{ members, users []int }
-
 func readState(in *Input, chosen choices) recorded {
 	r := recorded{
-		in: in, changeOf: map[int]int{}, near: make([][]int, len(in.Changes)), awaited: map[addr.Address]bool{},
+		in: in, neighbours: readNeighbours(in, chosen.scattered), awaited: map[addr.Address]bool{},
 		split: chosen.split, unseen: chosen.unseen, forced: map[int]bool{}, postponed: map[int]bool{},
-		nearMemo: map[int][]int{}, rootsMemo: map[int][]int{},
-	}
-	for i, c := range in.Changes {
-		if c.Object != NoObject {
-			r.changeOf[c.Object] = i
-		}
-	}
-	groups := map[int]*group{}
-	for i, c := range in.Changes {
-		if c.Action == plan.Delete && !c.Superseded {
-			r.readRemoval(i, groups)
-		} else if c.Object != NoObject {
-			r.near[i] = r.nearOf(c.Object)
-		}
+		rootsMemo: map[int][]int{}, followsMemo: map[[2]addr.Address]bool{},
 	}
 	for _, lookup := range in.Waiting {
 		for node := range in.Graph.Ancestors(lookup) {
@@ -58,46 +39,6 @@ func readState(in *Input, chosen choices) recorded {
 	r.pullForward()
 	r.postpone()
 	return r
-}
-
-func (r *recorded) readRemoval(i int, groups map[int]*group) {
-	for _, dep := range r.in.Objects[r.in.Changes[i].Object].DependsOn {
-		if j, changed := r.changeOf[dep]; changed {
-			r.near[i] = append(r.near[i], j)
-		}
-		if !r.in.Objects[dep].Conduit {
-			continue
-		}
-		members := r.nearOf(dep)
-		if len(members) < 2 {
-			r.near[i] = append(r.near[i], members...)
-			continue
-		}
-		if groups[dep] == nil {
-			groups[dep] = &group{members: members}
-			r.groups = append(r.groups, groups[dep])
-		}
-		groups[dep].users = append(groups[dep].users, i)
-	}
-}
-
-func (r *recorded) nearOf(object int) []int {
-	if found, ok := r.nearMemo[object]; ok {
-		return found
-	}
-	r.nearMemo[object] = nil // ends the walk should the state hold a cycle
-	var found []int
-	for _, dep := range r.in.Objects[object].DependsOn {
-		if i, changed := r.changeOf[dep]; changed {
-			found = append(found, i)
-		}
-		if r.in.Objects[dep].Conduit {
-			found = append(found, r.nearOf(dep)...)
-		}
-	}
-	slices.Sort(found)
-	r.nearMemo[object] = slices.Compact(found)
-	return r.nearMemo[object]
 }
 
 // deletesApart reports whether the change deletes an object in a step of its own.
@@ -136,6 +77,14 @@ func (r *recorded) roots(i int) []int {
 
 // follows reports whether the program itself puts one instance after another.
 func (r *recorded) follows(later, earlier addr.Address) bool {
+	pair := [2]addr.Address{later.Node(), earlier.Node()}
+	if _, known := r.followsMemo[pair]; !known {
+		r.followsMemo[pair] = r.leadsBack(pair[0], pair[1])
+	}
+	return r.followsMemo[pair]
+}
+
+func (r *recorded) leadsBack(from, goal addr.Address) bool {
 	if r.rank == nil {
 		nodes, _ := r.in.Graph.Sort()
 		r.needs, r.rank = map[addr.Address][]addr.Address{}, map[addr.Address]int{}
@@ -146,8 +95,8 @@ func (r *recorded) follows(later, earlier addr.Address) bool {
 			}
 		}
 	}
-	goal, seen := earlier.Node(), map[addr.Address]bool{}
-	for queue := []addr.Address{later.Node()}; len(queue) > 0; queue = queue[1:] {
+	seen := map[addr.Address]bool{}
+	for queue := []addr.Address{from}; len(queue) > 0; queue = queue[1:] {
 		for _, need := range r.needs[queue[0]] {
 			if need == goal {
 				return true
@@ -172,30 +121,21 @@ func (r *recorded) replacedAfter(i, j int) bool {
 //	delete disk (forced: it left the spec) ─┬─▶ replace network ─▶ create vm
 //	delete vm (split: it is replaced too) ──┘
 func (r *recorded) pullForward() {
-	dependents := make([][]int, len(r.near))
 	var queue []int
-	for i, near := range r.near {
-		for _, j := range near {
-			dependents[j] = append(dependents[j], i)
-		}
+	for i := range r.in.Changes {
 		if r.deletesFirst(i) {
 			queue = append(queue, i)
 		}
 	}
-	groupsOf, pulled := map[int][]*group{}, map[*group]bool{}
-	for _, g := range r.groups {
-		for _, j := range g.members {
-			groupsOf[j] = append(groupsOf[j], g)
-		}
+	// Members of a crowd that are alike pull the same users, so the first of them does it for all.
+	type pull struct {
+		crowd *crowd
+		by    likeness
 	}
+	pulled := map[pull]bool{}
 	for ; len(queue) > 0; queue = queue[1:] {
 		j := queue[0]
-		for _, g := range groupsOf[j] {
-			if choose(pulled, g) {
-				dependents[j] = append(dependents[j], g.users...)
-			}
-		}
-		for _, i := range dependents[j] {
+		for _, i := range r.dependentsOf(j, func(c *crowd) bool { return choose(pulled, pull{c, r.likenessOf(j)}) }) {
 			switch c := r.in.Changes[i]; {
 			case c.Action == plan.Delete && !r.forced[i]:
 				r.forced[i], queue = true, append(queue, i)
@@ -223,14 +163,18 @@ func (r *recorded) canSplit(i int) bool {
 // postpone keeps what a deferred resource still depends on, until a later round has updated that resource.
 func (r *recorded) postpone() {
 	var keep func(object int)
+	kept := map[int]bool{}
 	keep = func(object int) {
-		for _, j := range r.nearOf(object) {
-			c := r.in.Changes[j]
-			pulled := r.early(j) || r.forced[j] || c.Action == plan.Delete && !c.Superseded && r.awaited[c.Owner.Node()] && !r.unseen[j]
-			if r.deletesApart(j) && !pulled && !r.postponed[j] {
+		if !choose(kept, object) {
+			return
+		}
+		for _, dep := range r.in.Objects[object].DependsOn {
+			if j, changed := r.changeOf[dep]; changed && r.deletesApart(j) && !r.pulled(j) {
 				r.postponed[j] = true
-				keep(c.Object)
+			} else if !r.in.Objects[dep].Conduit {
+				continue
 			}
+			keep(dep)
 		}
 	}
 	for object, o := range r.in.Objects {
@@ -238,4 +182,10 @@ func (r *recorded) postpone() {
 			keep(object)
 		}
 	}
+}
+
+// pulled reports whether some rule needs the delete before changes.
+func (r *recorded) pulled(i int) bool {
+	c := r.in.Changes[i]
+	return r.early(i) || r.forced[i] || c.Action == plan.Delete && !c.Superseded && r.awaited[c.Owner.Node()] && !r.unseen[i]
 }

@@ -14,6 +14,9 @@ const codeContradiction diag.Code = "order-conflict"
 // it would close a cycle, so none gives way without need.
 func (b *builder) resolve() (dropped map[int]bool, err error) {
 	tangles := b.graph(nil).Tangles()
+	if dropped = b.scatter(tangles); len(dropped) > 0 {
+		return dropped, nil
+	}
 	var contested []int
 	for i, e := range b.edges {
 		if tangles[e.From] != 0 && tangles[e.From] == tangles[e.To] {
@@ -28,13 +31,22 @@ func (b *builder) resolve() (dropped map[int]bool, err error) {
 	if cycles := kept.Cycles(); len(cycles) > 0 {
 		return nil, diag.List{b.contradiction(cycles[0])}
 	}
-	dropped = map[int]bool{}
+	// Edges are only added, so what a vertex is found to lead to stays true. The many edges from the triggers
+	// to one holder so need one walk.
+	var start int
+	var reached map[int]bool
 	for _, i := range contested {
-		if e := b.edges[i].Edge; kept.Path(e.To, e.From) == nil {
-			kept.AddEdge(e)
-		} else {
-			dropped[i] = true
+		e := b.edges[i].Edge
+		if e.To != start || !reached[e.From] {
+			if kept.Path(e.To, e.From) == nil {
+				kept.AddEdge(e)
+				continue
+			}
+			if start, reached = e.To, nil; i+1 < len(b.edges) && b.edges[i+1].To == start {
+				reached = kept.Descendants(start)
+			}
 		}
+		dropped[i] = true
 	}
 	return dropped, nil
 }

@@ -152,7 +152,9 @@ func (t *trial) checkOutages(outages []outage) {
 			}
 			needed := func(p point) bool {
 				later := needs.after(p)
-				return slices.ContainsFunc(outages, func(open outage) bool { return (open.covers(s) || open.hold.address == s.Address) && later[open.restore] })
+				return slices.ContainsFunc(outages, func(open outage) bool {
+					return (open.covers(s) || open.hold.address == s.Address) && later[open.restore]
+				})
 			}
 			switch {
 			case !slices.ContainsFunc(points, func(p point) bool { return tied.after(p)[o.restore] && needed(p) }):
