@@ -69,9 +69,10 @@ func (x *execution) runChanges(ctx context.Context, index int, last bool) error 
 	}
 	p.prepare()
 	// The last run of an apply that deletes nothing may end by itself, and is then an ordinary update.
-	ordinary := last && len(x.deferred)+len(p.gate.where(func(p *pass) bool { return p.barrier != nil })) == 0
+	barriers := len(p.gate.where(func(p *pass) bool { return p.barrier != nil }))
+	ordinary := last && len(x.deferred)+barriers == 0
 	walk := x.stack.NewWalk(state, values, p, x.plan.Options)
-	p.walk, walk.Parallel, walk.DeleteFirst = walk, x.options.Parallel, map[resource.URN]bool{}
+	p.walk, walk.Parallel, walk.DeleteFirst = walk, x.options.Parallel+barriers, map[resource.URN]bool{}
 	for _, c := range x.steps {
 		// The plan has no step for an old object, also should the cascade that was to take it along prove unnecessary.
 		if c.DeleteFirst {
@@ -85,7 +86,7 @@ func (x *execution) runChanges(ctx context.Context, index int, last bool) error 
 	stop, cancel := context.WithCancel(ctx)
 	defer cancel()
 	p.gate.stop = cancel
-	run := engine.Run{SecretID: walk.SecretID, Program: func(inline *pulumi.Context) error {
+	run := engine.Run{SecretID: walk.SecretID, Replacements: &walk.Replacements, Program: func(inline *pulumi.Context) error {
 		if err := walk.Run(stop, inline); err != nil {
 			return errors.Join(err, p.halted)
 		}

@@ -60,6 +60,7 @@ func (r *inProcess) operate(program plugin.LanguageRuntime) error {
 	watcher := &stepWatcher{SnapshotManager: r.manager, session: s, host: plugins, changes: r.changes, slots: newSlots(s.stopping, s.parallel())}
 	own := &sweeper{watcher: watcher, snapshot: r.snapshot}
 	s.sweeper.Store(own)
+	s.run.Replacements.open(r.snapshot)
 
 	events, heard := make(chan engine.Event, 256), make(chan struct{})
 	go func() {

@@ -85,6 +85,8 @@ type Run struct {
 	// Retains says which objects are never deleted. A Kubernetes object that is one, and keeps its name, is
 	// updated where its provider would replace it. An installed CLI does not ask.
 	Retains func(resource.URN) bool
+	// Replacements, which may be nil, is the one that the Program asks.
+	Replacements *Replacements
 	// Permit may refuse a step of an update before it starts, which ends the run with that error.
 	Permit func(Step) error
 	// Started and Finished see every step, sames too. A preview or refresh calls only Finished.

@@ -94,6 +94,7 @@ func (p intermediary) Read(ctx context.Context, r plugin.ReadRequest) (plugin.Re
 // provider asks to delete first. With no delete, the create would apply to the old object as a stranger, and conflict.
 func (p intermediary) Diff(ctx context.Context, r plugin.DiffRequest) (plugin.DiffResponse, error) {
 	diff, err := p.Provider.Diff(ctx, r)
+	p.run.Replacements.noteDiff(r.URN, diff.DeleteBeforeReplace)
 	if err != nil || !diff.DeleteBeforeReplace || !(rules.Object{Type: string(r.Type)}).TakesOver() || p.run.Retains == nil || !p.run.Retains(r.URN) {
 		return diff, err
 	}

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 
+	pkgresource "github.com/pulumi/pulumi/pkg/v3/resource"
 	"github.com/pulumi/pulumi/pkg/v3/resource/deploy"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/providers"
 
@@ -34,7 +35,7 @@ func (s *slots) enter(step deploy.Step) (bool, error) {
 	op, state := step.Op(), step.Res()
 	needs := state != nil && state.Custom && op != deploy.OpSame && op != deploy.OpReplace &&
 		step.Type() != builtin.BarrierType && !providers.IsProviderType(step.Type())
-	if op == deploy.OpDeleteReplaced || op == deploy.OpCreateReplacement && awaitsCreate(step) {
+	if op == deploy.OpDeleteReplaced || op == deploy.OpCreateReplacement && awaitsCreate(step.Old()) {
 		select {
 		case <-s.passed:
 			if !needs {
@@ -62,16 +63,15 @@ func (s *slots) enter(step deploy.Step) (bool, error) {
 
 // leave is for a step that had a slot, and has ended.
 func (s *slots) leave(step deploy.Step) {
-	if step.Op() == deploy.OpDeleteReplaced && awaitsCreate(step) {
+	if step.Op() == deploy.OpDeleteReplaced && awaitsCreate(step.Old()) {
 		s.passed <- struct{}{}
 	} else {
 		<-s.taken
 	}
 }
 
-// awaitsCreate reports whether the step's old object has been deleted to be replaced.
-func awaitsCreate(step deploy.Step) bool {
-	old := step.Old()
+// awaitsCreate reports whether an object has been deleted to be replaced.
+func awaitsCreate(old *pkgresource.State) bool {
 	old.Lock.Lock()
 	defer old.Lock.Unlock()
 	return old.PendingReplacement

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"context"
 	"crypto/rand"
 	"errors"
 	"maps"
@@ -40,6 +41,12 @@ func (w *stepWatcher) BeginMutation(step deploy.Step) (engine.SnapshotMutation, 
 		state.SourcePosition, state.StackTrace = "", nil
 		state.Lock.Unlock()
 	}
+	if err := w.session.run.Replacements.before(step, w.take); err != nil {
+		if !errors.Is(err, context.Canceled) {
+			w.session.refuse(err)
+		}
+		return nil, errStopped
+	}
 	if w.SnapshotManager == nil {
 		return watchedStep{watcher: w}, nil
 	}
@@ -73,6 +80,7 @@ type watchedStep struct {
 // End is told of success also for a partial failure, which leaves a resource that has to be recorded.
 func (m watchedStep) End(step deploy.Step, successful bool) error {
 	w := m.watcher
+	w.session.run.Replacements.after(step)
 	if m.hasSlot {
 		defer w.slots.leave(step) // Last, so that a failure is known before the next step is asked about.
 	}

@@ -125,7 +125,7 @@ func runDry(ctx context.Context, s *stack.Stack, state *ledger.Ledger, learnt *a
 	s.UseCurrentPlugins(unprotected, s.IsUnused)
 	err := s.Engine.Preview(ctx, engine.Run{
 		Snapshot: unprotected.Bare(), Parallel: options.Parallel, Finished: d.finished, Log: d.report.Log,
-		Credentials: d.report.Credentials, SecretID: d.walk.SecretID, Retains: state.Retains,
+		Credentials: d.report.Credentials, SecretID: d.walk.SecretID, Retains: state.Retains, Replacements: &d.walk.Replacements,
 		Program: func(inline *pulumi.Context) error {
 			if err := d.walk.Run(ctx, inline); err != nil {
 				return err

@@ -11,6 +11,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
+	"github.com/platc/platc/backends/pulumi/internal/engine"
 	"github.com/platc/platc/backends/pulumi/internal/ledger"
 	"github.com/platc/platc/backends/pulumi/internal/packages"
 	"github.com/platc/platc/compiler"
@@ -54,6 +55,8 @@ type Walk struct {
 	Postponed map[addr.Address][]addr.Address
 	// DeleteFirst are the resources and children whose replacement deletes first, whatever their provider prefers.
 	DeleteFirst map[resource.URN]bool
+	// Replacements must be given to the engine's run too.
+	Replacements engine.Replacements
 	// Finally, which may be nil, runs after a walk without errors, while its providers can still be asked.
 	Finally func() error
 

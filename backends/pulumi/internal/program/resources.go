@@ -146,8 +146,8 @@ func (w *Walk) register(ctx context.Context, goal *Goal, up *upstream) (*instanc
 	if w.DeleteFirst[goal.URN] {
 		options.DeleteBeforeReplace = new(true)
 	}
-	if options.DeleteBeforeReplace != nil {
-		request.DeleteBeforeReplace, request.DeleteBeforeReplaceDefined = *options.DeleteBeforeReplace, true
+	if first := w.Replacements.Option(goal.URN, options.DeleteBeforeReplace); first != nil {
+		request.DeleteBeforeReplace, request.DeleteBeforeReplaceDefined = *first, true
 	}
 	if goal.Resource.Packaged {
 		if err := w.prepareChildren(request, goal); err != nil {
