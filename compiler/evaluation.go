@@ -22,6 +22,8 @@ type Evaluation struct {
 	// instances counts those of each resource, and total their sum.
 	instances map[*node]int
 	total     int
+	// unfiltered has the copies that withoutWhen has made.
+	unfiltered map[*node]*node
 
 	// checking is set while a stack is bound. Each node then records what it reads and what is wrong with it,
 	// and a node that fails reads as unknown.
@@ -52,7 +54,7 @@ type cell struct {
 func (p *Program) Evaluate() *Evaluation {
 	e := &Evaluation{
 		program: p, given: map[addr.Address]value.Value{}, cells: map[*node]*cell{},
-		secrets: map[string]bool{}, matched: map[*patch]bool{}, instances: map[*node]int{},
+		secrets: map[string]bool{}, matched: map[*patch]bool{}, instances: map[*node]int{}, unfiltered: map[*node]*node{},
 	}
 	maps.Copy(e.secrets, p.secrets)
 	return e

@@ -162,7 +162,9 @@ func (b *binder) checkResource(s *scope) {
 		// may read what a stack without the resource lacks, so their mistakes are dropped.
 		defer func(before int) { s.problems = s.problems[:before] }(len(s.problems))
 	}
-	s.describeSerial(described)
+	if described.Serial, described.Rolling = s.serial(); described.Rolling {
+		s.checkRolling(r)
+	}
 	described.DeleteEarly = s.isSet(r.deleteEarly, "`deleteEarly`")
 	s.describeDurings(described)
 	s.blinded += c.blinded

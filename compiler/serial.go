@@ -5,23 +5,20 @@ import (
 	"github.com/platc/platc/internal/model/value"
 )
 
-func (s *scope) describeSerial(described *Resource) {
-	r := s.node.resource
-	v := s.eval(r.serial)
+func (s *scope) serial() (serial, rolling bool) {
+	src := s.node.resource.serial
+	v := s.eval(src)
 	if v.Kind() == value.KindString && v.Text() == "rolling" {
-		described.Serial, described.Rolling = true, true
-		s.checkRolling(r)
-		return
+		return true, true
 	}
-	switch flag, problems := boolType.Conform(v); {
-	case len(problems) > 0:
-		s.report(diag.Errorf(r.serial.node.At, codeBadValue, "`serial` must be true, false or rolling, and this gives %s", v).
+	flag, problems := boolType.Conform(v)
+	if len(problems) > 0 {
+		s.report(diag.Errorf(src.node.At, codeBadValue, "`serial` must be true, false or rolling, and this gives %s", v).
 			Helpf("write one ${…} with nothing around it, as in ${stage == 'prod' ? 'rolling' : false}"))
-	case flag.Kind() == value.KindUnknown:
-		s.mustBeKnown(r.serial, "`serial`")
-	default:
-		described.Serial = flag.AsBool()
+	} else if flag.Kind() == value.KindUnknown {
+		s.mustBeKnown(src, "`serial`")
 	}
+	return flag.AsBool(), false
 }
 
 // checkRolling refuses the keys that update every instance before any of them could be checked.

@@ -19,6 +19,7 @@ import (
 // What the scheduler needs besides the changes: the ordering keys of the spec, joined with those that the record remembers.
 
 func (f *findings) gatherRules() {
+	f.recordAddedRules()
 	in, record := &f.preview.Order, &f.state.Record
 	in.Rules = map[addr.Address]order.Rules{}
 	for node, declared := range f.stack.Program.Resources {

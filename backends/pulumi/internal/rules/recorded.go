@@ -202,6 +202,22 @@ func WaitForOldObject(recorded, declared *compiler.Pause) *compiler.Pause {
 	return &merged
 }
 
+// WithAdded is a recorded beforeDelete, or nil, with what the spec has added to it: a longer delay, or a condition
+// where it had none. whole is false if that could not be evaluated.
+func WithAdded(recorded, declared *compiler.Pause) (joined *compiler.Pause, whole bool) {
+	known := declared.Until.Known()
+	if recorded == nil && !known && declared.Delay == 0 {
+		return nil, false
+	}
+	added := *cmp.Or(recorded, &compiler.Pause{At: declared.At})
+	added.Delay = max(added.Delay, declared.Delay)
+	lacksCondition := added.Until.IsNull() && declared.Timeout > 0
+	if lacksCondition && known {
+		added.At, added.Until, added.Every, added.Timeout = declared.At, declared.Until, declared.Every, declared.Timeout
+	}
+	return &added, known || recorded != nil && !lacksCondition
+}
+
 // HasLate reports whether an instance with these recorded properties has had these late values.
 // Its provider may have stored them in another form, as it may sort the keys of a JSON policy.
 func (r *Record) HasLate(address string, properties value.Value, late []compiler.Assignment) bool {
