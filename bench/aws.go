@@ -8,7 +8,7 @@ import (
 	"github.com/platc/platc/internal/testing/testbed"
 )
 
-// awsCases run Terraform's AWS provider against moto. A stack has five IAM roles, a policy for each, and ten SSM parameters.
+// awsCases run Terraform's AWS provider against moto. A stack has five IAM roles, a policy for each, and ten SNS topics.
 var awsCases = []benchCase{
 	{name: "aws-create", title: "Create 20 resources", tools: []string{platc, tofu}, prepare: awsCreate},
 	{name: "aws-plan", title: "Plan them, unchanged", tools: []string{platc, tofu}, prepare: awsPlan(false), readOnly: true},
@@ -19,19 +19,20 @@ var awsCases = []benchCase{
 const (
 	awsResources = 20
 	trustPolicy  = `{"Statement":[{"Action":"sts:AssumeRole","Effect":"Allow","Principal":{"Service":"ec2.amazonaws.com"}}],"Version":"2012-10-17"}`
-	rolePolicy   = `{"Version":"2012-10-17","Statement":[{"Action":"ssm:GetParameter","Effect":"Allow","Resource":"*"}]}`
+	rolePolicy   = `{"Version":"2012-10-17","Statement":[{"Action":"sns:Publish","Effect":"Allow","Resource":"*"}]}`
 )
 
+// Both tools may retry, since moto now and then fails a request that meets another.
 const awsSettings = `providers:
   aws:
     terraform: terraform-provider-aws
     config:
       region: us-east-1
-      endpoints: [{iam: %[1]q, ssm: %[1]q, sts: %[1]q}]
+      endpoints: [{iam: %[1]q, sns: %[1]q, sts: %[1]q}]
       skipCredentialsValidation: true
       skipMetadataApiCheck: "true"
       skipRequestingAccountId: true
-      maxRetries: 1
+      maxRetries: 5
 `
 
 const awsComponent = `  roles:
@@ -42,23 +43,23 @@ const awsComponent = `  roles:
     type: aws:IamRolePolicy
     forEach: {n: %[1]s}
     properties: {name: read, role: "${resources.roles[each.n].name}", policy: %[5]q}
-  parameters:
-    type: aws:SsmParameter
+  topics:
+    type: aws:SnsTopic
     forEach: {n: %[2]s}
-    properties: {name: "%[3]s-${user}-${each.n}", type: String, value: "${each.n}"}
+    properties: {name: "%[3]s-${user}-${each.n}"}
 `
 
 const awsHCL = `provider "aws" {
   region = "us-east-1"
   endpoints {
     iam = %[6]q
-    ssm = %[6]q
+    sns = %[6]q
     sts = %[6]q
   }
   skip_credentials_validation = true
   skip_metadata_api_check     = true
   skip_requesting_account_id  = true
-  max_retries                 = 1
+  max_retries                 = 5
 }
 resource "aws_iam_role" "roles" {
   for_each           = toset(%[1]s)
@@ -71,11 +72,9 @@ resource "aws_iam_role_policy" "policies" {
   role     = aws_iam_role.roles[each.key].name
   policy   = %[5]q
 }
-resource "aws_ssm_parameter" "parameters" {
+resource "aws_sns_topic" "topics" {
   for_each = toset(%[2]s)
   name     = "%[3]s-${each.key}"
-  type     = "String"
-  value    = each.key
 }
 `
 
