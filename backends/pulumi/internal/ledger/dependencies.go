@@ -179,8 +179,14 @@ func (l *Ledger) Closure(entries []*Entry) []*Entry {
 			}
 		}
 	}
+	asked := make(map[*Entry]bool, len(entries))
 	for _, e := range entries {
-		need(slices.Index(l.Entries, e))
+		asked[e] = true
+	}
+	for i, e := range l.Entries {
+		if asked[e] {
+			need(i)
+		}
 	}
 	var closure []*Entry
 	for i, e := range l.Entries {
@@ -261,6 +267,11 @@ func (l *Ledger) Prune(wanted func(*Entry) bool) {
 		if e.IsReal() || needed[e.Reference()] || !e.Delete && (needed[string(e.URN)] || wanted(e)) {
 			kept = append(kept, e)
 			needed[string(e.Parent)], needed[e.Provider] = true, true
+			for _, urn := range e.Dependencies {
+				if IsJoin(urn) {
+					needed[string(urn)] = true
+				}
+			}
 		}
 	}
 	if len(kept) < len(l.Entries) {

@@ -30,7 +30,7 @@ const (
 	Provider
 	// Group is a package's component, or anything else that is only read or only groups objects.
 	Group
-	// Frame is the stack itself, or an ordered component.
+	// Frame is the stack itself, an ordered component, or a join.
 	Frame
 )
 
@@ -168,7 +168,7 @@ func (l *Ledger) Locate(state *pkgresource.State, parent Place) Place {
 	typ, name := string(state.Type), state.URN.Name()
 	place := Place{Role: Object}
 	switch {
-	case state.URN == l.Root() || typ == RecordType || typ == NoteType:
+	case state.URN == l.Root() || typ == RecordType || typ == NoteType || typ == JoinType:
 		return Place{Role: Frame}
 	case strings.HasPrefix(typ, componentPrefix):
 		return Place{Role: Frame, Owner: addr.Address{Component: name, Kind: addr.Whole}, Address: name}

@@ -17,6 +17,7 @@ const (
 	RecordType      = "platc:index:Record"
 	RecordName      = "record"
 	NoteType        = "platc:index:Note"
+	JoinType        = "platc:index:Join"
 	BuiltinProvider = "platc"
 
 	componentPrefix = "platc:component:"

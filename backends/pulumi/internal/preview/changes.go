@@ -25,12 +25,13 @@ import (
 
 // findings turn what the last dry run saw into changes.
 type findings struct {
-	run      *dryRun
-	stack    *stack.Stack
-	state    *ledger.Ledger
-	learnt   *adjustments
-	redactor *stack.Redactor
-	position map[*ledger.Entry]int
+	run          *dryRun
+	stack        *stack.Stack
+	state        *ledger.Ledger
+	learnt       *adjustments
+	redactor     *stack.Redactor
+	position     map[*ledger.Entry]int
+	dependencies *ledger.Comparer
 
 	// What follows is filled in.
 	preview *backends.Preview
@@ -43,6 +44,7 @@ func (d *dryRun) conclude(ctx context.Context, preview *backends.Preview, moves 
 	f := &findings{
 		run: d, stack: d.stack, state: d.state, learnt: d.learnt, redactor: d.report.Redactor, position: map[*ledger.Entry]int{},
 		preview: preview, found: &change.Findings{Holders: map[addr.Address]*change.Change{}, Charts: d.learnt.charts},
+		dependencies: &ledger.Comparer{Recorded: d.state.MembersOf, Wanted: d.walk.MembersOf},
 	}
 	for i, e := range d.state.Entries {
 		f.position[e] = i
@@ -168,7 +170,7 @@ func (f *findings) registered(urn resource.URN, o *outcome) {
 		c.Action = plan.Move
 	default:
 		// Under another provider, the same object is deleted with other settings.
-		if recorded != nil && (o.last.New.Provider != recorded.Provider || goal != nil && rerecorded(goal, recorded, o)) {
+		if recorded != nil && (o.last.New.Provider != recorded.Provider || goal != nil && f.rerecorded(goal, recorded, o)) {
 			f.preview.Rerecorded = append(f.preview.Rerecorded, c.Address)
 		}
 		return

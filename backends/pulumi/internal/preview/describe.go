@@ -128,14 +128,11 @@ func newlySecret(recorded *ledger.Entry, o *outcome) (diffs []plan.Diff) {
 }
 
 // rerecorded reports whether an unchanged resource's entry would change in a way that a later apply acts on.
-func rerecorded(goal *program.Goal, recorded *ledger.Entry, o *outcome) bool {
-	direct := func(urn resource.URN) bool { return slices.Contains(recorded.Dependencies, urn) }
+func (f *findings) rerecorded(goal *program.Goal, recorded *ledger.Entry, o *outcome) bool {
 	plain := func(name string) bool {
 		return !slices.Contains(recorded.AdditionalSecretOutputs, resource.PropertyKey(name))
 	}
-	same := len(goal.Dependencies) == len(recorded.Dependencies) &&
-		!slices.ContainsFunc(goal.Dependencies, func(urn string) bool { return !direct(resource.URN(urn)) })
-	return !same || goal.Options.Timeouts.Delete.Seconds() != recorded.CustomTimeouts.Delete ||
+	return !f.dependencies.Same(recorded.Dependencies, goal.Dependencies) || goal.Options.Timeouts.Delete.Seconds() != recorded.CustomTimeouts.Delete ||
 		slices.ContainsFunc(goal.Options.SecretOutputs, plain) ||
 		o.last.New.Inputs.ContainsSecrets() && !recorded.Inputs.ContainsSecrets()
 }

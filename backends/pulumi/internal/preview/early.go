@@ -4,6 +4,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+
 	"github.com/platc/platc/backends/pulumi/internal/ledger"
 	"github.com/platc/platc/internal/model/addr"
 )
@@ -63,10 +65,11 @@ func (d *dryRun) takenAlong(resource addr.Address, due map[addr.Address]bool) bo
 // recordedDependents are the resources that depended on an instance of this one when they were last applied.
 func (d *dryRun) recordedDependents(node addr.Address) map[addr.Address]bool {
 	dependents := map[addr.Address]bool{}
+	joins := map[resource.URN]bool{} // those with such an instance. A join comes before its dependents.
 	for _, e := range d.state.Entries {
 		for _, urn := range e.Dependencies {
-			if place := d.state.PlaceOf(urn); place.Owner.Node() == node || place.Role == ledger.Frame && place.Owner.Component == node.Component {
-				dependents[e.Owner.Node()] = true
+			if place := d.state.PlaceOf(urn); joins[urn] || place.Owner.Node() == node || place.Role == ledger.Frame && place.Owner.Component == node.Component {
+				dependents[e.Owner.Node()], joins[e.URN] = true, ledger.IsJoin(e.URN)
 			}
 		}
 	}

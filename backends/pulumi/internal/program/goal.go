@@ -21,10 +21,8 @@ type Goal struct {
 	Import string
 	// Exists asks the provider whether the object to adopt exists. Known is false where it cannot say yet.
 	Exists func() (exists, known bool, err error)
-	// Upstream are the instances, components and provider that it depends on.
-	Upstream []addr.Address
-	// Dependencies are the URNs that the state will record for it.
-	Dependencies []string
+	// Dependencies are the URNs that the state will record for it. Some may be joins.
+	Dependencies []resource.URN
 	// Unknown are its providers whose config a preview does not know and, for a package's component, the sources of unknown properties.
 	Unknown []addr.Address
 }

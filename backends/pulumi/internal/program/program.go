@@ -61,6 +61,7 @@ type Walk struct {
 	Finally func() error
 
 	secretIDs sync.Map
+	joins     sync.Map // of *join, by URN
 	monitor   *Monitor
 	nodes     map[addr.Address]*node
 	builtin   func() (string, error)
@@ -87,11 +88,13 @@ type node struct {
 	deciders  []addr.Address
 	goals     []*Goal
 	instances map[addr.Address]*instance
-	provider  provider
+	// all stands for every instance, as a dependency.
+	all      func() ([]ledger.Member, error)
+	provider provider
 }
 
 type instance struct {
-	urn   resource.URN
+	ledger.Member
 	value value.Value
 	// makers are the children of a package's component that its outputs come from.
 	makers []string

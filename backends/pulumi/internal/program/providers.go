@@ -67,7 +67,9 @@ func (w *Walk) visitProvider(ctx context.Context, a addr.Address, n *node) error
 		Type: ledger.ProviderType(pkg.Name), Name: ledger.LogicalName(a), Parent: string(w.State.Parent(a.Component)), Custom: true,
 		Version: registration.Version, PackageRef: n.provider.packageRef,
 	}
-	w.depend(request, n.upstream, config, nil)
+	if _, err := w.depend(request, n.upstream, config, nil); err != nil {
+		return err
+	}
 	response, err := w.monitor.register(request, property.ToMap(config))
 	n.provider.reference, n.provider.configured = reference(response), config.Known()
 	return err

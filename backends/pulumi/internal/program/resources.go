@@ -63,9 +63,11 @@ func (w *Walk) visitResource(ctx context.Context, a addr.Address, n *node) error
 		return errors.Join(slices.DeleteFunc(errs, func(err error) bool { return errors.Is(err, context.Canceled) })...)
 	}
 	n.instances = make(map[addr.Address]*instance, len(results))
+	members := make([]ledger.Member, len(results))
 	for i, goal := range n.goals {
-		n.instances[goal.Address] = results[i]
+		n.instances[goal.Address], members[i] = results[i], results[i].Member
 	}
+	n.all = sync.OnceValues(func() ([]ledger.Member, error) { return w.joined(members) })
 	marks := value.Marks{Sources: expansion.Sources}
 	n.value, _ = n.assemble(marks, func(goal *Goal) (value.Value, error) { return n.instances[goal.Address].value, nil })
 	w.Values.Set(a, n.value)
@@ -120,10 +122,8 @@ func (w *Walk) register(ctx context.Context, goal *Goal, up *upstream) (*instanc
 		Custom: !goal.Resource.Packaged, Remote: goal.Resource.Packaged,
 		Provider: p.reference, PackageRef: p.packageRef,
 	}
-	goal.Upstream = w.depend(request, up, goal.Properties, goal.Sources)
-	goal.Dependencies = request.GetDependencies()
-	if goal.Resource.Provider != (addr.Address{}) {
-		goal.Upstream = append(goal.Upstream, goal.Resource.Provider)
+	if goal.Dependencies, err = w.depend(request, up, goal.Properties, goal.Sources); err != nil {
+		return nil, err
 	}
 	if !p.configured {
 		goal.Unknown = []addr.Address{goal.Resource.Provider}
@@ -214,7 +214,10 @@ func (w *Walk) result(ctx context.Context, goal *Goal, response *pulumirpc.Regis
 		}
 	}
 	v := w.Director.Registered(ctx, goal, value.Resource(string(goal.URN), fields))
-	result := &instance{urn: goal.URN, value: v.Marked(value.Marks{Sources: []addr.Address{goal.Address}})}
+	result := &instance{Member: ledger.Member{URN: goal.URN}, value: v.Marked(value.Marks{Sources: []addr.Address{goal.Address}})}
+	if !fields["id"].IsSecret() {
+		result.ID = resource.ID(response.GetId()) // It goes into the name of a join.
+	}
 	for _, from := range response.GetPropertyDependencies() {
 		result.makers = append(result.makers, from.GetUrns()...)
 	}

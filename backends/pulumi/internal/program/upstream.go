@@ -1,11 +1,13 @@
 package program
 
 import (
-	"maps"
 	"slices"
+	"sync"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 
+	"github.com/platc/platc/backends/pulumi/internal/ledger"
 	"github.com/platc/platc/graph"
 	"github.com/platc/platc/internal/model/addr"
 	"github.com/platc/platc/internal/model/value"
@@ -18,7 +20,10 @@ import (
 //
 //	${resources.disks['a'].id}     ─▶ disks[a]
 //	dependsOn: [disks]             ─▶ disks[a], disks[b]
-type upstream struct{ onlyRead map[addr.Address]bool }
+type upstream struct {
+	onlyRead map[addr.Address]bool
+	shared   func() (shared, error)
+}
 
 func (u *upstream) add(a addr.Address, onlyRead bool) {
 	if was, ok := u.onlyRead[a]; !ok || was {
@@ -35,6 +40,7 @@ func (u *upstream) merge(other *upstream, onlyRead bool) {
 // upstreamOf looks through values, lookups and resources without instances.
 func (w *Walk) upstreamOf(a addr.Address) *upstream {
 	u := &upstream{onlyRead: map[addr.Address]bool{}}
+	u.shared = sync.OnceValues(func() (shared, error) { return w.sharedOf(u) })
 	for _, e := range w.Program.Graph.In(a) {
 		from, read := w.nodes[e.From], e.Reason == graph.Reference
 		switch e.From.Kind {
@@ -66,55 +72,86 @@ func (w *Walk) upstreamOf(a addr.Address) *upstream {
 	return u
 }
 
-// depend fills in a request's dependencies, and lists them.
-func (w *Walk) depend(request *pulumirpc.RegisterResourceRequest, up *upstream, properties value.Value, more []addr.Address) []addr.Address {
-	needs := map[addr.Address]bool{}
-	urnsOf := func(sources []addr.Address) (urns []string) {
+// shared is the part of a node's dependencies that is the same for all its instances.
+type shared struct {
+	needs []ledger.Member
+	// read are the resources that the node only reads.
+	read []addr.Address
+}
+
+func (w *Walk) sharedOf(u *upstream) (s shared, err error) {
+	var named []ledger.Member
+	for a, onlyRead := range u.onlyRead {
+		switch {
+		case a.Kind == addr.Whole:
+			// It stays out of joins: what it means depends on whether the dependent is in that component, as after a move.
+			s.needs = append(s.needs, ledger.Member{URN: w.State.Parent(a.Component)})
+		case onlyRead:
+			s.read = append(s.read, a)
+		default:
+			all, err := w.nodes[a].all()
+			if err != nil {
+				return s, err
+			}
+			named = append(named, all...)
+		}
+	}
+	named, err = w.joined(named)
+	s.needs = append(s.needs, named...)
+	return s, err
+}
+
+// depend fills in a request's dependencies, and lists them. deciders are the sources of its when, forEach and the like.
+func (w *Walk) depend(request *pulumirpc.RegisterResourceRequest, up *upstream, properties value.Value, deciders []addr.Address) ([]resource.URN, error) {
+	common, err := up.shared()
+	if err != nil {
+		return nil, err
+	}
+	needs, narrowed := slices.Clone(common.needs), map[addr.Address]bool{}
+	instancesOf := func(sources []addr.Address) (found []*instance) {
 		w.noteReads(sources)
 		for _, source := range sources {
 			if source.Kind != addr.Resource {
 				continue
 			}
 			if inst := w.nodes[source.Node()].instances[source]; inst != nil {
-				needs[source] = true
-				urns = append(append(urns, string(inst.urn)), inst.makers...)
+				found, narrowed[source.Node()] = append(found, inst), true
 			}
 		}
-		return urns
+		return found
 	}
 	// Without an entry for each property, the engine would take every property to rest on every dependency.
+	// No join stands in these: a delete-first replacement takes along only what names it there.
 	request.PropertyDependencies = make(map[string]*pulumirpc.RegisterResourceRequest_PropertyDependencies, properties.Len()+1)
 	for _, key := range append(properties.Keys(), "id") {
 		if v, ok := properties.Unmarked().Field(key); ok || properties.Len() == 0 {
-			request.PropertyDependencies[key] = &pulumirpc.RegisterResourceRequest_PropertyDependencies{Urns: urnsOf(v.AllMarks().Sources)}
-		}
-	}
-	// The map's own sources are those of properties that were left out.
-	urnsOf(properties.Marks().Sources)
-	urnsOf(more)
-	narrowed := map[addr.Address]bool{}
-	for source := range needs {
-		narrowed[source.Node()] = true
-	}
-	for a, onlyRead := range up.onlyRead {
-		switch {
-		case a.Kind == addr.Whole:
-			needs[a] = true
-		case !onlyRead || !narrowed[a]:
-			for instance := range w.nodes[a].instances {
-				needs[instance] = true
+			var urns []string
+			for _, inst := range instancesOf(v.AllMarks().Sources) {
+				needs, urns = append(needs, inst.Member), append(append(urns, string(inst.URN)), inst.makers...)
 			}
+			request.PropertyDependencies[key] = &pulumirpc.RegisterResourceRequest_PropertyDependencies{Urns: urns}
 		}
 	}
-	sorted := slices.SortedFunc(maps.Keys(needs), addr.Compare)
-	for _, a := range sorted {
-		if a.Kind == addr.Whole {
-			request.Dependencies = append(request.Dependencies, string(w.State.Parent(a.Component)))
-		} else {
-			request.Dependencies = append(request.Dependencies, string(w.nodes[a.Node()].instances[a].urn))
+	// The rest gives no property its value. The map's own sources are those of properties that were left out.
+	var rest []ledger.Member
+	for _, inst := range instancesOf(mergeAddresses(properties.Marks().Sources, deciders)) {
+		rest = append(rest, inst.Member)
+	}
+	if rest, err = w.joined(rest); err != nil {
+		return nil, err
+	}
+	for _, a := range common.read {
+		if !narrowed[a] {
+			all, err := w.nodes[a].all()
+			if err != nil {
+				return nil, err
+			}
+			rest = append(rest, all...)
 		}
 	}
-	return sorted
+	urns := urnsOf(distinct(append(needs, rest...)))
+	request.Dependencies = texts(urns)
+	return urns, nil
 }
 
 func mergeAddresses(a, b []addr.Address) []addr.Address {
