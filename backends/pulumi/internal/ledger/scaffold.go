@@ -132,7 +132,8 @@ func (l *Ledger) Detach(entries []*Entry) (groups []resource.URN) {
 		}
 	}
 	for _, e := range l.Entries {
-		if e.keepDependencies(func(urn resource.URN) bool { return staying[urn] && !doomed[e] }) || doomed[e] {
+		// Where everything goes, the engine deletes the joins too. One that depends on nothing outlasts every object.
+		if e.keepDependencies(func(urn resource.URN) bool { return staying[urn] && !doomed[e] && !IsJoin(e.URN) }) || doomed[e] {
 			s.Edges[e.Reference()] = was[e]
 		}
 		if doomed[e] && !e.IsReal() {
