@@ -2,6 +2,7 @@ package preview
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"github.com/platc/platc/backends/pulumi/internal/ledger"
@@ -124,49 +125,81 @@ func (f *findings) suspectDependents(deletes []*change.Change) {
 			dependents[needed] = append(dependents[needed], i)
 		}
 	}
+	// The instances of a resource often have the same dependents, which are then followed only once.
+	verdicts := map[string]outlivers{}
 	for _, c := range deletes {
-		var addresses []string
+		direct := slices.DeleteFunc(slices.Clone(dependents[c.Object]), func(i int) bool { return f.letsGo(c, i) })
+		key := fmt.Sprint(entryOf(f.state, c).Type.Package(), c.DeleteFirst, direct)
+		verdict, known := verdicts[key]
+		if !known {
+			verdict = f.suspect(c, f.outliving(c, direct, dependents))
+			verdicts[key] = verdict
+		}
 		level, help := plan.Warning, "platc reads back those that stay, and plans to create again what is gone; what was stored in them is then lost"
-		for _, e := range f.outliving(c, dependents) {
-			if addresses = append(addresses, e.Address); !f.run.ends(e) {
-				f.learnt.suspects[e.URN] = cmp.Or(f.learnt.suspects[e.URN], Suspicion{Address: e.Address, Of: c.Address, Tie: Dependent})
-			}
-			if e.Protect && !f.run.ends(e) {
-				level = plan.Review
-			}
+		if verdict.protected {
+			level, help = plan.Review, help+". One of them is protected, so "+approveHelp
 		}
-		if level == plan.Review {
-			help += ". One of them is protected, so " + approveHelp
-		}
-		if slices.Sort(addresses); len(addresses) > 0 {
+		if verdict.names != "" {
 			f.learnt.notice(level, kindIdentity, c.Address, help,
-				"the object of %s is deleted, and its service may drop what has depended on it: %s", c.Address, words.Few(addresses, 5))
+				"the object of %s is deleted, and its service may drop what has depended on it: %s", c.Address, verdict.names)
 		}
 	}
 }
 
-// outliving follows the recorded dependents of a deleted object. It stops at one that is deleted itself,
-// and at one that is updated before the delete, which is how a dependent lets go.
-func (f *findings) outliving(c *change.Change, dependents map[int][]int) (found []*ledger.Entry) {
+// outlivers sums up the objects that outlive a deleted one. protected means that a protected one stays in the stack.
+type outlivers struct {
+	names     string
+	protected bool
+}
+
+// suspect has those of the entries read back that stay in the stack.
+func (f *findings) suspect(c *change.Change, entries []*ledger.Entry) (found outlivers) {
+	var addresses []string
+	for _, e := range entries {
+		if addresses = append(addresses, e.Address); !f.run.ends(e) {
+			f.learnt.suspects[e.URN] = cmp.Or(f.learnt.suspects[e.URN], Suspicion{Address: e.Address, Of: c.Address, Tie: Dependent})
+			found.protected = found.protected || e.Protect
+		}
+	}
+	if slices.Sort(addresses); len(addresses) > 0 {
+		found.names = words.Few(addresses, 5)
+	}
+	return found
+}
+
+// outliving follows the recorded dependents of a deleted object, from the direct ones on, as far as one that lets go.
+func (f *findings) outliving(c *change.Change, direct []int, dependents map[int][]int) (found []*ledger.Entry) {
 	pkg, seen := entryOf(f.state, c).Type.Package(), map[int]bool{}
-	for queue := slices.Clone(dependents[c.Object]); len(queue) > 0; queue = queue[1:] {
+	for queue := direct; len(queue) > 0; queue = queue[1:] {
 		i := queue[0]
-		if seen[i] {
+		if seen[i] || f.letsGo(c, i) {
 			continue
 		}
-		// Past the entries are the objects that only stand for groups.
-		if seen[i] = true; i < len(f.state.Entries) && f.state.Entries[i].IsReal() {
-			e, o := f.state.Entries[i], f.run.outcomes[f.state.Entries[i].URN]
-			if f.run.ends(e) && !e.RetainOnDelete || !c.DeleteFirst && o.registered() && o.last.Action() == plan.Update {
-				continue
-			}
-			if e.Type.Package() == pkg {
-				found = append(found, e)
-			}
+		seen[i] = true
+		if e := f.realAt(i); e != nil && e.Type.Package() == pkg {
+			found = append(found, e)
 		}
 		queue = append(queue, dependents[i]...)
 	}
 	return found
+}
+
+// letsGo reports whether a dependent of a deleted object is deleted itself, or is updated before that delete.
+func (f *findings) letsGo(c *change.Change, dependent int) bool {
+	e := f.realAt(dependent)
+	if e == nil {
+		return false
+	}
+	o := f.run.outcomes[e.URN]
+	return f.run.ends(e) && !e.RetainOnDelete || !c.DeleteFirst && o.registered() && o.last.Action() == plan.Update
+}
+
+// realAt is the entry of one of the scheduler's objects, or nil if that is not real. Past the entries are those that stand for groups.
+func (f *findings) realAt(object int) *ledger.Entry {
+	if object < len(f.state.Entries) && f.state.Entries[object].IsReal() {
+		return f.state.Entries[object]
+	}
+	return nil
 }
 
 // suspectSuccessors has the new objects of a type read back, if an old one of that type is removed. A resource that is
