@@ -19,6 +19,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/diag"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/env"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/tokens"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/workspace"
 
 	"github.com/platc/platc/backends/pulumi/internal/builtin"
@@ -31,12 +32,15 @@ const (
 	inlineRuntime = "platc-inline"
 )
 
-// host is Pulumi's plugin host, with the program and the built-in provider served from this process.
+// host is Pulumi's plugin host, with the program and the built-in provider served from this process,
+// and all other providers from the pool.
 type host struct {
 	plugin.Host
 	session *session
 	engine  *Engine
 	program plugin.LanguageRuntime
+	// borrower is the run in the pool of providers.
+	borrower *borrower
 
 	// faults holds the built-in provider's errors by URN, which the engine only hands on as text.
 	faults sync.Map
@@ -46,24 +50,29 @@ type host struct {
 	signaled bool
 }
 
-// open is an engine.HostFactory.
-func (h *host) open(ctx context.Context, sink, statusSink diag.Sink, debug plugin.DebugContext) (plugin.Host, error) {
+func newPluginHost(ctx context.Context, sink, statusSink diag.Sink, debug plugin.DebugContext) (plugin.Host, error) {
 	packages := registry.NewOnDemandRegistry(func() (registry.Registry, error) {
 		return unauthenticatedregistry.New(sink, env.Global()), nil
 	})
-	inner, err := backend.DefaultHostFactory(packages)(ctx, sink, statusSink, debug)
+	return backend.DefaultHostFactory(packages)(ctx, sink, statusSink, debug)
+}
+
+// open is an engine.HostFactory.
+func (h *host) open(ctx context.Context, sink, statusSink diag.Sink, debug plugin.DebugContext) (plugin.Host, error) {
+	inner, err := newPluginHost(ctx, sink, statusSink, debug)
 	if err != nil {
 		return nil, err
 	}
-	h.Host = inner
-	// Closing the plugins is what aborts their calls. The session ends this context at the latest.
-	context.AfterFunc(h.session.killed, h.shutDown)
+	h.Host, h.borrower = inner, h.engine.pool.borrower(h.session.op, sink, statusSink)
+	// The session ends this context at the latest, when the run has no process left to kill.
+	context.AfterFunc(h.session.killed, h.borrower.kill)
 	return h, nil
 }
 
-// shutDown returns once every plugin's process has ended.
+// shutDown returns once no provider works for the run any more.
 func (h *host) shutDown() {
 	if h.Host != nil {
+		h.borrower.giveBack()
 		_ = h.Close() // Only the host's own log server can fail to stop, and it holds nothing.
 	}
 }
@@ -97,18 +106,30 @@ func (h *host) start(ctx *plugin.Context, spec workspace.PluginDescriptor, e env
 	if spec.Name == builtin.Package {
 		return h.builtin()
 	}
-	defer h.engine.watchdog.update()
-	provider, err := h.Host.Provider(ctx, spec, e)
+	path, err := h.locate(ctx, spec)
+	if err != nil {
+		return nil, err
+	}
+	return &standIn{run: h.borrower, before: h.session.run.Snapshot, need: need{plugin: newPluginProgram(spec, path, e)}}, nil
+}
+
+// locate finds a plugin's program, and downloads it if need be.
+func (h *host) locate(ctx *plugin.Context, spec workspace.PluginDescriptor) (string, error) {
+	// Someone who debugs a provider has started it by hand.
+	if port, err := plugin.GetProviderAttachPort(tokens.Package(spec.Name)); port != nil || err != nil {
+		return "", err
+	}
+	path, err := workspace.GetPluginPath(ctx.Base(), ctx.Diag, spec, nil)
 	if _, missing := errors.AsType[*workspace.MissingError](err); !missing {
-		return provider, err
+		return path, err
 	}
 	if env.DisableAutomaticPluginAcquisition.Value() {
-		return nil, missingPlugin(spec, "downloads are switched off by PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION")
+		return "", missingPlugin(spec, "downloads are switched off by PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION")
 	}
 	if err := h.download(spec); err != nil {
-		return nil, missingPlugin(spec, "its download failed: "+err.Error())
+		return "", missingPlugin(spec, "its download failed: "+err.Error())
 	}
-	return h.Host.Provider(ctx, spec, e)
+	return workspace.GetPluginPath(ctx.Base(), ctx.Diag, spec, nil)
 }
 
 // download installs a plugin as the engine would, but without a progress bar on stderr.
@@ -204,6 +225,9 @@ func callBuiltin[Request, Response any](
 	ctx, done := h.killable(ctx)
 	defer done()
 	response, err := call(ctx, request)
+	if urn != "" {
+		h.borrower.wrote(urn)
+	}
 	if err != nil && urn != "" {
 		h.faults.Store(urn, err)
 	}

@@ -38,7 +38,7 @@ type Location struct {
 
 func (l Location) ref() state.Ref { return state.Ref{Project: l.Project, Stack: l.Stack} }
 
-// Engine opens the stacks of one platform, which share its stores and keys. It is safe for concurrent use.
+// Engine opens the stacks of one platform, which share its stores, keys and running providers. It is safe for concurrent use.
 type Engine struct {
 	root       string
 	viaCLI     bool
@@ -50,6 +50,7 @@ type Engine struct {
 	close    context.CancelFunc
 	runs     sync.WaitGroup
 	watchdog watchdog
+	pool     *pool
 
 	mu     sync.Mutex
 	stores map[string]func() (*state.Store, error)
@@ -75,11 +76,12 @@ func New(options Options) *Engine {
 		}),
 		stores: map[string]func() (*state.Store, error){},
 	}
+	e.pool = newPool(root, &e.watchdog)
 	e.closed, e.close = context.WithCancel(context.Background())
 	return e
 }
 
-// Close kills the runs that are left, waits until they are recorded and their plugins gone, and closes the stores.
+// Close kills the runs that are left, waits until they are recorded and all plugins are gone, and closes the stores.
 func (e *Engine) Close() {
 	e.mu.Lock()
 	e.close()
@@ -87,6 +89,7 @@ func (e *Engine) Close() {
 	e.stores = nil
 	e.mu.Unlock()
 	e.runs.Wait()
+	e.pool.close()
 	e.watchdog.dismiss()
 	for _, open := range stores {
 		if store, err := open(); err == nil {

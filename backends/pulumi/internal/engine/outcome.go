@@ -40,7 +40,8 @@ func cutOff(failure error) bool {
 	const lostConnection = "error reading from server" // gRPC's words
 	// What follows an exit status was printed by a command that ended by itself.
 	text, _, _ := strings.Cut(failure.Error(), "exit status ")
-	return strings.Contains(text, lostConnection) || strings.Contains(text, shell.ErrSignaled.Error()) || strings.Contains(text, errTimedOut.Error())
+	return strings.Contains(text, lostConnection) || strings.Contains(text, shell.ErrSignaled.Error()) ||
+		strings.Contains(text, errTimedOut.Error()) || strings.Contains(text, errProviderClosed.Error())
 }
 
 // mayBeHalfDone tells the steps that can fail after they have changed part of an object. The engine keeps the old

@@ -113,7 +113,7 @@ func (p intermediary) Diff(ctx context.Context, r plugin.DiffRequest) (plugin.Di
 // to their timeouts, and lets an update start from what the ignored properties are now.
 type terraform struct{ plugin.Provider }
 
-// within gives up on a call after some seconds, or never for 0. The call ends when the run closes its plugin.
+// within gives up on a call after some seconds, or never for 0. The call ends when the run gives its process back.
 func within[Request, Response any](
 	ctx context.Context, seconds float64, call func(context.Context, Request) (Response, error), request Request,
 ) (Response, error) {
