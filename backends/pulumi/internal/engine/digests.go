@@ -32,7 +32,7 @@ type pluginProgram struct {
 
 // newPluginProgram describes the plugin that is installed at path. It gets the variables of e, laid over this process's.
 func newPluginProgram(spec workspace.PluginDescriptor, path string, e env.Env) *pluginProgram {
-	parts := append([]string{spec.Name, fmt.Sprint(spec.Version), path}, os.Environ()...)
+	parts := append([]string{spec.Name, fmt.Sprint(spec.Version), path, fileStamp(path)}, os.Environ()...)
 	if e != nil && e.GetStore() != nil {
 		parts = append(parts, fmt.Sprintf("%q", maps.Collect(e.GetStore().Values())))
 	}
@@ -56,18 +56,13 @@ func (p pluginProgram) isKubernetes() bool { return p.spec.Name == "kubernetes" 
 
 // configDigest covers a config with its credentials, and the files that a provider may read its login from.
 // An apply may rewrite those, as `aws eks update-kubeconfig` does.
-//
-// It takes a setting as text, as Pulumi's protocol does: the bridge answers a check with JSON in place of
-// each value, and that is still the same config.
 func configDigest(root string, config sdkproperty.Map) digest {
 	var parts []string
 	files := loginFiles()
 	for key, v := range config.AllStable() {
-		setting := plain(v)
-		text, isText := setting.(string)
-		if !isText {
-			text = asJSON(setting)
-		} else if json.Unmarshal([]byte(text), &setting) != nil {
+		text := settingText(v)
+		var setting any
+		if json.Unmarshal([]byte(text), &setting) != nil {
 			setting = text
 		}
 		parts, files = append(parts, key, text), appendTexts(files, setting)
@@ -79,9 +74,29 @@ func configDigest(root string, config sdkproperty.Map) digest {
 		} else if !filepath.IsAbs(name) {
 			name = filepath.Join(root, name)
 		}
-		parts = append(parts, smallFile(name))
+		parts = append(parts, fileStamp(name))
 	}
 	return digestOf(parts...)
+}
+
+// settingText is a setting as Pulumi's protocol writes it. The bridge answers a check with that text in place of
+// each value, which is still the same config.
+func settingText(v sdkproperty.Value) string {
+	if v.IsString() {
+		return v.AsString()
+	}
+	return asJSON(plain(v))
+}
+
+// unchanged says whether a config is the one that was checked before, with nothing in it newly secret.
+func unchanged(checked, config sdkproperty.Map) bool {
+	for key, v := range config.All() {
+		old, had := checked.GetOk(key)
+		if !had || settingText(old) != settingText(v) || v.HasSecrets() && !old.IsSecret() {
+			return false
+		}
+	}
+	return config.Len() > 0 && config.Len() == checked.Len()
 }
 
 // checkDigest covers what the answer to a check may rest on. The name tells a default provider from a declared one.
@@ -163,12 +178,17 @@ func loginFiles() []string {
 	return files
 }
 
-// smallFile gives the content of a file that could hold a login, and nothing for any other path.
-func smallFile(path string) string {
-	const most = 1 << 20
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > most {
+// fileStamp changes with the file at a path, and is empty if there is none. A login that is written again
+// as it was keeps its stamp. Anything larger, such as the system's certificates, is not worth reading for each run.
+func fileStamp(path string) string {
+	const small = 32 << 10
+	info, err := os.Stat(path)
+	switch {
+	case err != nil || !info.Mode().IsRegular():
 		return ""
+	case info.Size() > small:
+		return fmt.Sprint(info.Size(), info.ModTime().UnixNano())
 	}
 	content, _ := os.ReadFile(path) // What platc cannot read, the provider cannot either.
-	return string(content)
+	return fmt.Sprintf("%x", sha256.Sum256(content))
 }

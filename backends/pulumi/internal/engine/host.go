@@ -110,7 +110,9 @@ func (h *host) start(ctx *plugin.Context, spec workspace.PluginDescriptor, e env
 	if err != nil {
 		return nil, err
 	}
-	return &standIn{run: h.borrower, before: h.session.run.Snapshot, need: need{plugin: newPluginProgram(spec, path, e)}}, nil
+	return &standIn{
+		run: h.borrower, before: h.session.run.Snapshot, bridged: spec.Name == bridgePlugin, need: need{plugin: newPluginProgram(spec, path, e)},
+	}, nil
 }
 
 // locate finds a plugin's program, and downloads it if need be.

@@ -3,10 +3,13 @@ package engine
 import (
 	"context"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/pulumi/pulumi/pkg/v3/resource/plugin"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/tokens"
 )
 
 // reach is which runs may use a process. It only ever narrows.
@@ -41,6 +44,7 @@ type process struct {
 	reach      reach
 	owner      *borrower // the run that has narrowed its reach
 	audience   audience
+	sample     tokens.Type // of a resource that it has seen
 }
 
 // dedication is the one Configure that a process gets.
@@ -123,6 +127,34 @@ func (c *process) checkConfig(ctx context.Context, provider plugin.Provider, r p
 		c.pool.retire(c)
 	}
 	return answer.response, answer.err
+}
+
+func isAlive(provider plugin.Provider) bool {
+	_, err := provider.GetPluginInfo(context.Background())
+	return err == nil
+}
+
+// soundsDead goes by gRPC's words, which the bridge passes on when it has outlived its Terraform provider.
+func soundsDead(err error) bool {
+	return err != nil && (cutOff(err) || strings.Contains(err.Error(), "code = Unavailable"))
+}
+
+// answers says whether the process still works. The Terraform provider behind a bridge is the largest process
+// around, and so the first to be killed when memory runs out. Validating an empty resource reaches it, and no service.
+func (c *process) answers(provider plugin.Provider) bool {
+	c.pool.mu.Lock()
+	sample := c.sample
+	c.pool.mu.Unlock()
+	if c.plugin.spec.Name != bridgePlugin || sample == "" {
+		return isAlive(provider)
+	}
+	_, err := provider.Check(context.Background(), plugin.CheckRequest{URN: probeURN(sample), AllowUnknowns: true})
+	return err == nil || !soundsDead(err) && isAlive(provider)
+}
+
+// probeURN belongs to no stack, since a name cannot have a space, so what is logged about it reaches no run.
+func probeURN(of tokens.Type) resource.URN {
+	return resource.NewURN("no stack", "platc", "", of, "probe")
 }
 
 // The caller of each method below holds the pool's mutex.

@@ -5,6 +5,7 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/diag"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/providers"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 )
 
 // relay takes what a pooled process says to the run that it concerns.
@@ -25,9 +26,12 @@ type audience struct {
 }
 
 // confide notes that the process is about to see a resource of the run.
-func (c *process) confide(b *borrower) {
+func (c *process) confide(b *borrower, about resource.URN) {
 	c.pool.mu.Lock()
 	defer c.pool.mu.Unlock()
+	if about.IsValid() {
+		c.sample = about.Type()
+	}
 	if c.audience.stack == (stackID{}) {
 		c.audience.stack = b.stack
 	}

@@ -111,7 +111,6 @@ func reachOfComponent(token string) reach {
 // and never tries again. Asked for an object without a name, it looks at that first and then at the name,
 // and sends no request either way.
 func reachesCluster(provider plugin.Provider) bool {
-	urn := resource.NewURN("none", "none", "", "kubernetes:core/v1:ConfigMap", "probe")
-	_, err := provider.Read(context.Background(), plugin.ReadRequest{URN: urn, Name: urn.Name(), Type: urn.Type(), ID: "/"})
+	_, err := provider.Read(context.Background(), plugin.ReadRequest{URN: probeURN("kubernetes:core/v1:ConfigMap"), ID: "/"})
 	return err != nil && strings.Contains(err.Error(), "failure to parse resource name")
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"sync"
 
 	"github.com/pulumi/pulumi/pkg/v3/resource/deploy"
@@ -22,7 +21,8 @@ type standIn struct {
 	plugin.UnimplementedProvider
 	run *borrower
 	// before is the state that the run started from.
-	before *deploy.Snapshot
+	before  *deploy.Snapshot
+	bridged bool
 
 	mu      sync.Mutex
 	need    need
@@ -59,6 +59,11 @@ func (s *standIn) aim(provider resource.URN, config sdkproperty.Map, configure *
 // CheckConfig goes only to a process of that very config. The bridge, for one, works with the last that it has checked.
 func (s *standIn) CheckConfig(ctx context.Context, r plugin.CheckConfigRequest) (plugin.CheckConfigResponse, error) {
 	s.aim(r.URN, r.News, nil)
+	// The bridge only validates a config, which is half of the time that Terraform's AWS provider takes to start.
+	// What the state holds has passed that, under this version. A login is tested by Configure.
+	if s.bridged && unchanged(r.Olds, r.News) {
+		return plugin.CheckConfigResponse{Properties: r.Olds}, nil
+	}
 	return through(s, everyone, func(c *process, provider plugin.Provider) (plugin.CheckConfigResponse, error) {
 		return c.checkConfig(ctx, provider, r)
 	})
@@ -66,7 +71,7 @@ func (s *standIn) CheckConfig(ctx context.Context, r plugin.CheckConfigRequest) 
 
 func (s *standIn) DiffConfig(ctx context.Context, r plugin.DiffConfigRequest) (plugin.DiffConfigResponse, error) {
 	if !r.OldInputs.Equals(r.NewInputs) {
-		return forward(ctx, s, everyone, plugin.Provider.DiffConfig, r) // The old config is the stack's own.
+		return forward(ctx, s, everyone, "", plugin.Provider.DiffConfig, r) // The old config is the stack's own.
 	}
 	return through(s, everyone, func(_ *process, provider plugin.Provider) (plugin.DiffConfigResponse, error) {
 		return provider.DiffConfig(ctx, r)
@@ -130,83 +135,76 @@ func through[Response any](s *standIn, r reach, call func(*process, plugin.Provi
 	case s.run.pool.isClosed(c):
 		err = fmt.Errorf("%w: %w", errProviderClosed, err)
 	default:
-		// The bridge outlives a Terraform provider that has died, and passes on gRPC's words.
-		broken = cutOff(err) || strings.Contains(err.Error(), "code = Unavailable") || !isAlive(provider)
+		broken = soundsDead(err) || !isAlive(provider)
 	}
 	s.run.pool.leave(s.run, c, broken)
 	return response, err
 }
 
-func isAlive(provider plugin.Provider) bool {
-	_, err := provider.GetPluginInfo(context.Background())
-	return err == nil
-}
-
-func (c *process) answers(provider plugin.Provider) bool { return isAlive(provider) }
-
-// forward makes a call that may tell the process secrets of the stack.
+// forward makes a call that may tell the process secrets of the stack. It is about a resource, or about none.
 func forward[Request, Response any](
-	ctx context.Context, s *standIn, r reach, method func(plugin.Provider, context.Context, Request) (Response, error), request Request,
+	ctx context.Context, s *standIn, r reach, about resource.URN,
+	method func(plugin.Provider, context.Context, Request) (Response, error), request Request,
 ) (Response, error) {
 	return through(s, r, func(c *process, provider plugin.Provider) (Response, error) {
-		c.confide(s.run)
+		c.confide(s.run, about)
 		return method(provider, ctx, request)
 	})
 }
 
 func (s *standIn) Check(ctx context.Context, r plugin.CheckRequest) (plugin.CheckResponse, error) {
-	return forward(ctx, s, reachOfCheck(r.URN), plugin.Provider.Check, r)
+	return forward(ctx, s, reachOfCheck(r.URN), r.URN, plugin.Provider.Check, r)
 }
 
 func (s *standIn) Diff(ctx context.Context, r plugin.DiffRequest) (plugin.DiffResponse, error) {
-	return forward(ctx, s, everyone, plugin.Provider.Diff, r)
+	return forward(ctx, s, everyone, r.URN, plugin.Provider.Diff, r)
 }
 
 func (s *standIn) Create(ctx context.Context, r plugin.CreateRequest) (plugin.CreateResponse, error) {
 	defer s.run.wrote(r.URN)
-	return forward(ctx, s, everyone, plugin.Provider.Create, r)
+	return forward(ctx, s, everyone, r.URN, plugin.Provider.Create, r)
 }
 
 func (s *standIn) Update(ctx context.Context, r plugin.UpdateRequest) (plugin.UpdateResponse, error) {
 	defer s.run.wrote(r.URN)
-	return forward(ctx, s, everyone, plugin.Provider.Update, r)
+	return forward(ctx, s, everyone, r.URN, plugin.Provider.Update, r)
 }
 
 func (s *standIn) Delete(ctx context.Context, r plugin.DeleteRequest) (plugin.DeleteResponse, error) {
 	defer s.run.wrote(r.URN)
-	return forward(ctx, s, everyone, plugin.Provider.Delete, r)
+	return forward(ctx, s, everyone, r.URN, plugin.Provider.Delete, r)
 }
 
 func (s *standIn) Read(ctx context.Context, r plugin.ReadRequest) (plugin.ReadResponse, error) {
-	return forward(ctx, s, everyone, plugin.Provider.Read, r)
+	return forward(ctx, s, everyone, r.URN, plugin.Provider.Read, r)
 }
 
 func (s *standIn) List(ctx context.Context, r plugin.ListRequest) (*plugin.ListStream, error) {
-	return forward(ctx, s, oneRun, plugin.Provider.List, r) // The stream outlasts the call.
+	return forward(ctx, s, oneRun, "", plugin.Provider.List, r) // The stream outlasts the call.
 }
 
 func (s *standIn) Invoke(ctx context.Context, r plugin.InvokeRequest) (plugin.InvokeResponse, error) {
-	return forward(ctx, s, everyone, plugin.Provider.Invoke, r)
+	return forward(ctx, s, everyone, "", plugin.Provider.Invoke, r)
 }
 
 func (s *standIn) Construct(ctx context.Context, r plugin.ConstructRequest) (plugin.ConstructResponse, error) {
-	return forward(ctx, s, reachOfComponent(string(r.Type)), plugin.Provider.Construct, r)
+	return forward(ctx, s, reachOfComponent(string(r.Type)), "", plugin.Provider.Construct, r)
 }
 
 func (s *standIn) Call(ctx context.Context, r plugin.CallRequest) (plugin.CallResponse, error) {
-	return forward(ctx, s, reachOfComponent(string(r.Tok)), plugin.Provider.Call, r)
+	return forward(ctx, s, reachOfComponent(string(r.Tok)), "", plugin.Provider.Call, r)
 }
 
 func (s *standIn) GetSchema(ctx context.Context, r plugin.GetSchemaRequest) (plugin.GetSchemaResponse, error) {
-	return forward(ctx, s, everyone, plugin.Provider.GetSchema, r)
+	return forward(ctx, s, everyone, "", plugin.Provider.GetSchema, r)
 }
 
 func (s *standIn) GetMapping(ctx context.Context, r plugin.GetMappingRequest) (plugin.GetMappingResponse, error) {
-	return forward(ctx, s, everyone, plugin.Provider.GetMapping, r)
+	return forward(ctx, s, everyone, "", plugin.Provider.GetMapping, r)
 }
 
 func (s *standIn) GetMappings(ctx context.Context, r plugin.GetMappingsRequest) (plugin.GetMappingsResponse, error) {
-	return forward(ctx, s, everyone, plugin.Provider.GetMappings, r)
+	return forward(ctx, s, everyone, "", plugin.Provider.GetMappings, r)
 }
 
 func (s *standIn) GetPluginInfo(ctx context.Context) (plugin.PluginInfo, error) {
