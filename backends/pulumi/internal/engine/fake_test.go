@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -23,7 +24,10 @@ import (
 	"github.com/platc/platc/internal/testing/testbed"
 )
 
-const fakePlugin = "pulumi-resource-fake"
+const (
+	fakePlugin = "pulumi-resource-fake"
+	fakeBridge = "pulumi-resource-" + bridgePlugin
+)
 
 // TestMain lets the test binary stand in for platc, and for a provider's plugin.
 func TestMain(m *testing.M) {
@@ -31,7 +35,7 @@ func TestMain(m *testing.M) {
 		os.Exit(code)
 	}
 	run := func() (int, error) { return runTests(m) }
-	if filepath.Base(os.Args[0]) == fakePlugin {
+	if name := filepath.Base(os.Args[0]); name == fakePlugin || name == fakeBridge {
 		run = serveFake
 	}
 	code, err := run()
@@ -52,7 +56,7 @@ func runTests(m *testing.M) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	errs := []error{os.Symlink(self, filepath.Join(dir, fakePlugin))}
+	errs := []error{os.Symlink(self, filepath.Join(dir, fakePlugin)), os.Symlink(self, filepath.Join(dir, fakeBridge))}
 	for _, entry := range append(testbed.Env(), "PULUMI_HOME="+dir, "PATH="+dir+string(os.PathListSeparator)+os.Getenv("PATH")) {
 		name, value, _ := strings.Cut(entry, "=")
 		errs = append(errs, os.Setenv(name, value))
@@ -64,6 +68,9 @@ func runTests(m *testing.M) (int, error) {
 }
 
 func serveFake() (int, error) {
+	if err := note("starts", os.Getpid()); err != nil {
+		return 0, err
+	}
 	provider := &fake{}
 	provider.canceled, provider.cancel = context.WithCancel(context.Background())
 	server, err := rpcutil.ServeWithOptions(rpcutil.ServeOptions{Init: func(s *grpc.Server) error {
@@ -83,19 +90,30 @@ func serveFake() (int, error) {
 //	fail     Create fails with this text
 //	partial  Create fails with this text, having made the object, and quotes the input `value`
 //	die      Create ends the process
+//	say      Create logs this text twice: about the resource, and about none
 //	key      a change replaces
 //	file     Read takes the output `content` from this file, and finds nothing without it
+//
+// It notes its process id in the file `starts`, and the setting `login` in `checks` and in NAME.login for each Create.
 type fake struct {
 	pulumirpc.UnimplementedResourceProviderServer
 	canceled context.Context
 	cancel   func()
+	login    atomic.Value
 }
 
 func (*fake) GetPluginInfo(context.Context, *emptypb.Empty) (*pulumirpc.PluginInfo, error) {
 	return &pulumirpc.PluginInfo{Version: "1.0.0"}, nil
 }
 
-func (*fake) Configure(context.Context, *pulumirpc.ConfigureRequest) (*pulumirpc.ConfigureResponse, error) {
+// CheckConfig keeps what it has checked, as the bridge does.
+func (f *fake) CheckConfig(_ context.Context, r *pulumirpc.CheckRequest) (*pulumirpc.CheckResponse, error) {
+	f.login.Store(r.News.GetFields()["login"].GetStringValue())
+	return &pulumirpc.CheckResponse{Inputs: r.News}, note("checks", f.login.Load())
+}
+
+func (f *fake) Configure(_ context.Context, r *pulumirpc.ConfigureRequest) (*pulumirpc.ConfigureResponse, error) {
+	f.login.Store(r.Args.GetFields()["login"].GetStringValue())
 	return &pulumirpc.ConfigureResponse{AcceptSecrets: true}, nil
 }
 
@@ -130,6 +148,9 @@ func (*fake) Diff(_ context.Context, r *pulumirpc.DiffRequest) (*pulumirpc.DiffR
 
 func (f *fake) Create(ctx context.Context, r *pulumirpc.CreateRequest) (*pulumirpc.CreateResponse, error) {
 	inputs := r.Properties.Fields
+	if err := errors.Join(note(r.Name+".login", f.login.Load()), say(ctx, r.Urn, inputs["say"].GetStringValue())); err != nil {
+		return nil, err
+	}
 	if gate := inputs["gate"].GetStringValue(); gate != "" {
 		if err := os.WriteFile(gate+".reached", fmt.Append(nil, os.Getpid()), 0o600); err != nil {
 			return nil, err
@@ -142,6 +163,7 @@ func (f *fake) Create(ctx context.Context, r *pulumirpc.CreateRequest) (*pulumir
 		}
 	}
 	if inputs["die"].GetBoolValue() {
+		fmt.Fprintln(os.Stderr, "last words")
 		os.Exit(1)
 	}
 	if reason := inputs["fail"].GetStringValue(); reason != "" {
@@ -192,6 +214,33 @@ func (*fake) Construct(ctx context.Context, r *pulumirpc.ConstructRequest) (*pul
 		Type: "platc:index:Random", Name: r.Name + "-child", Parent: group.Urn, Custom: true, Object: r.Inputs,
 	})
 	return &pulumirpc.ConstructResponse{Urn: group.Urn}, err
+}
+
+func note(file string, line any) error {
+	f, err := os.OpenFile(file, os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = fmt.Fprintln(f, line)
+	return errors.Join(err, f.Close())
+}
+
+func say(ctx context.Context, urn, text string) error {
+	if text == "" {
+		return nil
+	}
+	conn, err := dial(os.Args[len(os.Args)-1])
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	for about, message := range map[string]string{urn: "named " + text, "": "unnamed " + text} {
+		request := &pulumirpc.LogRequest{Severity: pulumirpc.LogSeverity_WARNING, Urn: about, Message: message}
+		if _, err := pulumirpc.NewEngineClient(conn).Log(ctx, request); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func exists(path string) bool {
