@@ -6,6 +6,7 @@ import (
 
 	"github.com/platc/platc/internal/model/addr"
 	"github.com/platc/platc/internal/model/diag"
+	"github.com/platc/platc/internal/model/shape"
 	"github.com/platc/platc/internal/model/value"
 )
 
@@ -54,6 +55,9 @@ func (s *scope) instance(it item) (instance Instance, pending value.Value) {
 		properties = properties.Without(late.path)
 	}
 	instance.Properties = s.conform(n.signature.inputs, properties, origin{written: r.Properties, edits: edits, at: n.at, partial: unsure})
+	if n.signature.token == shape.CommandToken {
+		instance.Options.SecretOutputs = secretStreams(instance)
+	}
 	if keysUnknown(written) {
 		pending = value.Unknown().Marked(written.AllMarks())
 	}
@@ -70,6 +74,16 @@ func (s *scope) instance(it item) (instance Instance, pending value.Value) {
 	}
 	instance.Sources, instance.Waits = marks.Sources, s.waits(r.wait)
 	return instance, pending
+}
+
+// secretStreams makes a command's stdout and json secret together, since one may well repeat the other.
+// Without `read`, json is made from stdout where it is selected, and needs no mark of its own.
+func secretStreams(command Instance) []string {
+	names := command.Options.SecretOutputs
+	if slices.Contains(names, "json") || slices.Contains(names, "stdout") && !command.Properties.Get("read").IsNull() {
+		return slices.Compact(slices.Sorted(slices.Values(append([]string{"json", "stdout"}, names...))))
+	}
+	return names
 }
 
 // Late gives an instance's late properties, one for each path of Resource.Late. A null Value is absent.

@@ -40,7 +40,7 @@ type resource struct {
 	patches []*patch
 }
 
-var commandScripts = []string{"create", "update", "delete"}
+var commandScripts = []string{"create", "read", "update", "delete"}
 
 func (k *unit) resource(written *spec.Resource) *resource {
 	r := &resource{Resource: written}
@@ -148,8 +148,10 @@ func (r *resource) checkPaths(s *signature) {
 		r.checkPackaged(s)
 		return
 	}
-	for _, name := range slices.Concat(r.IgnoreChanges, r.ReplaceOnChanges) {
-		if path, err := value.ParsePath(name.Text); err == nil && path[0].Key != "*" {
+	for i, name := range slices.Concat(r.IgnoreChanges, r.ReplaceOnChanges) {
+		path, err := value.ParsePath(name.Text)
+		ignoresDrift := err == nil && s.token == shape.CommandToken && path[0].Key == "json" && i < len(r.IgnoreChanges)
+		if err == nil && path[0].Key != "*" && !ignoresDrift {
 			s.checkSelection(s.inputs, []string{path[0].Key}, name.At, "property")
 		}
 	}

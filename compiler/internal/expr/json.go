@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -89,6 +90,25 @@ func fromJSON(e *evaluator, name string, args []val) val {
 		}
 		return v, err
 	})
+}
+
+// printsJSON is true for a command that has no json from a `read`. That output is then its parsed stdout. It is made
+// where it is selected, so that what is made of a whole command, as by toJson, stays as it was before there was one.
+func printsJSON(v val) bool {
+	return v.is(value.KindResource) && slices.Contains(v.Keys(), "stdout") && !slices.Contains(v.Keys(), "json")
+}
+
+// printedJSON is null if stdout is no JSON.
+func (e *evaluator) printedJSON(command val) val {
+	stdout := command.Get("stdout")
+	if !stdout.Known() {
+		return plain(stdout)
+	}
+	if !e.spendEach(len(stdout.Text()), 1) {
+		return tooCostly()
+	}
+	parsed, _ := value.ParseJSON(stdout.Text())
+	return plain(parsed.Marked(stdout.Marks()))
 }
 
 // decoded parses text or bytes.

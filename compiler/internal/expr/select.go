@@ -66,6 +66,8 @@ func (e *evaluator) pick(from, key val, mayLack bool) val {
 		return from.marked(key.Marks())
 	case key.isUnknown():
 		return key.marked(from.Marks())
+	case key.Text() == "json" && printsJSON(from):
+		part, found = e.printedJSON(from), true
 	case from.isMap() && key.isScalar():
 		part, found = from.field(key.Text())
 	case from.is(value.KindList) && key.is(value.KindInt):

@@ -21,6 +21,7 @@ resources:
     type: platc:Command
     properties:
       create: sh ./vmctl define "$VM"
+      read: sh ./vmctl get "$VM"
       delete: sh ./vmctl undefine "$VM"
       environment:
         VM: ${user}-${stage}-${self.name}
@@ -33,6 +34,7 @@ resources:
     deleteEarly: true # a disk goes before the boot order changes, not at the very end
     properties:
       create: sh ./vmctl attach-disk "$VM" "$DISK" "$SIZE"
+      read: sh ./vmctl get "$VM" disk "$DISK"
       update: sh ./vmctl resize-disk "$VM" "$DISK" "$SIZE"
       delete: sh ./vmctl detach-disk "$VM" "$DISK"
       environment:
@@ -48,6 +50,7 @@ resources:
     dependsOn: [disks] # only to keep the two from overlapping
     properties:
       create: sh ./vmctl attach-nic "$VM" "$NETWORK"
+      read: sh ./vmctl get "$VM" nic "$NETWORK"
       delete: sh ./vmctl detach-nic "$VM" "$NETWORK"
       environment:
         VM: ${resources.domain.stdout}
@@ -67,6 +70,7 @@ resources:
     dependsOn: [boot-order]
     properties:
       create: sh ./vmctl power "$VM" "$STATE"
+      read: sh ./vmctl get "$VM" power
       update: sh ./vmctl power "$VM" "$STATE"
       delete: sh ./vmctl power "$VM" stopped # removing the whole VM stops it first, too
       environment:

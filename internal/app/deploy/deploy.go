@@ -158,7 +158,7 @@ func (p *Proposal) hasSteps() bool { return len(p.Plan.Phases)+len(p.changes) > 
 
 func (p *Proposal) applyRound(ctx context.Context, done plan.Counts) (again bool, err error) {
 	intent, success := p.histories()
-	idle := !p.NeedsApproval() && len(p.preview.Unfinished) == 0
+	idle := !p.NeedsApproval() && len(p.preview.Unfinished) == 0 && !p.preview.Findings.Reread
 	if idle && (p.options.Destroy || sameHistory(p.preview.History, success)) {
 		return false, nil
 	}

@@ -91,6 +91,8 @@ func (c *Change) Deferred() bool {
 
 // Findings are what a preview has to say about a stack's objects.
 type Findings struct {
+	// Reread means that a refresh has learnt something that is worth storing even if nothing changes.
+	Reread bool
 	// Changes are sorted by address. Steps are those of them that need an operation, each at its Step.
 	Changes, Steps []*Change
 	// Holders has the update that `during` would make to each holder, with only its Before.

@@ -41,8 +41,8 @@ var builtin = sync.OnceValue(func() *Package {
 		Name:   "platc",
 		Config: object(map[string]*Type{}),
 		Resources: map[string]*Resource{
-			CommandToken: {Token: CommandToken, Outputs: streams, Inputs: object(map[string]*Type{
-				"create": command, "update": command, "delete": command,
+			CommandToken: {Token: CommandToken, Outputs: object(map[string]*Type{"stdout": text, "stderr": text, "json": {}}), Inputs: object(map[string]*Type{
+				"create": command, "read": command, "update": command, "delete": command,
 				"stdin": text, "environment": environment, "dir": argument, "triggers": {},
 				"retries": {Kind: Integer, refine: between(0, mostRetries)},
 			}, "create")},

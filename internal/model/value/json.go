@@ -2,7 +2,9 @@ package value
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
+	"strings"
 )
 
 // What Masked shows in place of a secret and of an unknown.
@@ -59,6 +61,36 @@ func (v Value) String() string {
 		return v.kind.String()
 	}
 	return string(text)
+}
+
+// ParseJSON reads one JSON value. An integer that the engine could not carry exactly stays text.
+func ParseJSON(text string) (Value, error) {
+	if !json.Valid([]byte(text)) {
+		return Null(), errors.New("it is not JSON")
+	}
+	var data any
+	decoder := json.NewDecoder(strings.NewReader(text))
+	decoder.UseNumber()
+	err := decoder.Decode(&data)
+	return From(exact(data)), err
+}
+
+func exact(data any) any {
+	switch data := data.(type) {
+	case json.Number:
+		if i, err := data.Int64(); !strings.ContainsAny(data.String(), ".eE") && (err != nil || i > MaxInt || i < -MaxInt) {
+			return data.String()
+		}
+	case []any:
+		for i, item := range data {
+			data[i] = exact(item)
+		}
+	case map[string]any:
+		for key, field := range data {
+			data[key] = exact(field)
+		}
+	}
+	return data
 }
 
 // From converts what encoding/json decodes, and what Revealed gives.

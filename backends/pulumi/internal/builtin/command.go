@@ -25,6 +25,15 @@ const (
 // on to providers. It is no property, and a change to it is no change.
 const SecretOutputsKey = "__secretOutputs"
 
+// Withholding adds SecretOutputsKey to a command's inputs.
+func Withholding(inputs value.Value, secretOutputs []string) value.Value {
+	names := make([]value.Value, len(secretOutputs))
+	for i, name := range secretOutputs {
+		names[i] = value.String(name)
+	}
+	return inputs.WithFields(map[string]value.Value{SecretOutputsKey: value.List(names...)})
+}
+
 // commandInputs are the inputs whose change runs something.
 var commandInputs = []string{"create", "stdin", "environment", "dir"}
 
@@ -38,26 +47,49 @@ func (command) withDefaults(inputs value.Value) value.Value {
 }
 
 func (command) replaces(op operation, input string) bool {
-	return input == "triggers" ||
-		slices.Contains(commandInputs, input) && op.inputs.Get("update").IsNull() && !op.inputs.Get("delete").IsNull()
+	return input == "triggers" || slices.Contains(commandInputs, input) && !changesInPlace(op.inputs)
 }
 
 func (command) deletesFirst(operation) bool { return true }
 
 func (command) create(ctx context.Context, op operation) (value.Value, error) {
-	return op.run(ctx, "create", op.inputs, value.Null())
+	return op.change(ctx, "create", value.Null())
 }
 
 func (c command) update(ctx context.Context, op operation) (value.Value, error) {
 	op.old, op.inputs = c.withDefaults(op.old), c.withDefaults(op.inputs)
 	switch {
-	case !op.changed(commandInputs...):
-		// Output that was made from a secret stays secret.
-		return secretIf(op.inputs.AllMarks().Secret, op.outputs), nil
+	case !op.changed(commandInputs...) && len(op.drift()) == 0:
+		return op.keep(ctx)
 	case op.inputs.Get("update").IsNull():
 		return c.create(ctx, op)
 	}
-	return op.run(ctx, "update", op.inputs, op.outputs.Get("stdout"))
+	return op.change(ctx, "update", op.outputs.Get("stdout"))
+}
+
+// change runs create or update.
+func (op operation) change(ctx context.Context, name string, previous value.Value) (value.Value, error) {
+	outputs, err := op.run(ctx, name, op.inputs, previous)
+	if err != nil {
+		return outputs, err
+	}
+	return op.measure(ctx, outputs)
+}
+
+// keep gives the outputs of an update that has nothing to change.
+func (op operation) keep(ctx context.Context) (value.Value, error) {
+	// Output that was made from a secret stays secret.
+	outputs := secretIf(op.inputs.AllMarks().Secret, op.outputs)
+	switch {
+	case op.inputs.Get("read").IsNull():
+		return without(outputs, "json", AppliedKey, unreadKey), nil
+	case outputs.Get(unreadKey).AsBool():
+		return op.measure(ctx, outputs)
+	case op.changed("read"):
+		// It may print the same object in another way.
+		return without(outputs, AppliedKey), nil
+	}
+	return outputs, nil
 }
 
 func (command) remove(ctx context.Context, op operation) error {

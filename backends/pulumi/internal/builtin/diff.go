@@ -20,7 +20,7 @@ func (p *provider) Diff(_ context.Context, req plugin.DiffRequest) (plugin.DiffR
 		return plugin.DiffResponse{}, err
 	}
 	op := operation{
-		provider: p, id: req.ID, outputs: fromEngine(req.OldOutputs),
+		provider: p, id: req.ID, outputs: fromEngine(req.OldOutputs), ignored: req.IgnoreChanges,
 		old:    kind.withDefaults(fromEngine(req.OldInputs)),
 		inputs: kind.withDefaults(ignoring(req.IgnoreChanges, req.OldInputs, req.NewInputs)),
 	}
@@ -42,6 +42,10 @@ func (p *provider) Diff(_ context.Context, req plugin.DiffRequest) (plugin.DiffR
 			}
 			result.DetailedDiff[one.path.String()] = plugin.PropertyDiff{Kind: one.kind, InputDiff: true}
 		}
+	}
+	for _, one := range op.drift() {
+		result.Changes = plugin.DiffSome
+		result.DetailedDiff[one.path.String()] = plugin.PropertyDiff{Kind: one.kind}
 	}
 	// This is said for an update too, because replaceOnChanges can make a replacement of it.
 	result.DeleteBeforeReplace = kind.deletesFirst(op)

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/pulumi/pulumi/pkg/v3/resource/plugin"
@@ -65,6 +66,8 @@ type operation struct {
 	timeout float64 // in seconds; zero is none
 	// old and outputs are what state holds, and inputs what is wanted. Those that a request lacks are null.
 	old, outputs, inputs value.Value
+	// ignored are the paths of ignoreChanges.
+	ignored []string
 }
 
 type provider struct {
@@ -73,6 +76,8 @@ type provider struct {
 	// interrupted ends when the engine asks for a graceful stop.
 	interrupted context.Context
 	interrupt   context.CancelFunc
+	// adoptable has, by URN, the plugin.ReadResult of each command that is about to be adopted.
+	adoptable sync.Map
 }
 
 // New makes the provider for the platform in the folder root.
@@ -164,10 +169,11 @@ func (p *provider) Create(ctx context.Context, req plugin.CreateRequest) (plugin
 		op.id = freshID()
 	}
 	outputs, err := op.perform(ctx, kind.create)
-	if err != nil {
+	status, err := partial(err)
+	if err != nil && status != resource.StatusPartialFailure {
 		return plugin.CreateResponse{}, err
 	}
-	return plugin.CreateResponse{ID: op.id, Properties: toEngine(outputs)}, nil
+	return plugin.CreateResponse{ID: op.id, Properties: toEngine(outputs), Status: status}, err
 }
 
 func (p *provider) Update(ctx context.Context, req plugin.UpdateRequest) (plugin.UpdateResponse, error) {
@@ -176,15 +182,13 @@ func (p *provider) Update(ctx context.Context, req plugin.UpdateRequest) (plugin
 		return plugin.UpdateResponse{}, err
 	}
 	op := operation{
-		provider: p, id: req.ID, preview: req.Preview, timeout: req.Timeout,
+		provider: p, id: req.ID, preview: req.Preview, timeout: req.Timeout, ignored: req.IgnoreChanges,
 		old: fromEngine(req.OldInputs), outputs: fromEngine(req.OldOutputs),
 		inputs: ignoring(req.IgnoreChanges, req.OldInputs, req.NewInputs),
 	}
 	outputs, err := op.perform(ctx, kind.update)
-	if err != nil {
-		return plugin.UpdateResponse{}, err
-	}
-	return plugin.UpdateResponse{Properties: toEngine(outputs)}, nil
+	status, err := partial(err)
+	return plugin.UpdateResponse{Properties: toEngine(outputs), Status: status}, err
 }
 
 func (p *provider) Delete(ctx context.Context, req plugin.DeleteRequest) (plugin.DeleteResponse, error) {
@@ -199,24 +203,27 @@ func (p *provider) Delete(ctx context.Context, req plugin.DeleteRequest) (plugin
 	return plugin.DeleteResponse{}, err
 }
 
-// Read asks the disk about a file. Nothing can be asked about the other types, so they are as recorded.
-func (p *provider) Read(_ context.Context, req plugin.ReadRequest) (plugin.ReadResponse, error) {
+// Read asks the disk about a file, and a command's `read` about its object. All else is as recorded.
+func (p *provider) Read(ctx context.Context, req plugin.ReadRequest) (plugin.ReadResponse, error) {
 	kind, err := typeOf(req.URN.Type())
 	if err != nil {
 		return plugin.ReadResponse{}, err
 	}
 	result := plugin.ReadResult{ID: req.ID, Inputs: &req.Inputs, Outputs: &req.State}
-	if kind == (file{}) {
-		op := operation{provider: p, id: req.ID, old: fromEngine(req.Inputs), outputs: fromEngine(req.State)}
+	op := operation{provider: p, id: req.ID, old: fromEngine(req.Inputs), outputs: fromEngine(req.State)}
+	switch {
+	case kind == (command{}):
+		result, err = command{}.read(ctx, op, req.URN)
+	case kind == (file{}):
 		inputs, outputs, err := file{}.read(op)
 		if err != nil || outputs.IsNull() {
 			return plugin.ReadResponse{}, op.redacted(err)
 		}
 		result.Inputs, result.Outputs = new(toEngine(inputs)), new(toEngine(outputs))
-	} else if req.State.Len() == 0 {
-		return plugin.ReadResponse{}, errors.New("of the built-in types only platc:File can be adopted: remove `adopt`")
+	case req.State.Len() == 0:
+		return plugin.ReadResponse{}, errors.New("of the built-in types only platc:File and platc:Command can be adopted: remove `adopt`")
 	}
-	return plugin.ReadResponse{ReadResult: result}, nil
+	return plugin.ReadResponse{ReadResult: result}, err
 }
 
 // Adopted makes the id and outputs of a resource whose create happened but was never recorded.

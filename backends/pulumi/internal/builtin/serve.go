@@ -9,8 +9,12 @@ import (
 	"time"
 
 	"github.com/pulumi/pulumi/pkg/v3/resource/plugin"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/util/rpcutil/rpcerror"
+	sdkproperty "github.com/pulumi/pulumi/sdk/v3/go/property"
 	sdkprovider "github.com/pulumi/pulumi/sdk/v3/go/pulumi/provider"
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
+	"google.golang.org/grpc/codes"
 	"google.golang.org/protobuf/types/known/emptypb"
 )
 
@@ -30,7 +34,7 @@ func Main() error {
 	}()
 	go func() {
 		done <- sdkprovider.Main(Package, func(*sdkprovider.HostClient) (pulumirpc.ResourceProviderServer, error) {
-			return versionless{plugin.NewProviderServer(New(root))}, nil
+			return versionless{plugin.NewProviderServer(remote{New(root)})}, nil
 		})
 	}()
 	return <-done
@@ -43,6 +47,29 @@ type versionless struct {
 
 func (versionless) GetPluginInfo(context.Context, *emptypb.Empty) (*pulumirpc.PluginInfo, error) {
 	return &pulumirpc.PluginInfo{}, nil
+}
+
+// remote puts the result of a partial failure into its error. Pulumi's server would drop it, and the object with it.
+type remote struct{ plugin.Provider }
+
+func (p remote) Create(ctx context.Context, req plugin.CreateRequest) (plugin.CreateResponse, error) {
+	response, err := p.Provider.Create(ctx, req)
+	return response, withResult(err, response.ID, response.Properties)
+}
+
+func (p remote) Update(ctx context.Context, req plugin.UpdateRequest) (plugin.UpdateResponse, error) {
+	response, err := p.Provider.Update(ctx, req)
+	return response, withResult(err, req.ID, response.Properties)
+}
+
+func withResult(err error, id resource.ID, outputs sdkproperty.Map) error {
+	failure, isPartial := errors.AsType[*plugin.InitError](err)
+	if !isPartial {
+		return err
+	}
+	properties, err := plugin.MarshalProperties(resource.ToResourcePropertyMap(outputs), plugin.MarshalOptions{KeepSecrets: true})
+	return rpcerror.WithDetails(rpcerror.New(codes.Unknown, errors.Join(failure, err).Error()),
+		&pulumirpc.ErrorResourceInitFailed{Id: string(id), Properties: properties, Reasons: failure.Reasons})
 }
 
 func findRoot() (string, error) {

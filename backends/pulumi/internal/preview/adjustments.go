@@ -16,6 +16,8 @@ import (
 // adjustments are what a preview has learnt so far. Some things show only once the engine has run the program,
 // such as that a new resource is an old object. The preview then edits the state or these, and runs it again.
 type adjustments struct {
+	// reread is change.Findings.Reread.
+	reread bool
 	// postponed are the resources to defer although they could be expanded, with what they wait for.
 	postponed map[addr.Address][]addr.Address
 	// deleteFirst are the replacements whose new object has the name of the old one.

@@ -43,7 +43,7 @@ type findings struct {
 func (d *dryRun) conclude(ctx context.Context, preview *backends.Preview, moves map[addr.Address]addr.Address) (*Result, error) {
 	f := &findings{
 		run: d, stack: d.stack, state: d.state, learnt: d.learnt, redactor: d.report.Redactor, position: map[*ledger.Entry]int{},
-		preview: preview, found: &change.Findings{Holders: map[addr.Address]*change.Change{}, Charts: d.learnt.charts},
+		preview: preview, found: &change.Findings{Holders: map[addr.Address]*change.Change{}, Charts: d.learnt.charts, Reread: d.learnt.reread},
 		dependencies: &ledger.Comparer{Recorded: d.state.MembersOf, Wanted: d.walk.MembersOf},
 	}
 	for i, e := range d.state.Entries {

@@ -20,6 +20,7 @@ import (
 	"github.com/platc/platc/backends/pulumi/internal/rules"
 	"github.com/platc/platc/backends/pulumi/internal/stack"
 	"github.com/platc/platc/internal/model/addr"
+	"github.com/platc/platc/internal/model/shape"
 )
 
 // Run previews the stack's program.
@@ -45,6 +46,7 @@ func Run(ctx context.Context, s *stack.Stack, options backends.PreviewOptions) (
 			return nil, err
 		}
 		reviewEmptied(s, unread, base, learnt)
+		learnt.reread = commandsDiffer(unread, base)
 	}
 	// What an interrupted apply left held is planned from as it was, and restored by a step of its own.
 	held := map[string]rules.Hold{}
@@ -106,9 +108,18 @@ func doubted(l *ledger.Ledger, addresses []string) []resource.URN {
 		asked[address] = true
 	}
 	for _, e := range l.Entries {
-		if asked[e.Address] && e.IsReal() && !e.Delete && stack.HasIdentity(e.URN) {
+		if asked[e.Address] && e.IsReal() && !e.Delete && stack.CanBeRead(e) {
 			urns = append(urns, e.URN)
 		}
 	}
 	return urns
+}
+
+// commandsDiffer reports whether a refresh has learnt something of a command. That need not be drift:
+// the first answer of a `read` that was added later is what all further ones are compared with.
+func commandsDiffer(before, after *ledger.Ledger) bool {
+	return slices.ContainsFunc(after.Entries, func(e *ledger.Entry) bool {
+		was := before.Live(e.URN)
+		return e.Type == shape.CommandToken && !e.Delete && was != nil && !was.Outputs.DeepEquals(e.Outputs)
+	})
 }

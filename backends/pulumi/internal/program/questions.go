@@ -15,8 +15,17 @@ import (
 
 // Exists asks the provider of a resource, which must be configured, whether it has an object with this id.
 func (w *Walk) Exists(like *pkgresource.State, id string) (bool, error) {
+	return w.find(like, id, value.Null())
+}
+
+// find is Exists with inputs for the provider.
+func (w *Walk) find(like *pkgresource.State, id string, inputs value.Value) (bool, error) {
+	properties, err := encode(inputs)
+	if err != nil {
+		return false, err
+	}
 	response, err := w.monitor.client.ExistsResource(w.monitor.ctx, &pulumirpc.ExistsResourceRequest{
-		Type: string(like.Type), Id: id, Provider: like.Provider, Parent: string(like.Parent),
+		Type: string(like.Type), Id: id, Provider: like.Provider, Parent: string(like.Parent), Properties: properties,
 	})
 	if err != nil {
 		return false, errors.New(status.Convert(err).Message())

@@ -1,6 +1,7 @@
 package program
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -11,12 +12,10 @@ import (
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 
 	"github.com/platc/platc/backends"
-	"github.com/platc/platc/backends/pulumi/internal/builtin"
 	"github.com/platc/platc/backends/pulumi/internal/engine"
 	"github.com/platc/platc/backends/pulumi/internal/ledger"
 	"github.com/platc/platc/backends/pulumi/internal/property"
 	"github.com/platc/platc/internal/model/addr"
-	"github.com/platc/platc/internal/model/shape"
 	"github.com/platc/platc/internal/model/value"
 )
 
@@ -128,12 +127,22 @@ func (w *Walk) register(ctx context.Context, goal *Goal, up *upstream) (*instanc
 	if !p.configured {
 		goal.Unknown = []addr.Address{goal.Resource.Provider}
 	}
-	goal.Exists = func() (exists, known bool, err error) { return w.exists(goal, p) }
+	asked := false
+	goal.Exists = func() (exists, known bool, err error) {
+		asked = true
+		return w.exists(goal, p)
+	}
 	if admitted, err := w.Director.Admit(ctx, goal); !admitted || err != nil {
 		return nil, err
 	}
 	if err := ctx.Err(); err != nil {
 		return nil, err
+	}
+	// A command is imported from the answer to that question, so each run has to ask it.
+	if goal.Import != "" && goal.isCommand() && !asked {
+		if exists, _, err := goal.Exists(); err != nil || !exists {
+			return nil, cmp.Or[error](err, &backends.Failure{Address: goal.Address.String(), At: goal.Resource.At, Message: "the object to adopt is gone"})
+		}
 	}
 	options := goal.Options
 	request.ImportId, request.Protect, request.RetainOnDelete = goal.Import, options.Protect, options.RetainOnDelete
@@ -154,11 +163,7 @@ func (w *Walk) register(ctx context.Context, goal *Goal, up *upstream) (*instanc
 			return nil, err
 		}
 	}
-	properties := property.ToMap(goal.Sent)
-	if goal.Resource.Token == shape.CommandToken && len(options.SecretOutputs) > 0 {
-		properties[builtin.SecretOutputsKey] = resource.NewPropertyValue(options.SecretOutputs)
-	}
-	response, err := w.monitor.register(request, properties)
+	response, err := w.monitor.register(request, property.ToMap(goal.properties()))
 	if err != nil {
 		return nil, err
 	}
@@ -174,7 +179,7 @@ func (w *Walk) SecretID(urn resource.URN) string {
 
 // secretOutputs has the engine encrypt those that the schema calls secret, too.
 func secretOutputs(goal *Goal) []string {
-	names := slices.Clone(goal.Options.SecretOutputs)
+	names := slices.Concat(goal.Options.SecretOutputs, goal.hiddenCopies())
 	if outputs := goal.Resource.Outputs; outputs != nil {
 		for name, field := range outputs.Fields {
 			if field.IsSecret() && name != "id" {
@@ -235,11 +240,15 @@ func readable(outputs, sent value.Value) value.Value {
 }
 
 func (w *Walk) exists(goal *Goal, p provider) (exists, known bool, err error) {
-	if !p.configured {
+	question := goal.adoptionQuestion()
+	if !question.Known() {
+		goal.Unknown = withoutStackOutputs(question.AllMarks().Sources)
+	}
+	if !p.configured || !question.Known() {
 		return false, false, nil
 	}
 	like := &pkgresource.State{Type: goal.URN.Type(), Provider: p.reference, Parent: w.State.Parent(goal.Address.Component)}
-	if exists, err = w.Exists(like, goal.Adopt); err != nil {
+	if exists, err = w.find(like, goal.Adopt, question); err != nil {
 		// A read that fails is not absence: creating the object could then clash with it.
 		return false, false, &backends.Failure{Address: goal.Address.String(), At: goal.Resource.At, Message: err.Error()}
 	}

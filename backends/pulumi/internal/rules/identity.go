@@ -4,7 +4,9 @@ package rules
 import (
 	"crypto/sha256"
 	"encoding/json"
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/platc/platc/internal/model/value"
 )
@@ -172,4 +174,14 @@ func Adopts(importID string, found, recorded Object) Likeness {
 		}
 	}
 	return Surely
+}
+
+// MayManage reports whether a recorded command may stand for the object that another has found by an id. Nothing can
+// prove that. It is likely if the first has printed the id, reads the same, or would be deleted in the same way.
+func MayManage(command Properties, id string, found Object) bool {
+	printed, _ := value.ParseJSON(command.Outputs.Get("stdout").Text())
+	isID := func(part value.Value) bool { return part.Text() == id }
+	alike := func(key string) bool { return command.Inputs.Get(key).Equal(found.Inputs.Get(key)) }
+	return value.List(command.Outputs, printed).Holds(isID) || command.Outputs.Get("json").Equal(found.Outputs.Get("json")) ||
+		alike("delete") && alike("environment") && !strings.Contains(fmt.Sprint(command.Inputs.Get("delete").Revealed()), "PLATC_STDOUT")
 }

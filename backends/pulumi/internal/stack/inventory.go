@@ -52,6 +52,11 @@ func HasIdentity(urn resource.URN) bool {
 	return urn.Type().Package() != builtin.Package || urn.Type() == shape.FileToken
 }
 
+// CanBeRead reports whether a provider can say what has become of an entry's object.
+func CanBeRead(e *ledger.Entry) bool {
+	return HasIdentity(e.URN) || e.Type == shape.CommandToken && e.Inputs.HasValue("read")
+}
+
 func ObjectOf(state *pkgresource.State, site rules.Site) rules.Object {
 	return rules.Object{Type: string(state.Type), Site: site, ID: string(state.ID), Inputs: property.Visible(state.Inputs), Outputs: property.Visible(state.Outputs)}
 }
@@ -100,6 +105,14 @@ func (s *Stack) SameKind(was, now string) bool {
 // Adopted lists the entries that surely hold the object that an import has found, and those that perhaps do.
 // Only the import tells, because the id to import by need not be the id that the state has.
 func (inv *Inventory) Adopted(importID string, found rules.Object) (surely, perhaps []*ledger.Entry) {
+	if found.Type == shape.CommandToken {
+		for _, e := range inv.state.Entries {
+			if e.IsReal() && e.Type == shape.CommandToken && rules.MayManage(propertiesOf(e), importID, found) {
+				perhaps = append(perhaps, e)
+			}
+		}
+		return nil, perhaps
+	}
 	surely = inv.Same(nil, found)
 	for _, e := range inv.Entries {
 		if string(e.ID) != found.ID || slices.Contains(surely, e) {

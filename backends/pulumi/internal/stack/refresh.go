@@ -65,6 +65,9 @@ func (s *Stack) Refresh(ctx context.Context, stored *ledger.Ledger, targets []re
 		}
 		stored, _ := differing.Load(was.URN)
 		paths, _ := stored.([]value.Path)
+		if was.Type == shape.CommandToken && was.Outputs.HasValue("json") {
+			paths = []value.Path{{{Key: "json"}}} // Also what no update would mend is listed.
+		}
 		change.Action = plan.Update
 		if change.Before, change.After = rules.Drift(propertiesOf(was), propertiesOf(now), paths); !change.Before.Equal(change.After) {
 			change.Before, change.After = report.Redactor.Value(change.Before), report.Redactor.Value(change.After)
