@@ -61,7 +61,7 @@ func (x *execution) delete(ctx context.Context, phase order.Phase, last bool) er
 		d.gate.report.Name(e.URN, ledger.Place{Role: ledger.Object, Owner: step.Owner, Address: step.Address})
 		d.gate.edit(e.URN).allowed, d.gate.edit(e.URN).required = mayDelete, plan.Delete
 	}
-	run := engine.Run{Targets: []resource.URN{}, Program: program.Keeping(state, func(*program.Monitor) error { return nil })}
+	run := engine.Run{Targets: []resource.URN{}, Program: program.Keeping(state, 1, func(*program.Monitor) error { return nil })}
 	// A provider's views of an object, and its extensions, are known to the engine alone.
 	extended := slices.ContainsFunc(doomed, func(e *ledger.Entry) bool { return e.ExtensionRef != "" })
 	if x.stack.Engine.Embedded() && len(groups) == 0 && !extended {
@@ -76,21 +76,37 @@ func (x *execution) delete(ctx context.Context, phase order.Phase, last bool) er
 
 // sweep starts each delete and each wait as soon as those that it follows have ended.
 func (d *deletion) sweep(ctx context.Context, turns []order.Turn, doomed []*ledger.Entry) *engine.Sweep {
+	after := make([][]int, len(turns))
+	for i, turn := range turns {
+		after[i] = turn.After
+	}
 	sweep := &engine.Sweep{Order: func(remove func(*pkgresource.State) error) error {
-		return takeTurns(ctx, turns, d.gate.stop, func(step order.Step) error {
-			if step.Kind == order.BeforeDelete {
-				return d.wait(ctx, step)
+		return takeTurns(after, func(i int) error {
+			err := d.take(ctx, turns[i], remove)
+			if err != nil {
+				d.gate.stop() // Nothing more starts, and waits are cut short.
 			}
-			if e := d.entries[step.Changes[0]]; e != nil {
-				return remove(e.State)
-			}
-			return nil
+			return err
 		})
 	}}
 	for _, e := range doomed {
 		sweep.Doomed = append(sweep.Doomed, e.State)
 	}
 	return sweep
+}
+
+func (d *deletion) take(ctx context.Context, turn order.Turn, remove func(*pkgresource.State) error) error {
+	err := ctx.Err()
+	for _, step := range turn.Steps {
+		switch e := d.entries[step.Changes[0]]; {
+		case err != nil:
+		case step.Kind == order.BeforeDelete:
+			err = d.wait(ctx, step)
+		case e != nil:
+			err = remove(e.State)
+		}
+	}
+	return err
 }
 
 func (d *deletion) wait(ctx context.Context, step order.Step) error {

@@ -1,6 +1,7 @@
 package apply
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -62,18 +63,18 @@ func (x *execution) hold(ctx context.Context, steps []order.Step, last bool) err
 		holders = append(holders, e)
 	}
 	// The engine wants a resource's dependencies registered before it. Not being targets, they stay as they are.
-	closure := state.Closure(holders)
-	run := engine.Run{Targets: []resource.URN{}, Program: program.Keeping(state, func(monitor *program.Monitor) error {
-		for _, e := range closure {
+	closure, after := state.Closure(holders)
+	x.chainSerial(closure, after)
+	run := engine.Run{Targets: []resource.URN{}, Program: program.Keeping(state, x.options.Parallel, func(monitor *program.Monitor) error {
+		err := takeTurns(after, func(i int) error {
+			e := closure[i]
 			sent, changes := inputs[e.URN]
 			if !changes {
 				sent = e.Inputs
 			}
-			if err := monitor.Replay(e, sent, ignored[e.URN]); err != nil {
-				return err
-			}
-		}
-		return engine.ErrHalt
+			return monitor.Replay(e, sent, ignored[e.URN])
+		})
+		return cmp.Or(err, engine.ErrHalt)
 	})}
 	for _, e := range holders {
 		run.Targets = append(run.Targets, e.URN)
@@ -97,6 +98,19 @@ func (x *execution) hold(ctx context.Context, steps []order.Step, last bool) err
 		return notInPlace(unreviewed, "`during`", g.stack.At(holders[max(at, 0)].Owner))
 	}
 	return err
+}
+
+// chainSerial puts each instance of a `serial` resource after the one before it.
+func (x *execution) chainSerial(entries []*ledger.Entry, after [][]int) {
+	last := map[addr.Address]int{}
+	for i, e := range entries {
+		if node := e.Owner.Node(); x.plan.Preview.Order.Rules[node].Serial {
+			if before, ok := last[node]; ok {
+				after[i] = append(after[i], before)
+			}
+			last[node] = i
+		}
+	}
 }
 
 // restores are the steps that put holders back. A holder that this apply deletes has none.

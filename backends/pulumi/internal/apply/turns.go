@@ -1,38 +1,24 @@
 package apply
 
-import (
-	"context"
-	"errors"
+import "errors"
 
-	"github.com/platc/platc/compiler/order"
-)
-
-// takeTurns runs each turn's steps once the turns before it have ended well. The first error calls stop, which must
-// end ctx: nothing more starts, and what is running is waited for.
-func takeTurns(ctx context.Context, turns []order.Turn, stop func(), run func(order.Step) error) error {
+// takeTurns runs each turn once those that it comes after have ended well. It returns when none is running.
+func takeTurns(after [][]int, run func(turn int) error) error {
 	type ending struct {
 		turn int
 		err  error
 	}
-	awaited, followers := make([]int, len(turns)), make([][]int, len(turns))
+	awaited, followers := make([]int, len(after)), make([][]int, len(after))
 	ended, running := make(chan ending), 0
 	start := func(i int) {
 		running++
-		go func() {
-			err := ctx.Err()
-			for _, step := range turns[i].Steps {
-				if err == nil {
-					err = run(step)
-				}
-			}
-			ended <- ending{i, err}
-		}()
+		go func() { ended <- ending{i, run(i)} }()
 	}
-	for i, turn := range turns {
-		for _, before := range turn.After {
+	for i, earlier := range after {
+		for _, before := range earlier {
 			followers[before] = append(followers[before], i)
 		}
-		if awaited[i] = len(turn.After); awaited[i] == 0 {
+		if awaited[i] = len(earlier); awaited[i] == 0 {
 			start(i)
 		}
 	}
@@ -40,7 +26,6 @@ func takeTurns(ctx context.Context, turns []order.Turn, stop func(), run func(or
 	for ; running > 0; running-- {
 		end := <-ended
 		if end.err != nil {
-			stop()
 			errs = append(errs, end.err)
 			continue
 		}

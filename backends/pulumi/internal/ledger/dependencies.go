@@ -167,7 +167,8 @@ func (l *Ledger) Objects() []order.Object {
 }
 
 // Closure lists, in the state's order, the entries and everything that must be registered before them.
-func (l *Ledger) Closure(entries []*Entry) []*Entry {
+// after has, for each, the indexes of the earlier ones that it must follow.
+func (l *Ledger) Closure(entries []*Entry) (closure []*Entry, after [][]int) {
 	objects := l.Objects()
 	needed := make([]bool, len(objects))
 	var need func(i int)
@@ -188,13 +189,24 @@ func (l *Ledger) Closure(entries []*Entry) []*Entry {
 			need(i)
 		}
 	}
-	var closure []*Entry
+	places := map[int]int{}
 	for i, e := range l.Entries {
-		if needed[i] && !e.Delete && e.URN != l.Root() && !e.External && e.ViewOf == "" {
-			closure = append(closure, e)
+		if !needed[i] || e.Delete || e.URN == l.Root() || e.External || e.ViewOf != "" {
+			continue
 		}
+		var earlier []int
+		// What is not registered, such as a group, stands for what it depends on.
+		seen := map[int]bool{}
+		for queue := slices.Clone(objects[i].DependsOn); len(queue) > 0; queue = queue[1:] {
+			if at, listed := places[queue[0]]; listed {
+				earlier = append(earlier, at)
+			} else if !seen[queue[0]] {
+				seen[queue[0]], queue = true, append(queue, objects[queue[0]].DependsOn...)
+			}
+		}
+		places[i], closure, after = len(closure), append(closure, e), append(after, earlier)
 	}
-	return closure
+	return closure, after
 }
 
 // arrange puts every entry after what it depends on, moving as little as it can, and drops the

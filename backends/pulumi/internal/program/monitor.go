@@ -38,9 +38,9 @@ func (e RefusedError) Unwrap() error { return e.error }
 var wire = plugin.MarshalOptions{KeepUnknowns: true, KeepSecrets: true, KeepResources: true}
 
 // Keeping is an inline program that keeps the stack's record and outputs, and registers only what then does.
-func Keeping(state *ledger.Ledger, then func(*Monitor) error) pulumi.RunFunc {
+func Keeping(state *ledger.Ledger, parallel int, then func(*Monitor) error) pulumi.RunFunc {
 	return func(ctx *pulumi.Context) error {
-		m, err := connect(ctx, 1)
+		m, err := connect(ctx, parallel)
 		if err != nil {
 			return err
 		}
