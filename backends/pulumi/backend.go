@@ -12,6 +12,7 @@ import (
 	"github.com/platc/platc/backends"
 	"github.com/platc/platc/backends/pulumi/internal/apply"
 	"github.com/platc/platc/backends/pulumi/internal/engine"
+	"github.com/platc/platc/backends/pulumi/internal/importing"
 	"github.com/platc/platc/backends/pulumi/internal/ledger"
 	"github.com/platc/platc/backends/pulumi/internal/packages"
 	"github.com/platc/platc/backends/pulumi/internal/preview"
@@ -19,6 +20,7 @@ import (
 	"github.com/platc/platc/backends/pulumi/internal/state"
 	"github.com/platc/platc/compiler"
 	"github.com/platc/platc/compiler/order"
+	"github.com/platc/platc/internal/migration"
 	"github.com/platc/platc/internal/model/shape"
 	"github.com/platc/platc/internal/model/value"
 )
@@ -84,7 +86,7 @@ func (b *Backend) Stages(ctx context.Context, store string) ([]string, error) {
 	return slices.Compact(stages), stack.Classify(err)
 }
 
-// opened is a backends.Stack.
+// opened is a backends.Stack, and a migration.Importer.
 type opened struct{ stack *stack.Stack }
 
 func (o opened) Preview(ctx context.Context, options backends.PreviewOptions) (*backends.Preview, error) {
@@ -103,6 +105,10 @@ func (o opened) Drift(ctx context.Context) ([]backends.Change, error) { return o
 
 func (o opened) Recover(ctx context.Context, retry []string, adopt map[string]string) error {
 	return o.stack.Recover(ctx, retry, adopt)
+}
+
+func (o opened) Import(ctx context.Context, request migration.Request, options backends.PreviewOptions) (*migration.Proposal, error) {
+	return importing.Propose(ctx, o.stack, request, options)
 }
 
 func (o opened) Lock(ctx context.Context, timeout time.Duration, waiting func(backends.Holder)) (func() error, error) {

@@ -136,9 +136,15 @@ type backgroundApply struct {
 }
 
 func (m *machine) start(s *sandbox, flags ...string) *backgroundApply {
-	b := &backgroundApply{Cmd: s.command(append([]string{"apply", m.stack, "--yes"}, flags...)...), done: make(chan struct{})}
+	return startInBackground(m.t, s.command(append([]string{"apply", m.stack, "--yes"}, flags...)...))
+}
+
+func startInBackground(t *testing.T, cmd *exec.Cmd) *backgroundApply {
+	b := &backgroundApply{Cmd: cmd, done: make(chan struct{})}
 	b.Stdout, b.Stderr = &b.output, &b.output
-	m.must(b.Start())
+	if err := b.Start(); err != nil {
+		t.Fatal(err)
+	}
 	go func() {
 		_ = b.Wait() // code tells how it ended
 		close(b.done)

@@ -101,6 +101,7 @@ STACKS is any number of user1/prod, user1, '*/prod' or '*/*'.`,
 		newShowCommand(a),
 		newApplyCommand(a),
 		newDestroyCommand(a),
+		newImportCommand(a),
 	)
 	group(groupInspect, "Look and repair:",
 		newOutputCommand(a),

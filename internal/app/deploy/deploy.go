@@ -66,12 +66,18 @@ func Plan(ctx context.Context, stack backends.Stack, program *compiler.Program, 
 	if options.Progress == nil {
 		options.Progress = func(progress.Event) {}
 	}
-	preview, err := stack.Preview(ctx, backends.PreviewOptions{
-		Destroy: options.Destroy, Refresh: options.Refresh, ReadBack: options.readBack, Parallel: options.Parallel, ReadStack: options.ReadStack, Progress: options.Progress,
-	})
+	preview, err := stack.Preview(ctx, options.ofPreview())
 	if err != nil {
 		return nil, err
 	}
+	return propose(ctx, stack, program, options, preview)
+}
+
+func (o Options) ofPreview() backends.PreviewOptions {
+	return backends.PreviewOptions{Destroy: o.Destroy, Refresh: o.Refresh, ReadBack: o.readBack, Parallel: o.Parallel, ReadStack: o.ReadStack, Progress: o.Progress}
+}
+
+func propose(ctx context.Context, stack backends.Stack, program *compiler.Program, options Options, preview *backends.Preview) (_ *Proposal, err error) {
 	p := &Proposal{Outputs: preview.OutputsAfter, stack: stack, program: program, options: options, preview: preview}
 	if p.schedule, err = order.Cut(&preview.Order); err != nil {
 		return nil, err

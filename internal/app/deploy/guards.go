@@ -62,6 +62,9 @@ func (p *Proposal) notice(level plan.Level, kind, address, help, format string, 
 func (p *Proposal) guardRecovery() {
 	for _, u := range p.preview.Unfinished {
 		switch {
+		case u.Blocks && p.preview.History.User == "":
+			help := fmt.Sprintf("another program left this: settle it with that program, and then run `platc import %s`; or give the user another `project`", p.Plan.Stack)
+			p.notice(plan.Refusal, plan.KindRecover, u.Address, help, "%s %s", u.Address, u.What)
 		case u.Blocks:
 			help := fmt.Sprintf("look whether it exists, then run `platc recover %s --retry %s` if not, or `--adopt %s` if so", p.Plan.Stack, words.Shell(u.Address), words.Shell(u.Address+"=ID"))
 			p.notice(plan.Refusal, plan.KindRecover, u.Address, help, "%s %s", u.Address, u.What)
@@ -73,12 +76,17 @@ func (p *Proposal) guardRecovery() {
 
 func (p *Proposal) guardUser() {
 	if p.changesUser() {
-		p.notice(plan.Review, "user", "", "if the user was renamed, approve this plan at the prompt or with --approve",
+		p.notice(plan.Review, "user", "", "if that is another user's stack, give this one another `project`; if the user was renamed, approve this plan at the prompt or with --approve",
 			"the project %s was last applied for the user %s, not %s", p.program.Project, p.preview.History.User, p.program.Stack.User)
 	}
 	// An order chooses its project, and the store may hold other programs' stacks too.
-	if p.preview.History.User == "" && slices.ContainsFunc(p.changes, func(c *change.Change) bool { return c.Action == plan.Delete }) {
-		p.notice(plan.Review, "user", "", "give the user another `project`; or, to take that stack over, approve this plan at the prompt or with --approve",
+	foreign := func(c *change.Change) bool {
+		return c.Action == plan.Delete && (p.preview.History.User == "" || c.Owner.Component == "")
+	}
+	if slices.ContainsFunc(p.changes, foreign) {
+		help := "to keep them and take that stack over, run `platc import " + p.Plan.Stack + "`; to leave it alone, give the user another `project`. " +
+			"Approve this plan, at the prompt or with --approve, only to DELETE them"
+		p.notice(plan.Review, "user", "", help,
 			"the project %s holds resources that platc has no record of, and the plan would delete them", p.program.Project)
 	}
 }

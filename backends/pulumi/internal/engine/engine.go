@@ -46,6 +46,11 @@ type Stack interface {
 	// Embedded says whether the engine runs in this process. Only then is Run.Permit asked in time
 	// to stop a step: Pulumi's CLI only tells of a step as it starts.
 	Embedded() bool
+	// Rehearsal is the stack for dry runs that must see whole steps, which an installed CLI blinds and cuts.
+	// They run in this process, wherever the state is. It is for nothing else.
+	Rehearsal() Stack
+	// Backup keeps a copy of the stored state that no later write replaces, and says where.
+	Backup(ctx context.Context) (place string, err error)
 
 	// Lock takes platc's lock on the stack, or fails with a *state.LockedError after the timeout.
 	// waiting, which may be nil, is told who holds it meanwhile.

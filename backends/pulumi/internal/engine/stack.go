@@ -39,9 +39,22 @@ type stack struct {
 	// sealing is what the state last said of its secrets. It saves reading a large state only to learn that.
 	sealing atomic.Pointer[apitype.SecretsProvidersV1]
 	locked  atomic.Bool
+	// rehearsal is set for what Rehearsal gives.
+	rehearsal bool
 }
 
-func (s *stack) Embedded() bool { return s.store != nil && !s.engine.viaCLI }
+func (s *stack) Embedded() bool { return s.rehearsal || s.store != nil && !s.engine.viaCLI }
+
+func (s *stack) Rehearsal() Stack {
+	return &stack{engine: s.engine, at: s.at, storage: s.storage, store: s.store, rehearsal: true}
+}
+
+func (s *stack) Backup(ctx context.Context) (string, error) {
+	if s.store == nil {
+		return "the stack's history in Pulumi Cloud", nil
+	}
+	return s.store.Backup(ctx, s.at.ref())
+}
 
 func (s *stack) read(ctx context.Context) (*apitype.TypedDeployment, error) {
 	stored, err := s.storage.Read(ctx, s.at.ref())

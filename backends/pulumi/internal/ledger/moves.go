@@ -148,3 +148,16 @@ func (l *Ledger) Admit(created *Entry) {
 	l.ensureFrame(created.Owner.Component)
 	l.arrange()
 }
+
+// Add takes in entries that no run has made, or with none only sorts those that were edited.
+// Dependencies on what the state lacks are dropped.
+func (l *Ledger) Add(entries ...*Entry) {
+	for _, e := range entries {
+		if e.Owner.Name != "" {
+			l.Name(e.Owner)
+		}
+		l.ensureFrame(e.Owner.Component)
+	}
+	l.Entries = append(l.Entries, entries...)
+	l.arrange()
+}

@@ -31,6 +31,8 @@ type adjustments struct {
 	charts map[string]string
 	// rendered has the URNs of the charts that have been searched for hooks.
 	rendered sync.Map
+	// survey is nil, unless the dry runs only look for vacancies.
+	survey *survey
 
 	noting  sync.Mutex
 	notices []plan.Notice

@@ -33,7 +33,11 @@ func (d *dryRun) Admit(_ context.Context, goal *program.Goal) (bool, error) {
 	if recorded != nil {
 		goal.Sent = rules.Assign(goal.Sent, rules.Current(property.Visible(recorded.Inputs), goal.Resource.Late))
 	}
-	known, err := d.decideAdoption(goal)
+	decide := d.decideAdoption
+	if d.learnt.survey != nil {
+		decide = d.decideInSurvey
+	}
+	known, err := decide(goal)
 	if err != nil {
 		return false, err
 	}
@@ -49,7 +53,7 @@ func (d *dryRun) Admit(_ context.Context, goal *program.Goal) (bool, error) {
 
 // Registered keeps, of the outputs of a changing resource, only those that the apply is sure to give too.
 func (d *dryRun) Registered(ctx context.Context, goal *program.Goal, outputs value.Value) value.Value {
-	if goal.Resource.Packaged && d.catchUp(ctx) != nil {
+	if goal.StandIn || goal.Resource.Packaged && d.catchUp(ctx) != nil {
 		return value.Unknown()
 	}
 	recorded := d.state.Existing(goal.URN)

@@ -29,7 +29,12 @@ func Run(ctx context.Context, s *stack.Stack, options backends.PreviewOptions) (
 	if err != nil {
 		return nil, err
 	}
-	preview := &backends.Preview{State: ledger.Digest(stored), History: base.Record.History, Unfinished: base.Unfinished()}
+	return From(ctx, s, base, ledger.Digest(stored), options)
+}
+
+// From is Run from a state that need not be the stored one, whose digest is given. It edits base.
+func From(ctx context.Context, s *stack.Stack, base *ledger.Ledger, stored string, options backends.PreviewOptions) (_ *Result, err error) {
+	preview := &backends.Preview{State: stored, History: base.Record.History, Unfinished: base.Unfinished()}
 	base.DistrustCommands()
 	learnt := newAdjustments()
 	for _, a := range slices.SortedFunc(maps.Keys(s.Program.Providers), addr.Compare) {

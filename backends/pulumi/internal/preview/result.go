@@ -7,6 +7,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 
 	"github.com/platc/platc/backends"
+	"github.com/platc/platc/backends/pulumi/internal/engine"
 	"github.com/platc/platc/backends/pulumi/internal/ledger"
 	"github.com/platc/platc/backends/pulumi/internal/program"
 	"github.com/platc/platc/backends/pulumi/internal/rules"
@@ -39,6 +40,8 @@ type Result struct {
 	undecided map[resource.URN]bool
 	changed   map[addr.Address]bool
 	passed    map[addr.Address]compiler.Waits
+	// MembersOf gives the members of a join that the program has.
+	MembersOf func(join resource.URN) []resource.URN
 }
 
 func (f *findings) result() *Result {
@@ -46,6 +49,7 @@ func (f *findings) result() *Result {
 		Stack: f.stack, Options: f.run.options, Preview: f.preview, Before: f.state, Rules: f.declaredRules(), Waits: f.declaredWaits(),
 		Suspects: f.learnt.suspects, Probes: f.unprobed, Redactor: f.redactor,
 		goals: f.run.goals, outcomes: f.run.outcomes, undecided: f.run.undecided, changed: f.run.changed, passed: f.run.waits,
+		MembersOf: f.dependencies.Wanted,
 	}
 }
 
@@ -74,6 +78,14 @@ func (r *Result) Wanted(urn resource.URN) Wanted {
 		wanted.AsFound, wanted.Unchecked = o.last == o.imported, o.occupancy == untold
 	}
 	return wanted
+}
+
+// Step is the one that gave a URN its new state, or nil if the program does not have it.
+func (r *Result) Step(urn resource.URN) *engine.Step {
+	if o := r.outcomes[urn]; o.registered() {
+		return o.last
+	}
+	return nil
 }
 
 // Goals are the instances of the program that the preview reached.

@@ -66,8 +66,9 @@ func (f *findings) reviewTakeover(o *outcome) {
 	object := f.run.planned(o)
 	id := f.redactor.Text(object.ImportID())
 	help := fmt.Sprintf("if it is meant to be this stack's, add `adopt: %s`, which also leaves it in place when the resource is removed; or give it another name", value.String(id))
+	help += ". If another tool manages it, bring its state in with `platc import`"
 	if o.place.Child {
-		help = "take it out of what the package makes, and declare it as a resource with `adopt`; or give it another name"
+		help = "if another tool manages it, bring its state in with `platc import`; or take it out of what the package makes, and declare it as a resource with `adopt`; or give it another name"
 	}
 	f.learnt.notice(plan.Review, kindAdopt, o.place.Address, help+". To own it, and delete it with the resource, approve this plan at the prompt or with --approve",
 		"%s would take over the %s %s, which exists and is no resource of this stack", o.place.Address, object.Type[strings.LastIndexByte(object.Type, ':')+1:], id)

@@ -19,6 +19,8 @@ type Goal struct {
 	Sent value.Value
 	// Import is the id of the object to take over.
 	Import string
+	// StandIn makes a preview register an entry that no provider is asked about.
+	StandIn bool
 	// Exists asks the provider whether the object to adopt exists. Known is false where it cannot say yet.
 	Exists func() (exists, known bool, err error)
 	// Dependencies are the URNs that the state will record for it. Some may be joins.

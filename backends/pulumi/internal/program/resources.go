@@ -144,6 +144,9 @@ func (w *Walk) register(ctx context.Context, goal *Goal, up *upstream) (*instanc
 			return nil, cmp.Or[error](err, &backends.Failure{Address: goal.Address.String(), At: goal.Resource.At, Message: "the object to adopt is gone"})
 		}
 	}
+	if goal.StandIn {
+		request.Custom, request.Provider, request.PackageRef = false, "", ""
+	}
 	options := goal.Options
 	request.ImportId, request.Protect, request.RetainOnDelete = goal.Import, options.Protect, options.RetainOnDelete
 	request.IgnoreChanges, request.ReplaceOnChanges = options.IgnoreChanges, options.ReplaceOnChanges

@@ -216,3 +216,14 @@ func Fulfils(actual, previewed value.Value) bool {
 		return actual.Equal(previewed)
 	}
 }
+
+// WithoutDefaults is what a program gave of an object's visible inputs, going by the provider's notes among all of them.
+func WithoutDefaults(all, visible value.Value) value.Value {
+	for _, key := range all.Get("__defaults").Items() {
+		visible = visible.Without(value.Path{}.Child(key.Text()))
+	}
+	if visible.Get("metadata").Get("annotations").Get("pulumi.com/autonamed").Text() == "true" {
+		visible = visible.Without(value.Path{{Key: "metadata"}, {Key: "name"}})
+	}
+	return visible
+}

@@ -53,3 +53,20 @@ func (s *Store) keepCopies(ctx context.Context, ref Ref, old, next checkpoint, i
 	}
 	return group.Wait()
 }
+
+// Backup stores a stack's state durably, in the form that `pulumi stack import` takes, and says where.
+func (s *Store) Backup(ctx context.Context, ref Ref) (place string, err error) {
+	stored, err := s.Read(ctx, ref)
+	if err != nil || stored == nil {
+		return "", err
+	}
+	key := formerDir + ref.String() + "/" + time.Now().UTC().Format("20060102T150405.000") + ".json"
+	data, err := compactJSON{}.Marshal(stored)
+	if err == nil {
+		err = s.insist(ctx, func(ctx context.Context) error { return s.objects.put(ctx, key, data, synced) })
+	}
+	if err != nil {
+		return "", fmt.Errorf("backing up the state of %s, so nothing was changed: %w", ref, err)
+	}
+	return s.place.of(key), nil
+}

@@ -26,6 +26,7 @@ const (
 	// What Pulumi does not know stays inside its folder, so one access policy covers both.
 	journalsDir = ".pulumi/platc/journals/"
 	rejectedDir = ".pulumi/platc/rejected/"
+	formerDir   = ".pulumi/platc/former/"
 	scratchDir  = ".pulumi/platc/tmp/"
 	saltKey     = ".pulumi/platc/salt"
 )
