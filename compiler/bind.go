@@ -36,7 +36,7 @@ type binder struct {
 	used       []*node
 	isUsed     map[*node]bool
 	offers     []offer
-	stacksRead map[*node]addr.Stack
+	stacksRead map[*node][]addr.Stack
 	// instanceMoves are those that the instances of each resource have evaluated.
 	instanceMoves map[*node][]move
 	problems      diag.List
@@ -45,7 +45,7 @@ type binder struct {
 }
 
 func (c *Catalog) newBinder(s addr.Stack) *binder {
-	b := &binder{Program: c.Empty(s), isUsed: map[*node]bool{}, stacksRead: map[*node]addr.Stack{}, instanceMoves: map[*node][]move{}}
+	b := &binder{Program: c.Empty(s), isUsed: map[*node]bool{}, stacksRead: map[*node][]addr.Stack{}, instanceMoves: map[*node][]move{}}
 	b.evaluation = b.Evaluate()
 	b.evaluation.checking = true
 	b.evaluation.linked, b.evaluation.inputs = map[linkKey]bool{}, map[inputKey]*node{}
@@ -147,8 +147,8 @@ func describe(b *binder) {
 				Address: n.address, At: n.at, Token: n.signature.token, Provider: n.lookup.provider.address(n.owner),
 				Absent: n.absent, Outputs: n.signature.outputs,
 			}
-			if stack, ok := b.stacksRead[n]; ok {
-				b.Reads = append(b.Reads, stack)
+			for _, stack := range b.stacksRead[n] {
+				b.Reads, b.ReadAt[stack] = append(b.Reads, stack), n.at
 			}
 		}
 	}

@@ -167,6 +167,7 @@ func (c *Catalog) Empty(s addr.Stack) *Program {
 		Platform: c.spec.Name.Text, Stack: s, Project: s.User, State: c.spec.State.Text, SecretsProvider: c.spec.SecretsProvider.Text,
 		Graph:     newGraph(),
 		Resources: map[addr.Address]*Resource{}, Lookups: map[addr.Address]*Lookup{}, Providers: map[addr.Address]*Provider{},
+		ReadAt:  map[addr.Stack]diag.Span{},
 		catalog: c, platform: &placed{def: c.platform}, placed: map[string]*placed{},
 		nodes: map[addr.Address]*node{}, vars: map[string]*node{}, matches: map[*patch]bool{},
 	}

@@ -23,6 +23,11 @@ func echo(expression string) string {
 	return `{type: platc:Command, properties: {create: cat, stdin: "` + expression + `"}}`
 }
 
+// method is a component with a cluster c that has these further keys, and a lookup l of a method.
+func method(keys, call string) string {
+	return "resources: {c: {type: cloud:Cluster, " + keys + "}}\nlookups: {l: {method: " + call + "}}\n"
+}
+
 func output(expression string) string { return `outputs: {x: "` + expression + `"}` }
 
 func spell(d diag.Diagnostic) string {
@@ -114,6 +119,30 @@ var mistakes = map[string]struct {
 	"resource output":  {files{"a": "resources: {r: " + echo("") + "}\n" + output("${resources.r.stdot}")}, "a.yaml:2 [unknown-property]…`stdout`"},
 	"instance output":  {files{"a": random("forEach: {n: [k]}") + "\n" + output("${resources.r.k.reslt}")}, "`result`"},
 	"lookup output":    {files{"a": "lookups: {l: {function: cloud:getZones}}\n" + output("${lookups.l.name}")}, "`names`"},
+
+	"output of a lookup's instance": {files{"a": "lookups: {l: {function: cloud:getZones, forEach: {n: [k]}}}\n" + output("${lookups.l.k.name}")}, "`names`"},
+	"key that a lookup lacks":       {files{"a": "lookups: {l: {function: cloud:getZones, forEach: {n: [k]}}}\n" + output("${lookups.l.j.names}")}, "a.yaml:2 [unknown-name]…it has k"},
+	"key of a lookup twice":         {files{"a": "lookups: {l: {function: cloud:getZones, forEach: {n: [k, k]}}}"}, "two instances of `l`"},
+	"each in a lookup":              {files{"a": "lookups: {l: {type: cloud:sql:Db, forEach: {zone: [k]}, id: '${each.zoen}'}}"}, "`zone`"},
+	"stack of a lookup's instance":  {files{"a": "lookups: {l: {function: platc:stack, forEach: {s: [prod, qa]}, arguments: {stack: 'u/${each.s}'}}}"}, "[unknown-stack]…u/qa"},
+	"secret output of a lookup":     {files{"a": "lookups: {l: {function: cloud:getZones, secretOutputs: [name]}}"}, "[unknown-property]…`names`"},
+	"type to read":                  {files{"a": "lookups: {l: {type: cloud:sql:Bd, id: x}}"}, "[unknown-type]…cloud:sql:Db"},
+	"built-in type to read":         {files{"a": "lookups: {l: {type: platc:File, id: x}}"}, "is built in"},
+	"component to read":             {files{"a": "lookups: {l: {type: cloud:Cluster, id: x}}"}, "no id to be read by"},
+	"output of what is read":        {files{"a": "lookups: {l: {type: cloud:sql:Db, id: x}}\n" + output("${lookups.l.id}${lookups.l.sise}")}, "`size`"},
+	"empty id":                      {files{"a": "locals: {id: ''}\nlookups: {l: {type: cloud:sql:Db, id: '${locals.id}'}}"}, "a.yaml:2…gives no id"},
+	"list for an id":                {files{"a": "lookups: {l: {type: cloud:sql:Db, id: '${[1]}'}}"}, "[bad-value]"},
+	"secret id":                     {files{"a": "lookups: {l: {type: cloud:sql:Db, id: '${secret(stage)}'}}"}, "cannot be secret"},
+	"id among secretOutputs":        {files{"a": "lookups: {l: {type: cloud:sql:Db, id: x, secretOutputs: [id]}}"}, "cannot be secret"},
+	"method":                        {files{"a": method("", "getLogn, resource: '${resources.c}'")}, "a.yaml:2 [unknown-type]…`getLogin`"},
+	"method's argument":             {files{"a": method("", "getLogin, resource: '${resources.c}', arguments: {rol: x}")}, "[unknown-property]…`role`"},
+	"method's output":               {files{"a": method("", "getLogin, resource: '${resources.c}'") + output("${lookups.l.sise}")}, "`size`"},
+	"method of a name":              {files{"a": method("", "getLogin, resource: c")}, "${resources.NAME}"},
+	"method of no resource":         {files{"a": method("", "getLogin, resource: '${resources.d}'")}, "[unknown-name]"},
+	"method of an output":           {files{"a": method("", "getLogin, resource: '${resources.c.urn}'")}, "${resources.NAME}"},
+	"method of what is off":         {files{"a": method("when: false", "getLogin, resource: '${resources.c}'")}, "the same `when`"},
+	"method of all instances":       {files{"a": method("forEach: {n: [k]}", "getLogin, resource: '${resources.c}'")}, "must give one resource"},
+
 	"ignoreChanges":    {files{"a": random("ignoreChanges: [lengt]")}, "`length`"},
 	"script":           {files{"a": "resources: {r: {type: platc:Command, properties: {create: 'echo ${stage}'}}}"}, "[expression-in-script]"},
 	"computed script":  {files{"a": "locals: {l: {create: x}}\nresources: {r: {type: platc:Command, properties: '${locals.l}'}}"}, "cannot come from an expression"},

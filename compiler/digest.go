@@ -104,7 +104,7 @@ func (d *definition) computeDigest() string {
 		prints[member{addr.Resource, r.Name.Text}] = own.done()
 	}
 	for _, l := range d.lookups {
-		prints[member{addr.Lookup, l.Name.Text}] = l.signature(l.when == nil).own
+		prints[member{addr.Lookup, l.Name.Text}] = l.signature(!l.conditional()).own
 	}
 	for _, p := range d.providers {
 		prints[member{addr.Provider, p.Text}] = p.fingerprint(unsure)

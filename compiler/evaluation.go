@@ -41,9 +41,7 @@ type cell struct {
 	problems diag.List
 	// blinded counts the mistakes that may have made part of the value unknown.
 	blinded int
-	// undecided means that a mistake hides whether a lookup exists.
-	undecided bool
-	members   *members
+	members *members
 	// A provisional cell read a resource or lookup that had not run yet. given is how many had been Set
 	// by then, and the cell is computed again once there are more.
 	provisional bool
@@ -147,14 +145,9 @@ func (e *Evaluation) cell(n *node) *cell {
 		if v = s.eval(n.binding.source); n.untrusted {
 			s.refuseSpecial(v, origin{written: n.binding.source.written()}, value.Value.LooksSpecial)
 		}
-	case n.lookup != nil:
-		when := s.condition(n.lookup.when)
-		if c.undecided = s.undecided(when); isFalse(when) {
-			v = value.Null()
-		}
-	case n.resource != nil:
+	case n.repetition() != nil:
 		c.members = s.members()
-		v = c.members.outline(n.resource)
+		v = c.members.outline(n.repetition())
 	}
 	c.busy, c.problems, c.blinded = false, s.problems, s.blinded
 	c.provisional, c.given = s.provisional, len(e.given)

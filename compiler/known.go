@@ -6,7 +6,6 @@ import (
 	"github.com/platc/platc/graph"
 	"github.com/platc/platc/internal/model/addr"
 	"github.com/platc/platc/internal/model/shape"
-	"github.com/platc/platc/internal/model/value"
 	"github.com/platc/platc/spec"
 )
 
@@ -121,24 +120,6 @@ func (b *binder) sign(s *scope, t *target, token spec.Name) {
 	s.relayed = n.absent
 }
 
-func (b *binder) checkLookup(s *scope) {
-	n, l := s.node, s.node.lookup
-	c := s.e.cell(n)
-	n.absent = c.value.IsNull() || c.undecided
-	b.sign(s, l.target, l.Function)
-	s.dependOn(l.dependsOn)
-	if n.absent {
-		s.link(l.arguments)
-		return
-	}
-	arguments := s.arguments()
-	if n.signature.token == shape.StackLookupToken {
-		if stack, ok := s.stackRead(arguments); ok {
-			b.stacksRead[n] = stack
-		}
-	}
-}
-
 func (b *binder) checkResource(s *scope) {
 	n, r := s.node, s.node.resource
 	c := s.e.cell(n)
@@ -195,13 +176,7 @@ const manyInstances = 100
 // relay links a resource that has no instance, so that its dependents still follow what it would have followed.
 func (b *binder) relay(s *scope) {
 	n, r := s.node, s.node.resource
-	s.each = value.Unknown()
-	for _, list := range r.forEach {
-		s.link(list.source)
-	}
-	s.link(r.early)
-	s.link(r.key)
-	s.link(r.adopt)
+	s.relayRepetition(r.repetition, r.early, r.adopt)
 	for _, p := range r.patches {
 		if p.matchesType(n.signature.token) {
 			b.matches[p] = false

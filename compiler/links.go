@@ -25,8 +25,7 @@ type linkKey struct {
 // provider: it may exist only in stacks where its links close no cycle.
 func (s *scope) follow(from *node, reason graph.Reason, at diag.Span) {
 	n, key := s.node, linkKey{from, s.node, reason, s.relayed}
-	conditional := n.resource != nil && n.resource.conditional() || n.lookup != nil && n.lookup.when != nil
-	if s.e.linked[key] || s.e.rehearsal && conditional && reason != graph.Provider {
+	if s.e.linked[key] || s.e.rehearsal && n.repetition().conditional() && reason != graph.Provider {
 		return
 	}
 	s.e.linked[key] = true

@@ -1,6 +1,8 @@
 package compiler
 
 import (
+	"cmp"
+
 	"github.com/platc/platc/internal/model/addr"
 	"github.com/platc/platc/internal/model/diag"
 	"github.com/platc/platc/internal/model/shape"
@@ -12,8 +14,14 @@ import (
 type lookup struct {
 	*spec.Lookup
 	*target
-	arguments, when *source
-	dependsOn       []dependency
+	repetition
+	// token is its function or type, or the type whose method it calls.
+	token spec.Name
+	// receiver is the resource whose method it calls.
+	receiver *spec.Resource
+	// id is that of the object to read, and self gives the instance of the receiver.
+	arguments, id, self *source
+	dependsOn           []dependency
 }
 
 func (k *unit) lookup(written *spec.Lookup, where site) *lookup {
@@ -21,35 +29,145 @@ func (k *unit) lookup(written *spec.Lookup, where site) *lookup {
 	if shape.SameToken(written.Function.Text, shape.CommandLookupToken) {
 		scripts = []string{"run"}
 	}
+	inInstance := where.within(written.ForEach)
 	l := &lookup{
-		Lookup: written, arguments: k.withScripts(written.Arguments, where, scripts),
-		when: k.compile(written.When, where), dependsOn: k.dependencies(written.DependsOn),
+		Lookup: written, arguments: k.withScripts(written.Arguments, inInstance, scripts),
+		repetition: k.repetition(written.When, written.ForEach, written.Key, where), dependsOn: k.dependencies(written.DependsOn),
+		id: k.compile(written.ID, inInstance), self: k.compile(written.Resource, inInstance),
 	}
-	l.target = k.target(written.Function, written.Provider, l.describe)
+	provider := written.Provider
+	l.token = cmp.Or(written.Function, written.Type)
+	if l.receiver = k.receiver(l); l.receiver != nil {
+		l.token, provider = l.receiver.Type, l.receiver.Provider
+	}
+	l.target = k.target(l.token, provider, l.describe)
 	return l
 }
 
 func (l *lookup) describe(schema *shape.Package, s *signature) {
-	if found, ok := schema.Function(l.Function.Text); ok {
-		s.token, s.inputs, s.outputs, s.checked = found.Token, found.Inputs, found.Outputs, true
-		for _, ref := range l.def.selections[member{addr.Lookup, l.Name.Text}] {
-			s.checkSelection(s.outputs, ref.Path[2:], ref.At, "output")
+	switch {
+	case schema == nil:
+	case l.Method.Text != "":
+		l.describeMethod(schema, s)
+	case l.Type.Text != "":
+		l.describeObject(schema, s)
+	default:
+		if found, ok := schema.Function(l.Function.Text); ok {
+			s.token, s.inputs, s.outputs, s.checked = found.Token, found.Inputs, found.Outputs, true
+		} else {
+			s.problems.Add(unknownToken(l.Function, "function", schema.FunctionTokens()))
 		}
-	} else if schema != nil {
-		s.problems.Add(unknownToken(l.Function, "function", schema.FunctionTokens()))
 	}
+	l.checkSelections(s)
 	var p printer
-	p.text(shape.ShortToken(l.Function.Text), l.Provider.Text)
+	p.text(shape.ShortToken(l.token.Text), l.Provider.Text)
 	p.source(l.arguments, secrecy{of: s.inputs, unsure: s.unseen})
 	p.sources(l.when)
 	p.dependencies(l.dependsOn)
+	// A lookup that has none of these keys keeps the digest that it had before they existed.
+	if l.Function.Text == "" || l.forEach != nil || len(l.SecretOutputs) > 0 {
+		p.text(l.Method.Text)
+		p.sources(l.id, l.self, l.key)
+		p.names(l.SecretOutputs)
+		l.printLists(&p)
+	}
 	s.own = p.done()
 	s.print = s.own
 }
 
+func (l *lookup) describeObject(schema *shape.Package, s *signature) {
+	found, ok := schema.Resource(l.Type.Text)
+	switch {
+	case !ok:
+		s.problems.Add(unknownToken(l.Type, "resource type", schema.ResourceTokens()))
+	case schema.Name == builtinPackage:
+		s.problems.Add(diag.Errorf(l.Type.At, codeBadValue, "%s is built in, and has no objects that others manage", l.Type.Text).
+			Helpf("read a file with file(), and anything else with `function: platc:command`"))
+	case found.Packaged:
+		s.problems.Add(diag.Errorf(l.Type.At, codePackagedOption, "%s is a package's component, so it has no id to be read by", l.Type.Text).
+			Helpf("it stands for several objects; read one of those"))
+	default:
+		s.token, s.outputs, s.checked = found.Token, found.Outputs, true
+	}
+}
+
+func (l *lookup) checkSelections(s *signature) {
+	isID := func(name string) bool { return name == "id" && l.id != nil }
+	for _, ref := range l.def.selections[member{addr.Lookup, l.Name.Text}] {
+		if selected := l.selected(ref); len(selected) > 0 && !isID(selected[0]) {
+			s.checkSelection(s.outputs, selected, ref.At, "output")
+		}
+	}
+	for _, name := range l.SecretOutputs {
+		if isID(name.Text) {
+			s.problems.Add(secretID(name.At))
+		} else {
+			s.checkSelection(s.outputs, []string{name.Text}, name.At, "output")
+		}
+	}
+}
+
+func secretID(at diag.Span) diag.Diagnostic {
+	return diag.Errorf(at, codeBadValue, "the id to read cannot be secret, since the engine keeps ids in plain text").
+		Helpf("use one of the provider's functions to find such an object")
+}
+
+// Calls gives what a lookup asks.
+func (e *Evaluation) Calls(lookup addr.Address) (Calls, error) {
+	return within(e, lookup, addr.Lookup, func(s *scope) Calls {
+		c := e.cell(s.node)
+		if s.report(c.problems...); s.failed() {
+			return Calls{}
+		}
+		l, m := s.node.lookup, c.members
+		calls := Calls{
+			Object: l.id != nil, SecretOutputs: texts(l.SecretOutputs),
+			Disabled: m.disabled, Undecided: m.deferred, Keyed: l.forEach != nil, Marks: m.marks.Union(m.pending),
+		}
+		if l.receiver != nil {
+			calls.Receiver = s.in.address(addr.Resource, l.receiver.Name.Text)
+		}
+		for _, it := range m.items {
+			if m.deferred || s.failed() {
+				break
+			}
+			calls.Calls = append(calls.Calls, s.call(it))
+		}
+		return calls
+	})
+}
+
+func (s *scope) call(it item) Call {
+	l := s.node.lookup
+	s.each = it.each
+	call := Call{Key: it.key, Arguments: s.arguments(), Sources: it.marks.Sources}
+	switch {
+	case l.id != nil:
+		call.Subject = s.objectID()
+	case l.self != nil:
+		call.Subject = s.self()
+	}
+	return call
+}
+
+func (s *scope) objectID() value.Value {
+	src := s.node.lookup.id
+	id := s.typed(src, textType)
+	s.refuseSpecial(id, origin{written: src.node}, value.Value.LooksUnknown)
+	switch {
+	case id.IsSecret():
+		s.report(secretID(src.node.At))
+	case id.Known() && id.Text() == "":
+		s.report(diag.Errorf(src.node.At, codeBadValue, "this gives no id").Helpf("give the lookup a `when` if there may be nothing to read"))
+	}
+	return id
+}
+
 // Arguments gives a lookup's when, which is a boolean or unknown, and unless that is false its arguments.
+// What reads each is unknown in both. Calls has it.
 func (e *Evaluation) Arguments(lookup addr.Address) (args, when value.Value, err error) {
 	args, err = within(e, lookup, addr.Lookup, func(s *scope) value.Value {
+		s.each = value.Unknown()
 		if when = s.condition(s.node.lookup.when); isFalse(when) || s.failed() {
 			return value.Null()
 		}
@@ -67,6 +185,32 @@ func (e *Evaluation) Arguments(lookup addr.Address) (args, when value.Value, err
 func (s *scope) arguments() value.Value {
 	l := s.node.lookup
 	return s.conform(s.node.signature.inputs, s.object(l.arguments, "arguments"), origin{written: l.arguments.written(), at: l.Name.At})
+}
+
+func (b *binder) checkLookup(s *scope) {
+	n, l := s.node, s.node.lookup
+	c := s.e.cell(n)
+	n.absent = len(c.members.items) == 0
+	b.sign(s, l.target, l.token)
+	s.dependOn(l.dependsOn)
+	if n.absent {
+		s.relayRepetition(l.repetition, l.arguments, l.id, l.self)
+		return
+	}
+	if l.forEach != nil {
+		s.blinded += c.blinded
+	}
+	for _, it := range c.members.items {
+		arguments := s.call(it).Arguments
+		if n.signature.token == shape.StackLookupToken {
+			if stack, ok := s.stackRead(arguments); ok {
+				b.stacksRead[n] = append(b.stacksRead[n], stack)
+			}
+		}
+		if s.failed() {
+			break // Further instances would most likely repeat the mistake.
+		}
+	}
 }
 
 // stackRead is the stack that a platc:stack lookup names. Stacks are put in order before any of them runs.

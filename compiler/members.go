@@ -5,13 +5,77 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/platc/platc/compiler/internal/expr"
 	"github.com/platc/platc/internal/model/diag"
 	"github.com/platc/platc/internal/model/value"
+	"github.com/platc/platc/spec"
 )
 
 const mostInstances = 100_000
 
-// members are the instances that when, forEach and key give a resource.
+// repetition holds the keys that decide which instances a resource or a lookup has.
+type repetition struct {
+	when *source
+	// filters means that when reads each, and so picks among the instances.
+	filters bool
+	forEach []*binding // sorted by name
+	key     *source
+}
+
+func (k *unit) repetition(when *spec.Node, lists []spec.Field, key *spec.Node, where site) repetition {
+	r := repetition{when: k.compile(when, where.within(lists)), forEach: k.bindings(lists, where), key: k.compile(key, where.within(lists))}
+	r.filters = r.when.reads("each")
+	slices.SortFunc(r.forEach, func(a, b *binding) int { return cmp.Compare(a.Text, b.Text) })
+	return r
+}
+
+// repetition is nil unless the node is a resource or a lookup.
+func (n *node) repetition() *repetition {
+	switch {
+	case n.resource != nil:
+		return &n.resource.repetition
+	case n.lookup != nil:
+		return &n.lookup.repetition
+	}
+	return nil
+}
+
+func (r *repetition) conditional() bool { return r != nil && (r.when != nil || r.forEach != nil) }
+
+// selected is what a reference selects of one instance.
+func (r *repetition) selected(ref expr.Ref) []string {
+	if r.forEach != nil {
+		return ref.Path[3:]
+	}
+	return ref.Path[2:]
+}
+
+// printLists comes last in a fingerprint. Where a secret is made from an item, the lists are as secret as a literal would be.
+func (r *repetition) printLists(p *printer) {
+	items := secrecy{digestOnly: true}
+	for _, sink := range p.sinks {
+		if sink.reads("each") {
+			items = secrecy{all: items.all || sink.sure, unsure: true, digestOnly: items.digestOnly && sink.onlyWords}
+		}
+	}
+	for _, list := range r.forEach {
+		p.text(list.Text)
+		p.forEachList(list.source, items)
+	}
+}
+
+// relayRepetition links what a node without instances would have read.
+func (s *scope) relayRepetition(r repetition, others ...*source) {
+	s.each = value.Unknown()
+	for _, list := range r.forEach {
+		s.link(list.source)
+	}
+	for _, src := range append(others, r.key) {
+		s.link(src)
+	}
+}
+
+// members are the instances that a repetition gives.
 type members struct {
 	disabled, deferred bool
 	// marks are those of when and the lists, and pending those of what is not known yet.
@@ -36,8 +100,8 @@ func (m *members) await(v value.Value) {
 	m.deferred, m.pending = true, m.pending.Union(v.AllMarks())
 }
 
-// outline is what can be told of the resource's value before it runs.
-func (m *members) outline(r *resource) value.Value {
+// outline is what can be told of the node's value before it runs.
+func (m *members) outline(r *repetition) value.Value {
 	switch {
 	case m.disabled:
 		return value.Null()
@@ -52,7 +116,7 @@ func (m *members) outline(r *resource) value.Value {
 }
 
 func (s *scope) members() *members {
-	r, m := s.node.resource, &members{}
+	r, m := s.node.repetition(), &members{}
 	s.each = value.Unknown()
 	when := s.firstCondition(r)
 	m.marks = when.Marks()
@@ -92,7 +156,7 @@ func (s *scope) members() *members {
 }
 
 // firstCondition evaluates when before there is an item. One that reads each may still be false for all of them.
-func (s *scope) firstCondition(r *resource) value.Value {
+func (s *scope) firstCondition(r *repetition) value.Value {
 	if !r.filters {
 		return s.condition(r.when)
 	}
@@ -107,6 +171,9 @@ func (s *scope) firstCondition(r *resource) value.Value {
 // count adds the resource's instances to the stack's, before any of them is made.
 func (s *scope) count(instances int) bool {
 	e := s.e
+	if l := s.node.lookup; l != nil && l.forEach == nil {
+		return true
+	}
 	others := e.total - e.instances[s.node]
 	if others+instances > mostInstances {
 		s.report(diag.Errorf(s.node.at, codeTooLarge, "`%s` takes the stack past 100,000 resource instances", s.node.name).
@@ -142,7 +209,7 @@ func (s *scope) entries(list *binding, m *members) []entry {
 }
 
 func (s *scope) combine(combination []entry, marks value.Marks, m *members) {
-	r := s.node.resource
+	r := s.node.repetition()
 	if r.forEach == nil {
 		m.items = append(m.items, item{marks: marks})
 		return
@@ -172,7 +239,7 @@ func (s *scope) combine(combination []entry, marks value.Marks, m *members) {
 
 // key is a string or unknown.
 func (s *scope) key(combination []entry) value.Value {
-	r := s.node.resource
+	r := s.node.repetition()
 	if r.key != nil {
 		return s.keyPart(s.eval(r.key), r.key.node.At, "make it from text that tells the items apart, as in ${each.%s.name}", r.forEach[0].Text)
 	}
@@ -208,10 +275,10 @@ func (s *scope) keyPart(v value.Value, at diag.Span, help, list string) value.Va
 }
 
 func (s *scope) refuseDuplicates(m *members) {
-	r := s.node.resource
+	r := s.node.repetition()
 	for i := 1; i < len(m.items) && !m.deferred; i++ {
 		if key := m.items[i].key; key == m.items[i-1].key {
-			s.report(diag.Errorf(cmp.Or(r.key, r.forEach[0].source).node.At, codeBadKey, "two instances of `%s` have the key %q", r.Name.Text, key).
+			s.report(diag.Errorf(cmp.Or(r.key, r.forEach[0].source).node.At, codeBadKey, "two instances of `%s` have the key %q", s.node.name, key).
 				Helpf("remove the repeated item, or write a `key` that tells them apart"))
 			return
 		}

@@ -9,13 +9,14 @@ import (
 	"github.com/platc/platc/compiler/internal/expr"
 	"github.com/platc/platc/internal/model/addr"
 	"github.com/platc/platc/internal/model/diag"
+	"github.com/platc/platc/spec"
 )
 
 // site says what the expressions in one sort of place can see.
 type site struct {
 	what  string
 	roots []string
-	// each are the names of the resource's forEach.
+	// each are the names of the forEach.
 	each      []string
 	untrusted bool
 	// waiting is the resource that a wait belongs to.
@@ -23,6 +24,14 @@ type site struct {
 }
 
 func newSite(what, roots string) site { return site{what: what, roots: strings.Fields(roots)} }
+
+// within is the site of one instance of a forEach.
+func (s site) within(lists []spec.Field) site {
+	for _, list := range lists {
+		s.each = append(slices.Clip(s.each), list.Text)
+	}
+	return s
+}
 
 func (s site) distrusted() site {
 	s.untrusted = true

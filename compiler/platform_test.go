@@ -76,8 +76,10 @@ func (s *schemas) Load(r shape.Request) (*shape.Package, error) {
 		return &shape.Package{
 			Config: object(map[string]*shape.Type{"region": text, "key": secret}),
 			Resources: map[string]*shape.Resource{
-				"cloud:sql/db:Db":     {Token: "cloud:sql/db:Db", Inputs: db, Outputs: db},
-				"cloud:index:Cluster": {Token: "cloud:index:Cluster", Packaged: true},
+				"cloud:sql/db:Db": {Token: "cloud:sql/db:Db", Inputs: db, Outputs: db},
+				"cloud:index:Cluster": {Token: "cloud:index:Cluster", Packaged: true, Methods: map[string]*shape.Function{
+					"getLogin": {Token: "cloud:index:Cluster/getLogin", Inputs: object(map[string]*shape.Type{"role": text}), Outputs: db},
+				}},
 				"cloud:index:Network": {Token: "cloud:index:Network", Packaged: true, Outputs: object(map[string]*shape.Type{"token": text})},
 			},
 			Functions: map[string]*shape.Function{

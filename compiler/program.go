@@ -25,6 +25,8 @@ type Program struct {
 	Providers       map[addr.Address]*Provider // only those that the stack uses
 	// Reads are the stacks that its platc:stack lookups name, sorted.
 	Reads []addr.Stack
+	// ReadAt has, for each of them, the place of a lookup that names it.
+	ReadAt map[addr.Stack]diag.Span
 
 	catalog *Catalog
 	// platform holds what platform.yaml declares, as if it were a component without a name.
@@ -98,7 +100,7 @@ type During struct {
 	Set                    []Assignment
 }
 
-// Lookup is a call of a provider's function, or of platc:command or platc:stack.
+// Lookup calls a function or a method, or reads an object.
 type Lookup struct {
 	Address  addr.Address
 	At       diag.Span
@@ -107,6 +109,32 @@ type Lookup struct {
 	// Absent and Outputs are as for a Resource.
 	Absent  bool
 	Outputs *shape.Type
+}
+
+// Calls are what a lookup asks in one run.
+type Calls struct {
+	// Object means that the lookup's Token is a resource type, of which each call reads an object.
+	Object bool
+	// Receiver is the resource of which the Token is a method, if it is one.
+	Receiver      addr.Address
+	SecretOutputs []string
+	// Disabled means that when is false, and Keyed that the lookup has forEach.
+	Disabled, Keyed bool
+	// Undecided means that when, forEach or key is not known yet. There are no Calls then.
+	Undecided bool
+	Calls     []Call // sorted by key
+	// Marks are those of when and forEach.
+	Marks value.Marks
+}
+
+// Call is one instance of a lookup.
+type Call struct {
+	Key       string
+	Arguments value.Value
+	// Subject is the id of the object to read, or the resource whose method is called, or null.
+	Subject value.Value
+	// Sources are what its when, forEach item and key came from.
+	Sources []addr.Address
 }
 
 // Provider is a configured provider. A package that is used but not declared gets one without config.

@@ -21,12 +21,8 @@ type resource struct {
 	early *source
 	late  []setting
 
-	when *source
-	// filters means that when reads each, and so picks among the instances.
-	filters bool
-	forEach []*binding // sorted by name
-
-	key, adopt, serial, deleteEarly *source
+	repetition
+	adopt, serial, deleteEarly *source
 
 	dependsOn []dependency
 	wait      *wait
@@ -44,10 +40,7 @@ var commandScripts = []string{"create", "read", "update", "delete"}
 
 func (k *unit) resource(written *spec.Resource) *resource {
 	r := &resource{Resource: written}
-	inInstance := inComponent
-	for _, list := range written.ForEach {
-		inInstance.each = append(inInstance.each, list.Text)
-	}
+	inInstance := inComponent.within(written.ForEach)
 	var scripts []string
 	if shape.SameToken(written.Type.Text, shape.CommandToken) {
 		scripts = commandScripts
@@ -56,11 +49,8 @@ func (k *unit) resource(written *spec.Resource) *resource {
 	r.target = k.target(written.Type, written.Provider, r.describe)
 	r.properties = k.withScripts(written.Properties, inInstance, scripts)
 	k.splitLate(r)
-	r.when = k.compile(written.When, inInstance)
-	r.filters = r.when.reads("each")
-	r.forEach = k.bindings(written.ForEach, inComponent)
-	slices.SortFunc(r.forEach, func(a, b *binding) int { return cmp.Compare(a.Text, b.Text) })
-	r.key, r.adopt = k.compile(written.Key, inInstance), k.compile(written.Adopt, inInstance)
+	r.repetition = k.repetition(written.When, written.ForEach, written.Key, inComponent)
+	r.adopt = k.compile(written.Adopt, inInstance)
 	r.serial, r.deleteEarly = k.compile(written.Serial, inComponent), k.compile(written.DeleteEarly, inComponent)
 	r.dependsOn = k.dependencies(written.DependsOn)
 	for _, rule := range written.During {
@@ -78,8 +68,6 @@ func (k *unit) resource(written *spec.Resource) *resource {
 	r.wait = k.wait(written.Wait, inInstance)
 	return r
 }
-
-func (r *resource) conditional() bool { return r.when != nil || r.forEach != nil }
 
 // splitLate takes the late properties out of the rest, so that they make no edge into the resource.
 func (k *unit) splitLate(r *resource) {
@@ -133,11 +121,7 @@ func (r *resource) describe(schema *shape.Package, s *signature) {
 
 func (r *resource) checkPaths(s *signature) {
 	for _, ref := range r.def.selections[member{addr.Resource, r.Name.Text}] {
-		selected := ref.Path[2:]
-		if r.forEach != nil {
-			selected = selected[1:]
-		}
-		if len(selected) > 0 && selected[0] != "urn" && (selected[0] != "id" || s.packaged) {
+		if selected := r.selected(ref); len(selected) > 0 && selected[0] != "urn" && (selected[0] != "id" || s.packaged) {
 			s.checkSelection(s.outputs, selected, ref.At, "output")
 		}
 	}
@@ -197,16 +181,6 @@ func (r *resource) fingerprint(rule secrecy) *fingerprint {
 		p.names(d.Create, d.Update, d.Delete)
 		p.settings(d.set, rule)
 	}
-	// Where a secret is made from an item, the lists are as secret as a literal would be.
-	items := secrecy{digestOnly: true}
-	for _, sink := range p.sinks {
-		if sink.reads("each") {
-			items = secrecy{all: items.all || sink.sure, unsure: true, digestOnly: items.digestOnly && sink.onlyWords}
-		}
-	}
-	for _, list := range r.forEach {
-		p.text(list.Text)
-		p.forEachList(list.source, items)
-	}
+	r.printLists(&p)
 	return p.done()
 }

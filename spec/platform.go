@@ -108,21 +108,6 @@ func (r *reader) provider(f Field) *Provider {
 	}
 }
 
-func (r *reader) lookup(f Field) *Lookup {
-	o := r.object(f, "a lookup")
-	o.hint = "what the function takes goes under `arguments`; "
-	o.require("function: platc:command", "function")
-	defer o.close()
-	return &Lookup{
-		Name:      f.Name,
-		Function:  r.literal(o.take("function")),
-		Arguments: r.data(o.take("arguments")),
-		When:      r.condition(o.take("when")),
-		Provider:  r.literal(o.take("provider")),
-		DependsOn: r.literals(o.take("dependsOn")),
-	}
-}
-
 // sound reads the items of a list and leaves out those with mistakes, since their types have no Broken field to say so.
 func sound[T any](r *reader, f Field, read func(Field) T) []T {
 	var out []T

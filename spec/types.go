@@ -156,7 +156,7 @@ type Param struct {
 	Secret bool
 }
 
-// Lookup calls a provider's function.
+// Lookup calls a function, reads the object of a Type that has an ID, or calls a Method of a Resource.
 type Lookup struct {
 	Name      Name
 	Function  Name
@@ -164,6 +164,12 @@ type Lookup struct {
 	When      *Node
 	Provider  Name
 	DependsOn []Name
+
+	Type, Method  Name
+	ID, Resource  *Node
+	ForEach       []Field
+	Key           *Node
+	SecretOutputs []Name
 }
 
 // Output is a value that other components may read.

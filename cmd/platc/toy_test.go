@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi/provider"
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 	"google.golang.org/grpc"
@@ -24,18 +25,22 @@ import (
 //	Bucket, BucketV2   one type under two names. A `name` that is not given is made up.
 //	Versioning         is a part of the bucket `name`, has its id, and goes with it
 //	Cluster            gives its `roles` back as an output, as the EKS package does, and makes one bucket
+//	Gateway            is a component with a method. See toy_methods_test.go.
 type toy struct {
 	pulumirpc.UnimplementedResourceProviderServer
+	host *provider.HostClient
 }
 
-const toySchema = `{"name": "toy", "version": "1.0.0", "resources": {
-	"toy:index:Bucket": {%[1]s},
+const toySchema = `{"name": "toy", "version": "1.0.0", "functions": {` + toyMethods + `}, "resources": {
+	"toy:index:Gateway": {` + gatewaySchema + `},
+	"toy:index:Bucket": {%[1]s, "methods": {"getContent": "toy:index:Bucket/getContent"}},
 	"toy:index:BucketV2": {%[1]s, "aliases": [{"type": "toy:index:Bucket"}]},
 	"toy:index:Versioning": {%[1]s},
 	"toy:index:Cluster": {"isComponent": true, "inputProperties": {"roles": {}}, "properties": {"roles": {}}}}}`
 
 func serveToy() {
-	if err := provider.Main("toy", func(*provider.HostClient) (pulumirpc.ResourceProviderServer, error) { return toy{}, nil }); err != nil {
+	pulumi.RegisterResourceModule("toy", "index", toyModule{})
+	if err := provider.Main("toy", func(host *provider.HostClient) (pulumirpc.ResourceProviderServer, error) { return toy{host: host}, nil }); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
@@ -95,7 +100,10 @@ func (toy) Delete(_ context.Context, r *pulumirpc.DeleteRequest) (*emptypb.Empty
 	return &emptypb.Empty{}, os.Remove(filepath.Join("objects", r.GetId()))
 }
 
-func (toy) Construct(ctx context.Context, r *pulumirpc.ConstructRequest) (*pulumirpc.ConstructResponse, error) {
+func (t toy) Construct(ctx context.Context, r *pulumirpc.ConstructRequest) (*pulumirpc.ConstructResponse, error) {
+	if r.GetType() == "toy:index:Gateway" {
+		return provider.Construct(ctx, r, t.host.EngineConn(), newGateway)
+	}
 	conn, err := grpc.NewClient("passthrough:///"+r.GetMonitorEndpoint(), grpc.WithTransportCredentials(insecure.NewCredentials()))
 	if err != nil {
 		return nil, err

@@ -74,11 +74,8 @@ func (q inquiry) origin(a addr.Address) (rows [][]string) {
 	case addr.Resource:
 		rows = append(append(rows, declared(q.resource(a).At)), q.conditions(a)...)
 	case addr.Lookup:
-		rows = append(rows, declared(q.Lookups[a].At))
-		if l := named(d.Lookups, a.Name, func(l *spec.Lookup) spec.Name { return l.Name }); l.When != nil {
-			_, holds, _ := q.evaluation.Arguments(a)
-			rows = append(rows, condition(l.When, q.absent(a), !holds.Known()))
-		}
+		written := named(d.Lookups, a.Name, func(l *spec.Lookup) spec.Name { return l.Name })
+		rows = append(append(rows, declared(q.Lookups[a].At)), q.calls(a, written)...)
 	case addr.Provider:
 		rows = append(rows, declared(q.Providers[a].At))
 	case addr.Param, addr.Local, addr.Output:
@@ -141,6 +138,30 @@ func (q inquiry) conditions(a addr.Address) (rows [][]string) {
 		rows = append(rows, fact(written.ForEach[0].At, "its `forEach` gives %s", cmp.Or(words.Few(keys, namedInACell), "no instance")))
 	}
 	return rows
+}
+
+// calls is to a lookup what conditions is to a resource.
+func (q inquiry) calls(a addr.Address, written *spec.Lookup) (rows [][]string) {
+	x, err := q.evaluation.Calls(a)
+	undecided := x.Undecided || err != nil
+	switch {
+	case written.When == nil:
+	case written.ForEach == nil || x.Disabled:
+		rows = append(rows, condition(written.When, x.Disabled, undecided))
+	default:
+		rows = append(rows, fact(written.When.At, "its `when` picks the instances"))
+	}
+	if written.ForEach == nil || x.Disabled {
+		return rows
+	}
+	if undecided {
+		return append(rows, fact(written.ForEach[0].At, "its instances are not known before the stack runs"))
+	}
+	var keys []string
+	for _, call := range x.Calls {
+		keys = append(keys, "["+call.Key+"]")
+	}
+	return append(rows, fact(written.ForEach[0].At, "its `forEach` gives %s", cmp.Or(words.Few(keys, namedInACell), "no instance")))
 }
 
 func (q inquiry) influences(a addr.Address) (rows [][]string) {

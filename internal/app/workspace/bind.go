@@ -13,7 +13,6 @@ import (
 	"github.com/platc/platc/graph"
 	"github.com/platc/platc/internal/model/addr"
 	"github.com/platc/platc/internal/model/diag"
-	"github.com/platc/platc/internal/model/shape"
 )
 
 // Bind makes the Program of one stack. It is nil if the stack has a mistake, and the list then has all that concern it.
@@ -134,21 +133,9 @@ func (w *Workspace) bindEach(ctx context.Context, stacks []addr.Stack, visit fun
 
 // reads gives an edge from each stack that the program reads, with the place of the lookup.
 func reads(p *compiler.Program) []graph.Edge[addr.Stack] {
-	if len(p.Reads) == 0 {
-		return nil
-	}
-	places := map[string]diag.Span{}
-	evaluation := p.Evaluate()
-	for _, address := range slices.SortedFunc(maps.Keys(p.Lookups), addr.Compare) {
-		if lookup := p.Lookups[address]; !lookup.Absent && shape.SameToken(lookup.Token, shape.StackLookupToken) {
-			if arguments, _, err := evaluation.Arguments(address); err == nil {
-				places[arguments.Get("stack").Text()] = lookup.At
-			}
-		}
-	}
 	edges := make([]graph.Edge[addr.Stack], len(p.Reads))
 	for i, upstream := range p.Reads {
-		edges[i] = graph.Edge[addr.Stack]{From: upstream, To: p.Stack, Reason: graph.Reference, At: places[upstream.String()]}
+		edges[i] = graph.Edge[addr.Stack]{From: upstream, To: p.Stack, Reason: graph.Reference, At: p.ReadAt[upstream]}
 	}
 	return edges
 }

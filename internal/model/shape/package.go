@@ -42,6 +42,8 @@ type Resource struct {
 	Outputs  *Type `json:"outputs,omitempty"`
 	// Aliases are the other tokens of the same kind of object, whichever of the two names the other in the schema.
 	Aliases []string `json:"aliases,omitempty"`
+	// Methods are by name. Their inputs leave out the resource itself.
+	Methods map[string]*Function `json:"methods,omitempty"`
 }
 
 // Function is a provider's function.
@@ -96,16 +98,21 @@ func (p *Package) Link() {
 		if resource != nil {
 			p.link(resource.Inputs)
 			p.link(resource.Outputs)
+			p.linkFunctions(resource.Methods)
 		}
 	}
-	for _, function := range p.Functions {
+	p.linkFunctions(p.Functions)
+	for _, named := range p.Types {
+		p.link(named)
+	}
+}
+
+func (p *Package) linkFunctions(functions map[string]*Function) {
+	for _, function := range functions {
 		if function != nil {
 			p.link(function.Inputs)
 			p.link(function.Outputs)
 		}
-	}
-	for _, named := range p.Types {
-		p.link(named)
 	}
 }
 

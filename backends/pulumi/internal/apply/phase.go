@@ -220,7 +220,7 @@ func (p *phase) Registered(ctx context.Context, goal *program.Goal, outputs valu
 }
 
 // Lookup uses the result that was reviewed. One that had to wait runs once, in the first phase that reaches it.
-func (p *phase) Lookup(_ context.Context, node addr.Address, _ value.Value, call func() (value.Value, error)) (value.Value, error) {
+func (p *phase) Lookup(_ context.Context, node addr.Address, _ bool, call func() (value.Value, error)) (value.Value, error) {
 	p.mutex.Lock()
 	result, ok := p.x.results[node]
 	p.mutex.Unlock()

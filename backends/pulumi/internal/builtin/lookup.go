@@ -13,7 +13,7 @@ import (
 
 // Lookup runs platc:command for the platform in the folder root, and gives stdout and stderr.
 // While an argument is unknown it runs nothing, and they are unknown too.
-func Lookup(ctx context.Context, root string, args value.Value) (value.Value, error) {
+func Lookup(ctx context.Context, root string, args value.Value, secretOutputs ...string) (value.Value, error) {
 	if args.IsNull() {
 		args = value.Map(nil)
 	}
@@ -26,7 +26,7 @@ func Lookup(ctx context.Context, root string, args value.Value) (value.Value, er
 		return value.Null(), errors.Join(errs...)
 	}
 	op := operation{provider: &provider{root: root, interrupted: ctx}, preview: !args.Known()}
-	return op.run(ctx, "run", args, value.Null())
+	return op.run(ctx, "run", Withholding(args, secretOutputs), value.Null())
 }
 
 func (p *provider) Invoke(ctx context.Context, req plugin.InvokeRequest) (plugin.InvokeResponse, error) {

@@ -90,6 +90,15 @@ func (p intermediary) Read(ctx context.Context, r plugin.ReadRequest) (plugin.Re
 	return response, err
 }
 
+// Call hands a method's error to its caller. The engine would end the whole run, and not say whose call has failed.
+func (p intermediary) Call(ctx context.Context, r plugin.CallRequest) (plugin.CallResponse, error) {
+	response, err := p.Provider.Call(ctx, r)
+	if err != nil {
+		return plugin.CallResponse{Failures: []plugin.CheckFailure{{Reason: err.Error()}}}, nil //nolint:nilerr // The response has it.
+	}
+	return response, nil
+}
+
 // Diff turns into an update the replacement of a retained Kubernetes object that keeps its name, which is when its
 // provider asks to delete first. With no delete, the create would apply to the old object as a stranger, and conflict.
 func (p intermediary) Diff(ctx context.Context, r plugin.DiffRequest) (plugin.DiffResponse, error) {

@@ -94,10 +94,11 @@ func With(names Names, record rules.Record, snapshot *deploy.Snapshot) *Ledger {
 		if state.Type == NoteType {
 			note, _ := rules.DecodeNote(property.FromMap(state.Inputs)) // Read has checked a stored one.
 			notes = append(notes, note)
-		} else if state.Type != RecordType {
+		} else if state.Type != RecordType && !isSighting(state) {
 			l.Entries = append(l.Entries, &Entry{State: state.Copy()})
 		}
 	}
+	l.Pending = slices.DeleteFunc(l.Pending, func(op pkgresource.Operation) bool { return isSighting(op.Resource) })
 	l.dismantle()
 	l.index()
 	l.foldNotes(notes)
@@ -168,7 +169,7 @@ func (l *Ledger) Locate(state *pkgresource.State, parent Place) Place {
 	typ, name := string(state.Type), state.URN.Name()
 	place := Place{Role: Object}
 	switch {
-	case state.URN == l.Root() || typ == RecordType || typ == NoteType || typ == JoinType:
+	case state.URN == l.Root() || typ == RecordType || typ == NoteType || typ == JoinType || isSighting(state):
 		return Place{Role: Frame}
 	case strings.HasPrefix(typ, componentPrefix):
 		return Place{Role: Frame, Owner: addr.Address{Component: name, Kind: addr.Whole}, Address: name}

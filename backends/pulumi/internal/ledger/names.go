@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strings"
 
+	pkgresource "github.com/pulumi/pulumi/pkg/v3/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/tokens"
 
@@ -54,6 +55,19 @@ func LogicalName(a addr.Address) string {
 func slug(text string, limit int) string {
 	text = strings.Trim(unsafeRun.ReplaceAllString(strings.ToLower(text), "-"), "-")
 	return strings.TrimRight(text[:min(len(text), limit)], "-")
+}
+
+// sightingPrefix has a space, which no logical name has.
+const sightingPrefix = "read by "
+
+// SightingName names the entry that the engine makes of an object which a lookup reads. It is no part of the stack.
+func SightingName(lookup addr.Address) string {
+	sum := sha256.Sum256([]byte(lookup.Key))
+	return sightingPrefix + lookup.Node().String() + " " + hex.EncodeToString(sum[:8])
+}
+
+func isSighting(state *pkgresource.State) bool {
+	return state.External && strings.HasPrefix(state.URN.Name(), sightingPrefix)
 }
 
 // ComponentType is the type of the entry that parents an ordered component's resources.

@@ -34,7 +34,7 @@ const (
 
 	// cacheFormat goes up with any change to that layout, to convert, or to
 	// how shape is encoded.
-	cacheFormat = 2
+	cacheFormat = 3
 )
 
 // contents is what goes into a cache file.
@@ -147,7 +147,7 @@ func (c *contents) encode() ([]byte, error) {
 	}}
 	for token, r := range pkg.Resources {
 		members[resourceMember+token] = &shape.Package{
-			Resources: map[string]*shape.Resource{token: r}, Types: reachable(pkg.Types, r.Inputs, r.Outputs)}
+			Resources: map[string]*shape.Resource{token: r}, Types: reachable(pkg.Types, append(signatures(r.Methods), r.Inputs, r.Outputs)...)}
 	}
 	for token, f := range pkg.Functions {
 		members[functionMember+token] = &shape.Package{
@@ -170,6 +170,13 @@ func (c *contents) encode() ([]byte, error) {
 	}
 	err := writer.Close()
 	return data.Bytes(), err
+}
+
+func signatures(methods map[string]*shape.Function) (types []*shape.Type) {
+	for _, method := range methods {
+		types = append(types, method.Inputs, method.Outputs)
+	}
+	return types
 }
 
 // reachable gives the named types that roots lead to.

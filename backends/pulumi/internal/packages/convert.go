@@ -3,6 +3,7 @@ package packages
 import (
 	"encoding/json"
 	"errors"
+	"maps"
 	"net/url"
 	"regexp"
 	"slices"
@@ -28,6 +29,7 @@ type resourceSpec struct {
 	RequiredInputs              []string
 	IsComponent                 bool
 	Aliases                     []struct{ Type string }
+	Methods                     map[string]string
 	// An overlay lives in the language SDKs. The plugin does not know it.
 	IsOverlay bool
 }
@@ -69,7 +71,7 @@ func convert(schema []byte) (*shape.Package, error) {
 	}
 	for token, r := range spec.Resources {
 		if !r.IsOverlay {
-			pkg.Resources[token] = &shape.Resource{Token: token, Packaged: r.IsComponent,
+			pkg.Resources[token] = &shape.Resource{Token: token, Packaged: r.IsComponent, Methods: spec.methods(r),
 				Inputs: object(r.InputProperties, r.RequiredInputs), Outputs: object(r.Properties, nil)}
 		}
 	}
@@ -82,6 +84,19 @@ func convert(schema []byte) (*shape.Package, error) {
 	}
 	pkg.ResourceNames, pkg.FunctionNames = pkg.ResourceTokens(), pkg.FunctionTokens()
 	return pkg, nil
+}
+
+// methods describes those of a resource. Each is a function that takes the resource as __self__.
+func (p *packageSpec) methods(owner resourceSpec) map[string]*shape.Function {
+	methods := map[string]*shape.Function{}
+	for name, token := range owner.Methods {
+		if f, ok := p.Functions[token]; ok && !f.IsOverlay {
+			inputs := maps.Clone(f.Inputs.Properties)
+			delete(inputs, "__self__")
+			methods[name] = &shape.Function{Token: token, Inputs: object(inputs, f.Inputs.Required), Outputs: object(f.Outputs.Properties, nil)}
+		}
+	}
+	return methods
 }
 
 // linkAliases makes each alias hold both ways, so that a spec may go from either type to the other.

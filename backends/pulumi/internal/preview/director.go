@@ -87,11 +87,11 @@ func (d *dryRun) Registered(ctx context.Context, goal *program.Goal, outputs val
 	return outputs
 }
 
-func (d *dryRun) Lookup(ctx context.Context, node addr.Address, arguments value.Value, call func() (value.Value, error)) (value.Value, error) {
+func (d *dryRun) Lookup(ctx context.Context, node addr.Address, known bool, call func() (value.Value, error)) (value.Value, error) {
 	if err := d.catchUp(ctx); err != nil {
 		return value.Null(), err
 	}
-	if !arguments.Known() || d.mustWait(node) {
+	if !known || d.mustWait(node) {
 		d.seen.Lock()
 		defer d.seen.Unlock()
 		d.waiting = append(d.waiting, node)
@@ -101,7 +101,7 @@ func (d *dryRun) Lookup(ctx context.Context, node addr.Address, arguments value.
 	if err == nil && result.Known() {
 		d.seen.Lock()
 		defer d.seen.Unlock()
-		d.lookups[node] = result.Marked(value.Marks{Secret: arguments.AllMarks().Secret})
+		d.lookups[node] = result
 	}
 	return result, err
 }

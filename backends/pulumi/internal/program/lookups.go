@@ -1,10 +1,13 @@
 package program
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
 	"slices"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/platc/platc/backends"
 	"github.com/platc/platc/backends/pulumi/internal/builtin"
@@ -14,37 +17,121 @@ import (
 	"github.com/platc/platc/internal/model/value"
 )
 
+// question is a lookup with what it asks in this run.
+type question struct {
+	*compiler.Lookup
+	compiler.Calls
+}
+
+func (q question) address(call compiler.Call) addr.Address {
+	if q.Keyed {
+		return q.Address.Instance(call.Key)
+	}
+	return q.Address
+}
+
+// withSecrets marks the parts of a result that the schema or secretOutputs calls secret.
+func (q question) withSecrets(result value.Value) value.Value {
+	return q.Outputs.Classify(result).Rebuilt(func(at value.Segment, part value.Value) value.Value {
+		return part.Marked(value.Marks{Secret: slices.Contains(q.SecretOutputs, at.Key)})
+	})
+}
+
+// visitLookup asks the director once for all of a lookup's instances, so they wait, run and are reviewed together.
 func (w *Walk) visitLookup(ctx context.Context, a addr.Address) error {
-	arguments, when, err := w.Values.Arguments(a)
+	x, err := w.Values.Calls(a)
 	if err != nil {
 		return err
 	}
-	lookup := w.Program.Lookups[a]
-	marks := when.Marks().Union(value.Marks{Sources: []addr.Address{a}})
-	var result value.Value
+	lookup, marks := w.Program.Lookups[a], x.Marks.Union(value.Marks{Sources: []addr.Address{a}})
 	switch {
-	case !when.Known():
-		result = value.Unknown()
-	case when.AsBool():
-		marks = marks.Union(arguments.AllMarks())
-		result, err = w.Director.Lookup(ctx, a, arguments, func() (value.Value, error) { return w.call(ctx, lookup, arguments) })
-		if err != nil && ctx.Err() == nil {
-			return &backends.Failure{Address: a.String(), At: lookup.At, Message: err.Error()}
+	case x.Disabled:
+		w.Values.Set(a, value.Null().Marked(marks))
+		return nil
+	case x.Undecided && !x.Keyed:
+		w.Values.Set(a, value.Unknown().Marked(marks))
+		return nil
+	}
+	known := !x.Undecided && !slices.ContainsFunc(x.Calls, func(c compiler.Call) bool { return !asked(c).Known() })
+	result := value.Map(nil)
+	if len(x.Calls) > 0 || x.Undecided {
+		result, err = w.Director.Lookup(ctx, a, known, func() (value.Value, error) { return w.callAll(ctx, question{lookup, x}) })
+	}
+	if _, placed := errors.AsType[*backends.Failure](err); err != nil && !placed && ctx.Err() == nil {
+		return &backends.Failure{Address: a.String(), At: lookup.At, Message: err.Error()}
+	}
+	// The keys are known even while the results are not, so that a forEach over them is not deferred.
+	byKey := map[string]value.Value{}
+	for _, call := range x.Calls {
+		own := asked(call).AllMarks().Union(value.Marks{Sources: call.Sources})
+		if x.Keyed {
+			byKey[call.Key] = result.Get(call.Key).Marked(own)
+		} else {
+			result = result.Marked(own)
 		}
+	}
+	if x.Keyed && !x.Undecided {
+		result = value.Map(byKey)
 	}
 	w.Values.Set(a, result.Marked(marks))
 	return err
 }
 
-func (w *Walk) call(ctx context.Context, lookup *compiler.Lookup, arguments value.Value) (value.Value, error) {
-	switch lookup.Token {
-	case shape.CommandLookupToken:
-		return builtin.Lookup(ctx, w.Root, arguments)
-	case shape.StackLookupToken:
-		return w.readStack(ctx, arguments.Get("stack").Text())
+// asked is all that a call sends. Of a resource, that is only which one it is.
+func asked(call compiler.Call) value.Value {
+	if call.Subject.Kind() == value.KindResource {
+		call.Subject = call.Subject.Get("id")
 	}
-	result, err := w.Invoke(ctx, lookup.Provider, lookup.Token, arguments)
-	return lookup.Outputs.Classify(result), err
+	return value.List(call.Arguments, call.Subject)
+}
+
+// parallelCalls is how many instances of a lookup run at once, unless --parallel says.
+const parallelCalls = 16
+
+// callAll gives the result of a lookup's one call, or those of its instances by key.
+// After a failure it starts no more calls, and lets the others end, so that it is always the first key that is reported.
+func (w *Walk) callAll(ctx context.Context, q question) (value.Value, error) {
+	if q.Undecided {
+		return value.Unknown(), nil
+	}
+	calls := q.Calls.Calls
+	results, errs := make([]value.Value, len(calls)), make([]error, len(calls))
+	group, unfailed := errgroup.WithContext(ctx)
+	group.SetLimit(cmp.Or(w.Parallel, parallelCalls))
+	for i := 0; i < len(calls) && unfailed.Err() == nil; i++ {
+		group.Go(func() error {
+			results[i], errs[i] = w.call(ctx, q, calls[i])
+			return errs[i]
+		})
+	}
+	if err := group.Wait(); ctx.Err() != nil {
+		return value.Null(), cmp.Or(err, ctx.Err())
+	}
+	byKey := make(map[string]value.Value, len(calls))
+	for i, call := range calls {
+		if errs[i] != nil {
+			return value.Null(), &backends.Failure{Address: q.address(call).String(), At: q.At, Message: errs[i].Error()}
+		}
+		byKey[call.Key] = q.withSecrets(results[i]).Marked(value.Marks{Secret: asked(call).AllMarks().Secret})
+	}
+	if !q.Keyed {
+		return byKey[""], nil
+	}
+	return value.Map(byKey), nil
+}
+
+func (w *Walk) call(ctx context.Context, q question, call compiler.Call) (value.Value, error) {
+	switch {
+	case q.Object:
+		return w.readObject(q, call)
+	case q.Receiver != addr.Address{}:
+		return w.callMethod(q, call)
+	case q.Token == shape.CommandLookupToken:
+		return builtin.Lookup(ctx, w.Root, call.Arguments, q.SecretOutputs...)
+	case q.Token == shape.StackLookupToken:
+		return w.readStack(ctx, call.Arguments.Get("stack").Text())
+	}
+	return w.Invoke(ctx, q.Provider, q.Token, call.Arguments)
 }
 
 // readStack marks each component's outputs with a source of their own, of kind Output and named after the

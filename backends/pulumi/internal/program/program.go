@@ -31,8 +31,8 @@ type Director interface {
 	Admit(ctx context.Context, goal *Goal) (bool, error)
 	// Registered gives the value that dependents see.
 	Registered(ctx context.Context, goal *Goal, v value.Value) value.Value
-	// Lookup gives a lookup's result, by making the call or otherwise.
-	Lookup(ctx context.Context, node addr.Address, arguments value.Value, call func() (value.Value, error)) (value.Value, error)
+	// Lookup gives a lookup's result, by making the call or otherwise. known says whether all that it would send is.
+	Lookup(ctx context.Context, node addr.Address, known bool, call func() (value.Value, error)) (value.Value, error)
 	// Late learns an instance's late values, and gives the value that dependents outside its cycle see.
 	Late(goal *Goal, late []compiler.Assignment, v value.Value) value.Value
 	// Barrier passes a barrier, or the start or end of a component. It has the waits by owner.

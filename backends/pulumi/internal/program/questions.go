@@ -50,12 +50,17 @@ func (w *Walk) Invoke(ctx context.Context, provider addr.Address, token string, 
 	if err != nil {
 		return value.Null(), errors.New(status.Convert(err).Message())
 	}
-	var failures []error
-	for _, failure := range response.GetFailures() {
-		failures = append(failures, errors.New(strings.TrimPrefix(failure.GetProperty()+": "+failure.GetReason(), ": ")))
-	}
-	if len(failures) > 0 || response.GetUnknown() {
-		return value.Unknown(), errors.Join(failures...)
+	if err := refusal(response.GetFailures()); err != nil || response.GetUnknown() {
+		return value.Unknown(), err
 	}
 	return decode(response.GetReturn())
+}
+
+// refusal is the error of a provider that finds fault with the arguments of a call, or nil.
+func refusal(failures []*pulumirpc.CheckFailure) error {
+	var errs []error
+	for _, failure := range failures {
+		errs = append(errs, errors.New(strings.TrimPrefix(failure.GetProperty()+": "+failure.GetReason(), ": ")))
+	}
+	return errors.Join(errs...)
 }

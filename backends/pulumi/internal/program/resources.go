@@ -16,6 +16,7 @@ import (
 	"github.com/platc/platc/backends/pulumi/internal/ledger"
 	"github.com/platc/platc/backends/pulumi/internal/property"
 	"github.com/platc/platc/internal/model/addr"
+	"github.com/platc/platc/internal/model/shape"
 	"github.com/platc/platc/internal/model/value"
 )
 
@@ -150,7 +151,8 @@ func (w *Walk) register(ctx context.Context, goal *Goal, up *upstream) (*instanc
 	options := goal.Options
 	request.ImportId, request.Protect, request.RetainOnDelete = goal.Import, options.Protect, options.RetainOnDelete
 	request.IgnoreChanges, request.ReplaceOnChanges = options.IgnoreChanges, options.ReplaceOnChanges
-	request.AdditionalSecretOutputs, request.CustomTimeouts = secretOutputs(goal), timeouts(options.Timeouts, nil)
+	request.AdditionalSecretOutputs = secretOutputs(slices.Concat(options.SecretOutputs, goal.hiddenCopies()), goal.Resource.Outputs)
+	request.CustomTimeouts = timeouts(options.Timeouts, nil)
 	if goal.Import != "" && goal.SecretAdopt {
 		w.secretIDs.Store(goal.URN, goal.Import)
 		request.ImportId = engine.SecretID
@@ -181,9 +183,9 @@ func (w *Walk) SecretID(urn resource.URN) string {
 }
 
 // secretOutputs has the engine encrypt those that the schema calls secret, too.
-func secretOutputs(goal *Goal) []string {
-	names := slices.Concat(goal.Options.SecretOutputs, goal.hiddenCopies())
-	if outputs := goal.Resource.Outputs; outputs != nil {
+func secretOutputs(named []string, outputs *shape.Type) []string {
+	names := slices.Clone(named)
+	if outputs != nil {
 		for name, field := range outputs.Fields {
 			if field.IsSecret() && name != "id" {
 				names = append(names, name)

@@ -21,6 +21,15 @@ lookups:
     when: true
     provider: aws
     dependsOn: [server]
+  networks:
+    type: aws:ec2:Vpc
+    forEach: {network: [a, b]}
+    key: vpc-${each.network}
+    id: ${each.network}
+    secretOutputs: [tags]
+  login:
+    method: getLogin
+    resource: ${resources.server}
 providers:
   random: {version: 4.18.0}
 patches:
