@@ -18,7 +18,9 @@ import (
 type Host struct {
 	Env func(string) (string, bool)
 	// Files is the platform's folder.
-	Files   fs.FS
+	Files fs.FS
+	// Dir is that folder on disk. Providers read assets from copies in its .platc, so Programs with assets need it to run.
+	Dir     string
 	Schemas shape.Source
 	// CheckOnly makes an environment variable that is not set a warning, so that a check needs no credentials.
 	// Programs that are bound so must not be run.

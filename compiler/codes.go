@@ -33,6 +33,8 @@ const (
 	codeCycle             diag.Code = "cycle"
 	codeSchemaUnavailable diag.Code = "schema-unavailable"
 	codeUnmatchedPatch    diag.Code = "unmatched-patch"
+	codeDeprecated        diag.Code = "deprecated"
+	codeNotAnAsset        diag.Code = "not-an-asset"
 )
 
 // suggest is the help for a name that is not among the candidates.

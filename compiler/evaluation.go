@@ -90,7 +90,7 @@ func (e *Evaluation) Secrets() []string {
 
 func (e *Evaluation) noteSecrets(v value.Value, secret bool) {
 	secret = secret || v.IsSecret()
-	switch v.Kind() {
+	switch v = v.Unpacked(); v.Kind() {
 	case value.KindList:
 		for i := range v.Len() {
 			e.noteSecrets(v.Item(i), secret)

@@ -58,6 +58,7 @@ func (s *scope) instance(it item) (instance Instance, pending value.Value) {
 	if n.signature.token == shape.CommandToken {
 		instance.Options.SecretOutputs = secretStreams(instance)
 	}
+	s.concealValueFiles(instance.Properties)
 	if keysUnknown(written) {
 		pending = value.Unknown().Marked(written.AllMarks())
 	}

@@ -64,6 +64,8 @@ func (n *node) influence() Influence {
 	case n.role == roleFile && !v.IsNull():
 		sum := sha256.Sum256([]byte(v.Text()))
 		v = value.String(hex.EncodeToString(sum[:16]))
+	case n.role == roleAsset || n.role == roleArchive:
+		v = v.Get("hash")
 	}
 	return Influence{Kind: string(n.role), Component: n.owner.name, Name: n.name, Value: v.Marked(value.Marks{Secret: secret})}
 }

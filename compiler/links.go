@@ -118,12 +118,19 @@ func (s *scope) reach(path []string, visit func(*node)) error {
 // linkCalls records the inputs that an expression may read once its unknown parts are known.
 func (s *scope) linkCalls(src *source) {
 	for _, call := range src.Calls() {
-		if path, ok := confine(call.Arg); call.Literal && call.Name == string(roleFile) && ok {
-			_, _ = s.fetch(inputKey{roleFile, path})
-		} else if call.Literal && call.Name == string(roleEnv) {
-			_, _ = s.fetch(inputKey{roleEnv, call.Arg})
-		} else if call.Literal && call.Name == string(roleOrdered) {
+		if !call.Fixed {
+			continue
+		}
+		switch role(call.Name) {
+		case roleFile:
+			_, _ = s.File(call.Arg)
+		case roleAsset, roleArchive:
+			_, _ = s.Asset(call.Name, call.Arg, call.Exclude)
+		case roleEnv:
+			_, _ = s.fetch(inputKey{role: roleEnv, name: call.Arg})
+		case roleOrdered:
 			_, _ = s.Ordered(call.Arg)
+		default:
 		}
 	}
 }

@@ -54,6 +54,7 @@ func (l *lookup) describe(schema *shape.Package, s *signature) {
 	default:
 		if found, ok := schema.Function(l.Function.Text); ok {
 			s.token, s.inputs, s.outputs, s.checked = found.Token, found.Inputs, found.Outputs, true
+			s.deprecate(l.Function.At, l.Function.Text, found.Deprecated)
 		} else {
 			s.problems.Add(unknownToken(l.Function, "function", schema.FunctionTokens()))
 		}
@@ -88,6 +89,7 @@ func (l *lookup) describeObject(schema *shape.Package, s *signature) {
 			Helpf("it stands for several objects; read one of those"))
 	default:
 		s.token, s.outputs, s.checked = found.Token, found.Outputs, true
+		s.deprecate(l.Type.At, l.Type.Text, found.Deprecated)
 	}
 }
 

@@ -51,6 +51,7 @@ func (l *lookup) describeMethod(schema *shape.Package, s *signature) {
 		return
 	}
 	s.token, s.inputs, s.outputs, s.checked = method.Token, method.Inputs, method.Outputs, true
+	s.deprecate(l.Method.At, "the method `"+l.Method.Text+"`", method.Deprecated)
 }
 
 // self is the instance whose method the lookup calls, or unknown.

@@ -94,16 +94,19 @@ func (k *unit) checkCall(call expr.Call, where site) {
 	case !call.Literal:
 	case call.Name == "ordered":
 		k.checkComponent(call.Arg, call.At, true)
-	case call.Name == "file":
+	case call.Name == "file" || call.Name == "asset" || call.Name == "archive":
 		if _, ok := confine(call.Arg); !ok {
-			k.problems.Add(escapingFile(call.At))
+			k.problems.Add(escapingFile(call.At, call.Name))
 		}
 	}
 }
 
 func untrustedCall(at diag.Span, name string) diag.Diagnostic {
-	return diag.Errorf(at, codeNotAllowed, "an order file cannot call %s()", name).
-		Helpf("write the value itself, or have platform.yaml offer it as a var")
+	help := "write the value itself, or have platform.yaml offer it as a var"
+	if name != string(roleEnv) && name != string(roleFile) {
+		help = "give the component text or a name, and let it call " + name + "()"
+	}
+	return diag.Errorf(at, codeNotAllowed, "an order file cannot call %s()", name).Helpf("%s", help)
 }
 
 // confine gives a path's clean form, if it stays in the platform's folder on every system.
@@ -112,8 +115,8 @@ func confine(name string) (string, bool) {
 	return name, fs.ValidPath(name) && !strings.ContainsAny(name, `\:`)
 }
 
-func escapingFile(at diag.Span) diag.Diagnostic {
-	return diag.Errorf(at, codeNotAllowed, "file() reads only under the platform's folder").
+func escapingFile(at diag.Span, function string) diag.Diagnostic {
+	return diag.Errorf(at, codeNotAllowed, "%s() reads only under the platform's folder", function).
 		Helpf("give a path from that folder, with forward slashes, as in files/policy.json")
 }
 

@@ -29,6 +29,8 @@ const (
 	roleOrdered role = "ordered"
 	roleEnv     role = "env"
 	roleFile    role = "file"
+	roleAsset   role = "asset"
+	roleArchive role = "archive"
 )
 
 // node is a node of a stack's graph, or an input of the stack, which has no address.

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"strings"
+	"sync"
 
 	"github.com/platc/platc/graph"
 	"github.com/platc/platc/internal/model/diag"
@@ -19,12 +21,20 @@ const codeNoStack diag.Code = ""
 type inputKey struct {
 	role role
 	name string
+	// exclude has, one on each line, the patterns that an archive leaves out.
+	exclude string
 }
 
-// fetched is a variable or a file as it was first read.
-type fetched struct {
-	value value.Value
-	err   error
+func (k inputKey) excludes() []string {
+	return strings.FieldsFunc(k.exclude, func(r rune) bool { return r == '\n' })
+}
+
+// label is the name that causes and saved plans have for it.
+func (k inputKey) label() string {
+	if k.exclude == "" {
+		return k.name
+	}
+	return k.name + " (without " + strings.Join(k.excludes(), ", ") + ")"
 }
 
 // Ordered implements expr.Scope.
@@ -33,13 +43,13 @@ func (s *scope) Ordered(name string) (bool, error) {
 		return false, diag.Diagnostic{Code: codeNoStack}
 	}
 	ordered := s.e.program.placed[name] != nil
-	s.readInput(inputKey{roleOrdered, name}, value.Bool(ordered))
+	s.readInput(inputKey{role: roleOrdered, name: name}, value.Bool(ordered))
 	return ordered, nil
 }
 
 // Env implements expr.Scope.
 func (s *scope) Env(name string) (value.Value, error) {
-	v, err := s.fetch(inputKey{roleEnv, name})
+	v, err := s.fetch(inputKey{role: roleEnv, name: name})
 	if unset, ok := errors.AsType[absence](err); ok && s.e.program.catalog.host.CheckOnly {
 		unset.At = s.node.at
 		s.report(warning(unset.Diagnostic))
@@ -52,9 +62,9 @@ func (s *scope) Env(name string) (value.Value, error) {
 func (s *scope) File(path string) (value.Value, error) {
 	path, ok := confine(path)
 	if !ok {
-		return value.Null(), escapingFile(diag.Span{})
+		return value.Null(), escapingFile(diag.Span{}, "file")
 	}
-	return s.fetch(inputKey{roleFile, path})
+	return s.fetch(inputKey{role: roleFile, name: path})
 }
 
 func (s *scope) fetch(key inputKey) (value.Value, error) {
@@ -67,16 +77,23 @@ func (s *scope) fetch(key inputKey) (value.Value, error) {
 	c := s.e.program.catalog
 	cached, ok := c.outside.Load(key)
 	if !ok {
-		read := c.host.file
-		if key.role == roleEnv {
-			read = c.host.env
-		}
-		v, err := read(key.name)
-		cached, _ = c.outside.LoadOrStore(key, fetched{v, err})
+		cached, _ = c.outside.LoadOrStore(key, sync.OnceValues(func() (value.Value, error) { return c.host.read(key) }))
 	}
-	got, _ := cached.(fetched)
-	s.readInput(key, got.value)
-	return got.value, got.err
+	read, _ := cached.(func() (value.Value, error))
+	v, err := read()
+	s.readInput(key, v)
+	return v, err
+}
+
+func (h Host) read(key inputKey) (value.Value, error) {
+	switch key.role {
+	case roleEnv:
+		return h.env(key.name)
+	case roleFile:
+		return h.file(key.name)
+	default:
+		return h.asset(key)
+	}
 }
 
 func (h Host) env(name string) (value.Value, error) {
@@ -97,7 +114,7 @@ func (h Host) file(name string) (value.Value, error) {
 	case err != nil:
 		return value.Null(), diag.Errorf(diag.Span{}, codeUnreadable, "cannot read %s: %v", name, err).Helpf("the path starts at the folder of platform.yaml")
 	case len(content) > largestFile:
-		return value.Null(), diag.Errorf(diag.Span{}, codeTooLarge, "%s is larger than 10 MiB", name).Helpf("pass its path, and let the resource read it")
+		return value.Null(), diag.Errorf(diag.Span{}, codeTooLarge, "%s is larger than 10 MiB", name).Helpf("send it as asset('%s'), or give the resource that asset's `.path`", name)
 	}
 	return value.String(string(content)), nil
 }
@@ -124,7 +141,7 @@ func (s *scope) readInput(key inputKey, v value.Value) {
 	}
 	input := s.e.inputs[key]
 	if input == nil {
-		input = &node{owner: s.e.program.platform, role: key.role, name: key.name, value: v}
+		input = &node{owner: s.e.program.platform, role: key.role, name: key.label(), value: v}
 		s.e.inputs[key] = input
 	}
 	s.follow(input, graph.Reference, diag.Span{})

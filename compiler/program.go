@@ -201,11 +201,11 @@ type Assignment struct {
 
 // Influence is one input of a stack that a node's value rests on.
 type Influence struct {
-	// Kind is param, var, ordered, env, file or local.
+	// Kind is param, var, ordered, env, file, asset, archive or local.
 	Kind string
 	// Component owns a param or local.
 	Component string
 	Name      string
-	// Value is a digest for a local and for a file. It is marked secret if a secret is made from it.
+	// Value is a digest for a local, a file, an asset and an archive. It is marked secret if a secret is made from it.
 	Value value.Value
 }

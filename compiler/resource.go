@@ -101,6 +101,7 @@ func (k *unit) splitLate(r *resource) {
 func (r *resource) describe(schema *shape.Package, s *signature) {
 	if found, ok := schema.Resource(r.Type.Text); ok {
 		s.token, s.packaged, s.inputs, s.outputs, s.checked = found.Token, found.Packaged, found.Inputs, found.Outputs, true
+		s.deprecate(r.Type.At, r.Type.Text, found.Deprecated)
 		r.checkPaths(s)
 	} else if schema != nil {
 		s.problems.Add(unknownToken(r.Type, "resource type", schema.ResourceTokens()))

@@ -144,6 +144,8 @@ func (s *signature) checkSelection(t *shape.Type, names []string, at diag.Span, 
 				Helpf("%s", suggestInExpression(name, known, "see the type's documentation")))
 			return
 		}
-		t = field
+		if t = field; t != nil && noun == "output" {
+			s.deprecate(at, "the output `"+strings.Join(names[:i+1], ".")+"`", t.Deprecated)
+		}
 	}
 }

@@ -11,10 +11,11 @@ import (
 	"github.com/platc/platc/spec"
 )
 
-// Only the catalog may make one of Pulumi's special values, such as an asset. Three rules see to that:
+// Only the catalog may make one of Pulumi's special values, such as an asset. Four rules see to that:
 //
 //	an order's value       is refused where it is written, if it looks like one
 //	a written signature    is vouched for when its file is compiled
+//	asset() and its like   vouch for what they give, and an order cannot call them
 //	any other that is sent is refused if an order, a lookup or a resource had a hand in it, as through fromJson
 
 // vouchForSignatures marks the signatures that are written out.
@@ -48,10 +49,12 @@ func (s *scope) refuseSpecial(v value.Value, from origin, test func(value.Value)
 
 // refuseForged checks a value that is about to be sent or stored.
 func (s *scope) refuseForged(v value.Value, from origin) {
-	// The package decodes a manifest's text, and the engine then reads what it gives like any other value.
+	// The package decodes the text of a manifest or a values file, and the engine then reads what it gives like any other value.
 	manifest := s.node.signature != nil && strings.HasPrefix(s.node.signature.token, "kubernetes:yaml")
+	helm := s.node.signature != nil && strings.HasPrefix(s.node.signature.token, "kubernetes:helm")
 	forged := func(part value.Value) bool {
-		return part.IsForged() || manifest && part.Kind() == value.KindString && strings.Contains(part.Text(), value.SignatureKey)
+		return part.IsForged() || helm && part.IsAsset() && strings.Contains(part.Get("text").Text(), value.SignatureKey) ||
+			manifest && part.Kind() == value.KindString && strings.Contains(part.Text(), value.SignatureKey)
 	}
 	if !v.Holds(forged) {
 		return

@@ -211,6 +211,7 @@ var resourceKeys = strings.Fields(`provider when forEach key serial dependsOn wa
 
 var problemCodes = map[shape.ProblemKind]diag.Code{
 	shape.UnknownField: codeUnknownProperty, shape.MissingField: codeMissingProperty, shape.WrongValue: codeBadValue,
+	shape.Deprecated: codeDeprecated, shape.NotAnAsset: codeNotAnAsset,
 }
 
 // mostProblems are reported of one value. Placing each takes a search, and those of one expression share a message.
@@ -218,6 +219,7 @@ const mostProblems = 50
 
 // conform fits a value to a schema's type, and reports what does not fit at the place where it was written.
 func (s *scope) conform(t *shape.Type, v value.Value, from origin) value.Value {
+	s.advise(t, v, from)
 	v, problems := t.Conform(v)
 	s.e.noteSecrets(v, false)
 	s.refuseForged(v, from)

@@ -48,7 +48,7 @@ func TestMain(m *testing.M) {
 		main()
 		return
 	}
-	testscript.Main(suite{m}, map[string]func(){"platc": main, "pulumi-resource-toy": serveToy, "old-program": runOldProgram})
+	testscript.Main(suite{m}, map[string]func(){"platc": main, "pulumi-resource-toy": serveToy, "pulumi-resource-depot": serveDepot, "old-program": runOldProgram})
 }
 
 type suite struct{ *testing.M }

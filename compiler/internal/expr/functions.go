@@ -1,8 +1,6 @@
 package expr
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"slices"
 	"strings"
 	"sync"
@@ -20,7 +18,7 @@ type function struct {
 	// global and method hold the numbers of arguments that it takes as f(…) and as x.f(…), x included.
 	global, method []int
 	variadic       bool // it takes more arguments than global says, too
-	// scoped means that it uses the Scope.
+	// scoped means that it uses the Scope, or that not every file may call it.
 	scoped bool
 	// Exactly one of compute and pass is set. compute sees only arguments that are known in all their parts,
 	// and its result gets all their marks. pass sees any arguments, and marks its own result.
@@ -45,6 +43,9 @@ var functions = sync.OnceValue(func() map[string]*function {
 		"ordered":       {usage: "ordered('component')", global: one, scoped: true, compute: ask},
 		"env":           {usage: "env('NAME')", global: one, scoped: true, compute: ask},
 		"file":          {usage: "file('path')", global: one, scoped: true, compute: ask},
+		"asset":         {usage: "asset('path')", global: one, scoped: true, compute: fromDisk},
+		"archive":       {usage: "archive('folder') or archive('folder', ['*.log'])", global: []int{1, 2}, scoped: true, compute: fromDisk},
+		"textAsset":     {usage: "textAsset(text)", global: one, scoped: true, compute: textAsset},
 		"secret":        {usage: "secret(value)", global: one, scoped: true, pass: conceal},
 		"toJson":        {usage: "toJson(value)", global: one, compute: toJSON},
 		"fromJson":      {usage: "fromJson(text)", global: one, compute: fromJSON},
@@ -56,6 +57,7 @@ var functions = sync.OnceValue(func() map[string]*function {
 		"yaml.parse":    {usage: "yaml.parse(text)", global: one, compute: orAbsent(fromYAML)},
 		"merge":         {usage: "merge(map, map, …)", global: []int{2}, variadic: true, pass: merge},
 		"sha256":        {usage: "sha256(text)", global: one, compute: digest},
+		"base64Sha256":  {usage: "base64Sha256(text)", global: one, compute: digest},
 		"cidrSubnet":    {usage: "cidrSubnet('10.0.0.0/16', newBits, number)", global: []int{3}, compute: cidrSubnet},
 		"math.least":    {usage: "math.least(a, b, …)", global: one, variadic: true, compute: extreme(-1)},
 		"math.greatest": {usage: "math.greatest(a, b, …)", global: one, variadic: true, compute: extreme(1)},
@@ -178,14 +180,6 @@ func conceal(e *evaluator, _ string, args []val) val {
 	}
 	e.scope.Conceal(args[0].Value)
 	return args[0].marked(value.Marks{Secret: true})
-}
-
-func digest(_ *evaluator, name string, args []val) val {
-	if !args[0].isScalar() && !args[0].isBytes() {
-		return mismatch(name, args...).helpf("hash text, such as sha256(toJson(x))")
-	}
-	sum := sha256.Sum256([]byte(args[0].Text()))
-	return str(hex.EncodeToString(sum[:]))
 }
 
 // orAbsent makes a parser give an optional, absent for text that it refuses.

@@ -14,7 +14,7 @@ type program struct {
 	source   string
 	root     *node
 	slots    int     // how many variables its loops and bindings declare
-	calls    []*node // of ordered, env and file
+	calls    []*node // see Template.Calls
 	mistakes []*failure
 
 	callsSecret bool

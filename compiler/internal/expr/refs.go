@@ -35,7 +35,7 @@ func (l *leaf) ref(h hole, n *node) Ref {
 	return Ref{Path: slices.Clip(n.path), Optional: n.optional, At: l.span(h, n.at)}
 }
 
-// Calls lists the uses of ordered, env and file on every branch.
+// Calls lists the uses of the functions that read the outside, or make an asset, on every branch.
 func (t *Template) Calls() []Call {
 	var calls []Call
 	t.eachHole(func(l *leaf, h hole) {
@@ -43,6 +43,11 @@ func (t *Template) Calls() []Call {
 			call := Call{Name: n.name, At: l.span(h, n.at)}
 			if arg := n.args[0]; arg.op == opConstant && arg.constant.is(value.KindString) {
 				call.Arg, call.Literal = arg.constant.Text(), true
+			}
+			if call.Fixed = call.Literal; call.Literal && len(n.args) > 1 {
+				if call.Fixed = n.args[1].op == opConstant; call.Fixed {
+					call.Exclude, call.Fixed = textsOf(*n.args[1].constant)
+				}
 			}
 			calls = append(calls, call)
 		}

@@ -22,6 +22,8 @@ type Scope interface {
 	Env(name string) (value.Value, error)
 	// File gives the content of a file.
 	File(path string) (value.Value, error)
+	// Asset gives what the function asset or archive makes of a file or folder.
+	Asset(function, path string, exclude []string) (value.Value, error)
 	// Conceal is told of every value passed to secret(), so that it can be blanked out of logs.
 	Conceal(v value.Value)
 }
@@ -38,12 +40,15 @@ type Ref struct {
 	At       diag.Span
 }
 
-// Call is one use of ordered, env or file.
+// Call is one use of ordered, env, file, asset, textAsset or archive.
 type Call struct {
 	Name string
-	// Arg is the argument, if it is Literal.
+	// Arg is the first argument, if it is Literal.
 	Arg     string
 	Literal bool
+	// Exclude is an archive's second argument. Fixed means that all arguments are literals, so that it is known.
+	Exclude []string
+	Fixed   bool
 	At      diag.Span
 }
 

@@ -110,6 +110,10 @@ func (s *testScope) File(path string) (value.Value, error) {
 	return value.String("${user}\n"), nil
 }
 
+func (s *testScope) Asset(_, path string, _ []string) (value.Value, error) {
+	return value.Null(), fmt.Errorf("cannot read %s", path)
+}
+
 func scalar(text string) *spec.Node {
 	return &spec.Node{At: diag.Span{File: "f", Line: 1, Col: 1}, Value: value.String(text)}
 }

@@ -115,6 +115,10 @@ func (v val) describe() string {
 			return "a duration"
 		}
 		return "a type"
+	case v.IsAsset():
+		return "an asset"
+	case v.IsArchive():
+		return "an archive"
 	case v.IsNull():
 		return "null"
 	case v.Kind() == value.KindInt:

@@ -82,6 +82,11 @@ func fromYAML(e *evaluator, name string, args []val) val {
 	})
 }
 
+// DecodeYAML is fromYaml. It gives an unknown for text that is not YAML.
+func DecodeYAML(text string) value.Value {
+	return fromYAML(&evaluator{budget: costLimit}, "fromYaml", []val{str(text)}).Value
+}
+
 func (e *evaluator) readYAML(n *yaml.Node, depth int) (value.Value, error) {
 	if err := e.admit(depth); err != nil {
 		return value.Null(), err

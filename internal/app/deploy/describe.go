@@ -82,16 +82,17 @@ func (p *Proposal) describeComponents(q *inquiry) []plan.Component {
 }
 
 func (p *Proposal) describeChange(c *change.Change) plan.Change {
+	replaces := wholeAssets(c.Replaces, c.Before)
 	shown := plan.Change{
 		Address: c.Address, Type: c.Type, Action: c.Action, MovedFrom: c.MovedFrom, AdoptID: c.AdoptID, DeleteFirst: c.DeleteFirst, Retained: c.Retained,
-		Diff: append(withNewItems(diff(c.Before, c.After, c.Replaces), c.Before, c.After), c.Options...),
+		Diff: append(withNewItems(diff(c.Before, c.After, replaces), c.Before, c.After), c.Options...),
 	}
 	// A replacement always names what forces it, also where that is no property of the resource.
-	for _, forcing := range c.Replaces {
+	for _, forcing := range replaces {
 		if !slices.ContainsFunc(shown.Diff, func(d plan.Diff) bool { return within(d.Path, forcing) || within(forcing, d.Path) }) {
 			path, _ := value.ParsePath(forcing)
 			before, _ := c.Before.At(path)
-			shown.Diff = append(shown.Diff, leafDiff(path, before, value.Unknown(), c.Replaces))
+			shown.Diff = append(shown.Diff, leafDiff(path, before, value.Unknown(), replaces))
 		}
 	}
 	if c.Action == plan.Deferred {

@@ -29,8 +29,22 @@ func diff(before, after value.Value, replaces []string) []plan.Diff {
 			diffs = append(diffs, leafDiff(path, before, after, replaces))
 		}
 	}
-	walk(nil, before, after)
+	walk(nil, before.Legible(), after.Legible())
 	return diffs
+}
+
+// wholeAssets cuts each path short at an asset or archive, whose fields a plan shows under other names.
+func wholeAssets(paths []string, properties value.Value) []string {
+	paths = slices.Clone(paths)
+	for i, text := range paths {
+		path, _ := value.ParsePath(text)
+		for end := len(path) - 1; end > 0; end-- {
+			if part, _ := properties.At(path[:end]); part.IsAssetOrArchive() {
+				paths[i] = path[:end].String()
+			}
+		}
+	}
+	return paths
 }
 
 // opens reports whether a difference is better shown key by key.
@@ -77,7 +91,7 @@ func shown(v value.Value, hide bool) any {
 	case v.IsOpen():
 		return value.UnknownText
 	default:
-		return v.Masked()
+		return v.Legible().Masked()
 	}
 }
 

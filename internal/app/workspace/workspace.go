@@ -88,7 +88,7 @@ func mistake(code diag.Code, help, format string, args ...any) error {
 
 // Open reads and compiles the platform in root. Mistakes in it are no error: they are in Problems.
 func Open(root string, o Options) (*Workspace, error) {
-	// Through a Root, a link cannot lead file() out of the folder.
+	// Through a Root, a link cannot lead file(), asset() or archive() out of the folder.
 	files, err := os.OpenRoot(root)
 	if err != nil {
 		return nil, fmt.Errorf("opening the platform's folder: %w", err)
@@ -103,7 +103,11 @@ func Open(root string, o Options) (*Workspace, error) {
 		_ = files.Close()
 		return nil, mistake(codeUnreadable, "give --orders the folder that holds the user files themselves", "there is no user file in %s", o.Orders)
 	}
-	catalog, more := compiler.Compile(platform, compiler.Host{Env: o.Env, Files: files.FS(), Schemas: o.Schemas, CheckOnly: o.CheckOnly})
+	host := compiler.Host{Env: o.Env, Files: files.FS(), Schemas: o.Schemas, CheckOnly: o.CheckOnly}
+	if !o.CheckOnly {
+		host.Dir = root
+	}
+	catalog, more := compiler.Compile(platform, host)
 	return &Workspace{
 		Root: root, Platform: platform, Catalog: catalog, Problems: catalog.Conceal(append(problems, more...).Distinct()),
 		options: o, files: files,

@@ -43,7 +43,7 @@ func (f *Filter) Add(secrets ...string) {
 
 // AddValue adds every secret string and number in a value. A boolean is left out: both of its values are common words.
 func (f *Filter) AddValue(v value.Value) {
-	switch v.Kind() {
+	switch v = v.Unpacked(); v.Kind() {
 	case value.KindList:
 		for i := range v.Len() {
 			f.AddValue(v.Item(i))

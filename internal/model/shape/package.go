@@ -44,6 +44,8 @@ type Resource struct {
 	Aliases []string `json:"aliases,omitempty"`
 	// Methods are by name. Their inputs leave out the resource itself.
 	Methods map[string]*Function `json:"methods,omitempty"`
+	// Deprecated is the schema's message, if it has one.
+	Deprecated string `json:"deprecated,omitempty"`
 }
 
 // Function is a provider's function.
@@ -51,6 +53,8 @@ type Function struct {
 	Token   string `json:"token"`
 	Inputs  *Type  `json:"inputs,omitempty"`
 	Outputs *Type  `json:"outputs,omitempty"`
+	// Deprecated is the schema's message, if it has one.
+	Deprecated string `json:"deprecated,omitempty"`
 }
 
 // Resource finds a described resource type by its short or full token.
@@ -104,6 +108,11 @@ func (p *Package) Link() {
 	p.linkFunctions(p.Functions)
 	for _, named := range p.Types {
 		p.link(named)
+	}
+	for _, resource := range p.Resources {
+		if resource != nil && resource.Inputs != nil {
+			resource.Inputs.defaulted = resource.Inputs.findDefaults(map[*Type]bool{})
+		}
 	}
 }
 

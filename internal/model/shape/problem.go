@@ -18,6 +18,9 @@ const (
 	UnknownField ProblemKind = iota
 	MissingField
 	WrongValue
+	// Deprecated and NotAnAsset come from Advise, whose messages leave out the path.
+	Deprecated
+	NotAnAsset
 )
 
 // Problem is one way in which a value does not fit its type.
@@ -64,6 +67,8 @@ func conversion(t *Type, v value.Value) string {
 	switch kind := t.kind(); {
 	case v.Kind() == value.KindResource:
 		return "name one of its outputs, such as `.id`"
+	case kind == String && v.IsAssetOrArchive():
+		return "give its `.path`, or for a file's text use file('path')"
 	case kind == Reference:
 		return "give the resource itself, as in ${resources.NAME}"
 	case kind == Boolean:
@@ -106,6 +111,10 @@ func describe(v value.Value, secret bool) string {
 	switch kind := v.Kind(); {
 	case secret:
 		return "a secret " + kind.String()
+	case v.IsAsset():
+		return "an asset"
+	case v.IsArchive():
+		return "an archive"
 	case kind == value.KindString:
 		if text := []rune(v.Text()); len(text) > longest {
 			return strconv.Quote(string(text[:longest]) + "…")

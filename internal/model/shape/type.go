@@ -43,11 +43,19 @@ type Type struct {
 	Enum []any `json:"enum,omitempty"`
 	// Const is a field's only value, which is filled in.
 	Const any `json:"const,omitempty"`
-	// Default is filled in for a required field. Providers apply the defaults of optional ones themselves.
-	Default any  `json:"default,omitempty"`
-	Secret  bool `json:"secret,omitempty"`
+	// Default is filled in for a required field. Whether an optional one is sent it is up to Defaults.
+	Default any `json:"default,omitempty"`
+	// Environment are the variables that come before Default.
+	Environment []string `json:"environment,omitempty"`
+	Secret      bool     `json:"secret,omitempty"`
+	// Deprecated is what the schema says of a field that should no longer be used.
+	Deprecated string `json:"deprecated,omitempty"`
+	// Wants is "asset" or "archive" where the schema says so. The Kind is then Any, since providers take more than that.
+	Wants string `json:"wants,omitempty"`
 
 	named *Type
+	// defaulted is HasDefaults, which Link works out.
+	defaulted bool
 	// refine is a further rule of a built-in type. It sees known values that already have the type.
 	refine func(value.Value) (value.Value, []Problem)
 }

@@ -32,4 +32,7 @@ func (v Value) Vouched(vouched bool) Value {
 }
 
 // IsForged reports whether the value looks special and nobody has vouched for it.
-func (v Value) IsForged() bool { return v.LooksSpecial() && !v.fields[SignatureKey].vouched }
+func (v Value) IsForged() bool {
+	signature := v.fields[SignatureKey]
+	return v.LooksSpecial() && !v.IsAssetOrArchive() && (!signature.vouched || signature.kind == KindMap)
+}

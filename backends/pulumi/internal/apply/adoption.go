@@ -1,6 +1,9 @@
 package apply
 
-import "github.com/platc/platc/backends/pulumi/internal/program"
+import (
+	"github.com/platc/platc/backends/pulumi/internal/program"
+	"github.com/platc/platc/internal/model/shape"
+)
 
 // adopt imports what the plan has found, and asks the provider where the plan could not. renewed says that
 // the instance gets a new object in this phase, which is platc's own even if the old one was adopted.
@@ -14,6 +17,7 @@ func (p *phase) adopt(goal *program.Goal, renewed bool) error {
 			}
 			if exists {
 				goal.Import = goal.Adopt
+				goal.SendDefaults(shape.Defaults{})
 			}
 		}
 	}

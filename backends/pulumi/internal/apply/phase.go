@@ -145,6 +145,7 @@ func (p *phase) Admit(ctx context.Context, goal *program.Goal) (bool, error) {
 	if previewed == nil {
 		return false, &backends.UnreviewedError{Address: goal.Address.String(), What: "be created"}
 	}
+	goal.SendDefaults(previewed.Defaults)
 	if !rules.Fulfils(goal.Properties, previewed.Properties) {
 		return false, &backends.UnreviewedError{Address: goal.Address.String(), What: "get other values", Replan: x.followsHolder(goal.Address)}
 	}
@@ -265,6 +266,7 @@ func (p *phase) settle(state *ledger.Ledger) {
 		}
 		if goal.Import != "" {
 			record.Adopted[address] = string(e.ID)
+			delete(record.Defaults, address) // The plan may have taken it for new.
 		}
 		// Registered has noted this too, but a run that is ending stores no more notes.
 		if wait := goal.Waits.BeforeDelete; wait != nil {

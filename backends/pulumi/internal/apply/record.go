@@ -36,6 +36,7 @@ func (x *execution) recordIntent() {
 	}
 	record.Remember(x.plan.Rules, false)
 	x.noteOwedLate(state)
+	x.plan.NoteDefaults(record.Defaults)
 	maps.Copy(record.Charts, x.plan.Preview.Findings.Charts)
 	clear(record.Suspects) // The plan has read them.
 	for _, suspect := range x.suspects {

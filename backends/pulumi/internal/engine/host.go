@@ -99,7 +99,7 @@ func (h *host) Provider(ctx *plugin.Context, spec workspace.PluginDescriptor, e 
 	if spec.Name == bridgePlugin {
 		provider = terraform{provider}
 	}
-	return intermediary{provider, &h.session.run}, nil
+	return intermediary{absentCopies{provider, h.engine.root}, &h.session.run}, nil
 }
 
 func (h *host) start(ctx *plugin.Context, spec workspace.PluginDescriptor, e env.Env) (plugin.Provider, error) {

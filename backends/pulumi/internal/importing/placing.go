@@ -53,6 +53,10 @@ func (r *run) put(placements []placement) bool {
 				parent = r.state.URN(v.Owner, r.stack.Program.Resources[v.Owner.Node()].Token) // The apply that creates it puts that right.
 			default:
 				add(scaffoldOf(above))
+				// A package's component may not have stored its inputs. An SDK has sent it its defaults.
+				if declared := r.stack.Program.Resources[above.Owner.Node()]; declared != nil && declared.Inputs.HasDefaults() {
+					r.state.Record.Defaults[above.Owner.String()] = true
+				}
 			}
 		}
 		add(&ledger.Entry{Place: v.Place, State: &pkgresource.State{

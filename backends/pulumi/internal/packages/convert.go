@@ -30,13 +30,15 @@ type resourceSpec struct {
 	IsComponent                 bool
 	Aliases                     []struct{ Type string }
 	Methods                     map[string]string
+	DeprecationMessage          string
 	// An overlay lives in the language SDKs. The plugin does not know it.
 	IsOverlay bool
 }
 
 type functionSpec struct {
-	Inputs, Outputs typeSpec
-	IsOverlay       bool
+	Inputs, Outputs    typeSpec
+	IsOverlay          bool
+	DeprecationMessage string
 }
 
 // typeSpec is a property, a named type, or the type of an element.
@@ -51,6 +53,7 @@ type typeSpec struct {
 	Const, Default              any
 	DefaultInfo                 struct{ Environment []string }
 	Secret                      bool
+	DeprecationMessage          string
 }
 
 // convert describes everything in a schema. The result is not linked.
@@ -71,14 +74,14 @@ func convert(schema []byte) (*shape.Package, error) {
 	}
 	for token, r := range spec.Resources {
 		if !r.IsOverlay {
-			pkg.Resources[token] = &shape.Resource{Token: token, Packaged: r.IsComponent, Methods: spec.methods(r),
+			pkg.Resources[token] = &shape.Resource{Token: token, Packaged: r.IsComponent, Methods: spec.methods(r), Deprecated: oneLine(r.DeprecationMessage),
 				Inputs: object(r.InputProperties, r.RequiredInputs), Outputs: object(r.Properties, nil)}
 		}
 	}
 	spec.linkAliases(pkg)
 	for token, f := range spec.Functions {
 		if _, method := f.Inputs.Properties["__self__"]; !method && !f.IsOverlay {
-			pkg.Functions[token] = &shape.Function{Token: token,
+			pkg.Functions[token] = &shape.Function{Token: token, Deprecated: oneLine(f.DeprecationMessage),
 				Inputs: object(f.Inputs.Properties, f.Inputs.Required), Outputs: object(f.Outputs.Properties, nil)}
 		}
 	}
@@ -93,7 +96,8 @@ func (p *packageSpec) methods(owner resourceSpec) map[string]*shape.Function {
 		if f, ok := p.Functions[token]; ok && !f.IsOverlay {
 			inputs := maps.Clone(f.Inputs.Properties)
 			delete(inputs, "__self__")
-			methods[name] = &shape.Function{Token: token, Inputs: object(inputs, f.Inputs.Required), Outputs: object(f.Outputs.Properties, nil)}
+			methods[name] = &shape.Function{Token: token, Deprecated: oneLine(f.DeprecationMessage),
+				Inputs: object(inputs, f.Inputs.Required), Outputs: object(f.Outputs.Properties, nil)}
 		}
 	}
 	return methods
@@ -167,11 +171,14 @@ func (s *typeSpec) shape() *shape.Type {
 	}
 	t := s.structure()
 	t.Const, t.Default, t.Secret = s.Const, s.Default, s.Secret
+	t.Environment, t.Deprecated = s.DefaultInfo.Environment, oneLine(s.DeprecationMessage)
 	for _, member := range s.Enum {
 		t.Enum = append(t.Enum, member.Value)
 	}
 	return t
 }
+
+func oneLine(message string) string { return strings.Join(strings.Fields(message), " ") }
 
 // structure looks at `type` last: beside $ref or oneOf it is only a fallback
 // for languages without unions.
@@ -204,6 +211,9 @@ func reference(ref string) *shape.Type {
 	document, pointer, _ := strings.Cut(ref, "#")
 	if pointer == "/provider" || strings.HasPrefix(pointer, "/resources/") {
 		return &shape.Type{Kind: shape.Reference}
+	}
+	if document == "pulumi.json" && (pointer == "/Asset" || pointer == "/Archive") {
+		return &shape.Type{Wants: strings.ToLower(pointer[1:])}
 	}
 	if escaped, ok := strings.CutPrefix(pointer, "/types/"); ok && document == "" {
 		if name, err := url.PathUnescape(escaped); err == nil {

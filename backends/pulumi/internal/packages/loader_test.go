@@ -21,7 +21,7 @@ func TestConvertsOnlyWhatWasAskedFor(t *testing.T) {
 	const want = `{"name": "toy", "version": "1.2.3",
 		"config": {"kind": "object", "required": ["host"], "fields": {
 			"pin": {"kind": "string", "secret": true}, "adminPassword": {"kind": "string", "secret": true},
-			"useToken": {"kind": "boolean"}, "host": {"kind": "string"}, "region": {"kind": "string"}, "retries": {"kind": "integer"}}},
+			"useToken": {"kind": "boolean"}, "host": {"kind": "string"}, "region": {"kind": "string", "environment": ["TOY_REGION"]}, "retries": {"kind": "integer"}}},
 		"resources": {"toy:shed/box:Box": {"token": "toy:shed/box:Box",
 			"inputs": {"kind": "object", "required": ["lid", "size"], "fields": {
 				"kind": {"kind": "string", "const": "Box"}, "lid": {"kind": "boolean", "default": true},

@@ -11,6 +11,7 @@ import (
 	"github.com/platc/platc/backends/pulumi/internal/ledger"
 	"github.com/platc/platc/internal/model/addr"
 	"github.com/platc/platc/internal/model/plan"
+	"github.com/platc/platc/internal/model/value"
 )
 
 // adjustments are what a preview has learnt so far. Some things show only once the engine has run the program,
@@ -29,6 +30,8 @@ type adjustments struct {
 	suspects map[resource.URN]Suspicion
 	// charts has a digest of each release's local chart, by address.
 	charts map[string]string
+	// adopted are the properties that objects to adopt were found with, where their type has defaults.
+	adopted map[resource.URN]value.Value
 	// rendered has the URNs of the charts that have been searched for hooks.
 	rendered sync.Map
 	// survey is nil, unless the dry runs only look for vacancies.
@@ -42,6 +45,7 @@ func newAdjustments() *adjustments {
 	return &adjustments{
 		postponed: map[addr.Address][]addr.Address{}, deleteFirst: map[resource.URN]bool{}, origins: map[resource.URN]origin{},
 		suspects: map[resource.URN]Suspicion{}, charts: map[string]string{}, followed: map[*ledger.Entry]bool{},
+		adopted: map[resource.URN]value.Value{},
 	}
 }
 

@@ -29,10 +29,6 @@ func (d *dryRun) Configure(_ context.Context, provider addr.Address, config valu
 }
 
 func (d *dryRun) Admit(_ context.Context, goal *program.Goal) (bool, error) {
-	recorded := d.state.Existing(goal.URN)
-	if recorded != nil {
-		goal.Sent = rules.Assign(goal.Sent, rules.Current(property.Visible(recorded.Inputs), goal.Resource.Late))
-	}
 	decide := d.decideAdoption
 	if d.learnt.survey != nil {
 		decide = d.decideInSurvey
@@ -40,6 +36,11 @@ func (d *dryRun) Admit(_ context.Context, goal *program.Goal) (bool, error) {
 	known, err := decide(goal)
 	if err != nil {
 		return false, err
+	}
+	d.sendDefaults(goal)
+	recorded := d.state.Existing(goal.URN)
+	if recorded != nil {
+		goal.Sent = rules.Assign(goal.Sent, rules.Current(property.Visible(recorded.Inputs), goal.Resource.Late))
 	}
 	d.report.NameGoal(goal)
 	d.seen.Lock()

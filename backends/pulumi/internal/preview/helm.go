@@ -14,8 +14,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/common/encoding"
+
 	"github.com/platc/platc/backends"
 	"github.com/platc/platc/backends/pulumi/internal/program"
+	"github.com/platc/platc/backends/pulumi/internal/property"
 	"github.com/platc/platc/backends/pulumi/internal/rules"
 	"github.com/platc/platc/backends/pulumi/internal/stack"
 	"github.com/platc/platc/internal/model/change"
@@ -103,6 +106,25 @@ func (f *findings) describeChart(c *change.Change) {
 	}
 }
 
+// chartValues lays a chart's values over its values files. A file that cannot be read has failed the chart's own preview.
+func chartValues(s *stack.Stack, properties value.Value) value.Value {
+	values := value.Map(nil)
+	for _, file := range properties.Get("valueYamlFiles").Items() {
+		text := []byte(file.Get("text").Text())
+		if path := file.Get("path").Text(); path != "" {
+			text, _ = os.ReadFile(filepath.Join(s.Root, path))
+		}
+		var decoded map[string]any
+		if encoding.YAML.Unmarshal(text, &decoded) == nil {
+			values = property.Overlay(values, value.From(decoded))
+		}
+	}
+	if given := properties.Get("values"); !given.IsNull() {
+		return property.Overlay(values, given)
+	}
+	return values
+}
+
 // warnOfHooks names the hooks that a Chart leaves out. Its package does not tell of them, so the chart is rendered once more.
 func (d *dryRun) warnOfHooks(ctx context.Context, goal *program.Goal) {
 	if _, done := d.learnt.rendered.LoadOrStore(goal.URN, true); done {
@@ -110,7 +132,7 @@ func (d *dryRun) warnOfHooks(ctx context.Context, goal *program.Goal) {
 	}
 	sent, repository := goal.Sent, goal.Sent.Get("repositoryOpts")
 	options := map[string]value.Value{
-		"chart": sent.Get("chart"), "version": sent.Get("version"), "namespace": sent.Get("namespace"), "values": sent.Get("values"),
+		"chart": sent.Get("chart"), "version": sent.Get("version"), "namespace": sent.Get("namespace"), "values": chartValues(d.stack, sent),
 		"release_name": value.String(cmp.Or(sent.Get("name").Text(), goal.URN.Name())), "skip_crd_rendering": value.Bool(true),
 		"fetch_opts": value.Map(map[string]value.Value{
 			"repo": repository.Get("repo"), "username": repository.Get("username"), "password": repository.Get("password"), "devel": sent.Get("devel"),

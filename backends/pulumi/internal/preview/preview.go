@@ -92,7 +92,7 @@ func From(ctx context.Context, s *stack.Stack, base *ledger.Ledger, stored strin
 // adjust acts on what the dry run has shown, and reports whether another is needed. Each step that finds
 // something makes the later ones wait for that, since it changes what they would see.
 func (d *dryRun) adjust() (again bool, err error) {
-	if d.postponeBlind() || d.postponeUndecided() {
+	if d.postponeBlind() || d.postponeUndecided() || d.learnAdopted() {
 		return true, nil
 	}
 	if again, err = d.followObjects(); again || err != nil {

@@ -10,8 +10,11 @@ import (
 
 func (g *Goal) isCommand() bool { return g.Resource.Token == shape.CommandToken }
 
-// properties are what the provider gets. A command is also told of its secretOutputs.
+// properties are what the provider gets. A command is also told of its secretOutputs, and Helm of its secret values.
 func (g *Goal) properties() value.Value {
+	if g.Resource.Token == shape.ReleaseToken {
+		return shape.WithSecretValues(g.Sent)
+	}
 	if !g.isCommand() || len(g.Options.SecretOutputs) == 0 {
 		return g.Sent
 	}

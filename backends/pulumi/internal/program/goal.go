@@ -7,6 +7,7 @@ import (
 
 	"github.com/platc/platc/compiler"
 	"github.com/platc/platc/internal/model/addr"
+	"github.com/platc/platc/internal/model/shape"
 	"github.com/platc/platc/internal/model/value"
 )
 
@@ -27,6 +28,18 @@ type Goal struct {
 	Dependencies []resource.URN
 	// Unknown are its providers whose config a preview does not know and, for a package's component, the sources of unknown properties.
 	Unknown []addr.Address
+	// Defaults are those that SendDefaults has added to written, the properties that the spec gives.
+	Defaults shape.Defaults
+	written  value.Value
+}
+
+// SendDefaults starts Properties and Sent anew, with these defaults. A late property gets none: its value is on its way.
+func (g *Goal) SendDefaults(defaults shape.Defaults) {
+	g.Defaults, g.Properties = defaults, defaults.Fill(g.Resource.Inputs, g.written)
+	for _, path := range g.Resource.Late {
+		g.Properties = g.Properties.Without(path)
+	}
+	g.Sent = g.Properties
 }
 
 // RetainIfAdopted sets retainOnDelete for an object that platc did not create, unless the spec has that key.

@@ -22,6 +22,7 @@ import (
 	"github.com/platc/platc/backends/pulumi/internal/rules"
 	"github.com/platc/platc/compiler"
 	"github.com/platc/platc/internal/model/redact"
+	"github.com/platc/platc/internal/model/shape"
 	"github.com/platc/platc/internal/model/value"
 )
 
@@ -67,6 +68,9 @@ func (p *patcher) callback(goal *Goal, name string, providers map[string]string)
 	}
 	secrets := &redact.Filter{}
 	secrets.AddValue(goal.Sent)
+	if len(shape.SecretValueFiles(goal.Resource.Token, goal.Sent)) > 0 {
+		secrets.Add(p.values.Secrets()...) // The values in those files are among them.
+	}
 	p.parents[string(goal.URN)] = parent{goal: goal, name: name, providers: providers, secrets: secrets}
 	return &pulumirpc.Callback{Target: p.address, Token: string(goal.URN)}, nil
 }

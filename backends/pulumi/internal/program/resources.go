@@ -45,7 +45,7 @@ func (w *Walk) visitResource(ctx context.Context, a addr.Address, n *node) error
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	for i, inst := range expansion.Instances {
-		n.goals[i] = &Goal{Instance: inst, Resource: declared, URN: w.State.URN(inst.Address, declared.Token), Sent: inst.Properties}
+		n.goals[i] = &Goal{Instance: inst, Resource: declared, URN: w.State.URN(inst.Address, declared.Token), Sent: inst.Properties, written: inst.Properties}
 		register := func() {
 			if results[i], errs[i] = w.register(ctx, n.goals[i], n.upstream); errs[i] != nil && declared.Serial && !w.Preview {
 				cancel()

@@ -33,6 +33,8 @@ type Record struct {
 	Charts map[string]string `json:"charts,omitempty"`
 	// Credentials marks the providers whose stored config is not enough to log in.
 	Credentials map[string]bool `json:"credentials,omitempty"`
+	// Defaults marks the instances that have been sent all of their schema's defaults from the start.
+	Defaults map[string]bool `json:"defaults,omitempty"`
 	// Suspects marks the objects that a delete may have taken along, until they have been read back.
 	Suspects map[string]bool `json:"suspects,omitempty"`
 	// FirstRelease is when that release created the last of its objects here. It is zero in that release's own records.
@@ -96,7 +98,7 @@ type Edges struct {
 func (r Record) Clone() Record {
 	r.Version = FormatVersion
 	r.Addresses, r.Owed, r.Adopted = copyOf(r.Addresses), copyOf(r.Owed), copyOf(r.Adopted)
-	r.Early, r.Serial = copyOf(r.Early), copyOf(r.Serial)
+	r.Early, r.Serial, r.Defaults = copyOf(r.Early), copyOf(r.Serial), copyOf(r.Defaults)
 	r.OwedLate, r.Charts, r.Credentials, r.Suspects = copyOf(r.OwedLate), copyOf(r.Charts), copyOf(r.Credentials), copyOf(r.Suspects)
 	r.Waits, r.FormerWaits, r.Durings, r.Held, r.Late = copyOf(r.Waits), copyOf(r.FormerWaits), copyOf(r.Durings), copyOf(r.Held), copyOf(r.Late)
 	return r
@@ -118,6 +120,7 @@ func (r *Record) KeepOnly(present map[string]bool) {
 	keepOnly(r.OwedLate, present)
 	keepOnly(r.Charts, present)
 	keepOnly(r.Credentials, present)
+	keepOnly(r.Defaults, present)
 	keepOnly(r.Waits, present)
 	keepOnly(r.FormerWaits, present)
 	keepOnly(r.Durings, present)
@@ -155,6 +158,7 @@ func (r *Record) Move(to map[addr.Address]addr.Address, staying map[string]bool)
 	r.Owed, r.Adopted, r.Held = rekeyed(r.Owed, owners), rekeyed(r.Adopted, owners), rekeyed(r.Held, owners)
 	r.Waits, r.FormerWaits, r.Late = rekeyed(r.Waits, owners), rekeyed(r.FormerWaits, owners), rekeyed(r.Late, owners)
 	r.OwedLate, r.Charts, r.Credentials = rekeyed(r.OwedLate, owners), rekeyed(r.Charts, owners), rekeyed(r.Credentials, owners)
+	r.Defaults = rekeyed(r.Defaults, owners)
 	r.Early, r.Serial, r.Durings = rekeyed(r.Early, nodes), rekeyed(r.Serial, nodes), rekeyed(r.Durings, nodes)
 	for holder, stored := range r.Durings {
 		moved := make([]During, len(stored))

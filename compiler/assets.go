@@ -1,0 +1,67 @@
+package compiler
+
+import (
+	"errors"
+	"io/fs"
+	"strings"
+
+	"github.com/platc/platc/compiler/internal/expr"
+	"github.com/platc/platc/internal/model/diag"
+	"github.com/platc/platc/internal/model/shape"
+	"github.com/platc/platc/internal/model/value"
+	"github.com/platc/platc/internal/system/assets"
+)
+
+// Asset implements expr.Scope.
+func (s *scope) Asset(function, path string, exclude []string) (value.Value, error) {
+	path, ok := confine(path)
+	if !ok {
+		return value.Null(), escapingFile(diag.Span{}, function)
+	}
+	return s.fetch(inputKey{role: role(function), name: path, exclude: strings.Join(exclude, "\n")})
+}
+
+func (h Host) asset(key inputKey) (value.Value, error) {
+	source := assets.Source{Path: key.name, Archive: key.role == roleArchive, Exclude: key.excludes()}
+	kept, err := assets.Copy{}, fs.ErrNotExist
+	if h.Files != nil {
+		kept, err = source.Read(h.Files, h.Dir)
+	}
+	if err != nil {
+		return value.Null(), unreadableAsset(source, err)
+	}
+	fields := map[string]value.Value{"path": value.String(kept.Path), "hash": value.String(kept.Hash)}
+	if source.Archive {
+		return value.Archive(fields), nil
+	}
+	return value.Asset(fields), nil
+}
+
+func unreadableAsset(source assets.Source, err error) diag.Diagnostic {
+	name, help := source.Path, "the path starts at the folder of platform.yaml, and what it names must be there before platc runs"
+	pathErr, ok := errors.AsType[*fs.PathError](err)
+	switch {
+	case !ok:
+	case !fs.ValidPath(pathErr.Path) || strings.HasPrefix(pathErr.Path, value.CopiesDir):
+		return diag.Errorf(diag.Span{}, codeUnreadable, "cannot keep a copy of %s: %v", name, err).Helpf("let platc write to %s", value.CopiesDir)
+	case pathErr.Path != name:
+		name, err = pathErr.Path, pathErr.Err
+		help = "a link must lead to something in the platform's folder; to leave this out, list it as in archive('" + source.Path + "', ['NAME'])"
+	default:
+		err = pathErr.Err
+	}
+	return diag.Errorf(diag.Span{}, codeUnreadable, "cannot read %s: %v", name, err).Helpf("%s", help)
+}
+
+// concealValueFiles makes a secret of each value in a secret values file. Helm takes the file apart,
+// so its text as a whole turns up nowhere.
+func (s *scope) concealValueFiles(properties value.Value) {
+	for _, file := range shape.SecretValueFiles(s.node.signature.token, properties) {
+		text := file.Get("text").Text()
+		if _, copied := file.CopiedFrom(); copied {
+			content, _ := s.e.program.catalog.host.content(file.Get("path").Text()) // A check has no copy, and sends nothing.
+			text = string(content)
+		}
+		s.Conceal(expr.DecodeYAML(text))
+	}
+}
