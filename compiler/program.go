@@ -147,7 +147,15 @@ type Provider struct {
 }
 
 // Package names a Pulumi package, or a Terraform provider to bridge.
-type Package struct{ Name, Version, Terraform string }
+type Package struct {
+	Name, Version, Terraform string
+	Plugin                   *shape.Plugin
+}
+
+// Request asks for the package, with these types and functions described.
+func (p Package) Request(tokens ...string) shape.Request {
+	return shape.Request{Name: p.Name, Version: p.Version, Terraform: p.Terraform, Plugin: p.Plugin, Tokens: tokens}
+}
 
 // Expansion is a resource's instances.
 type Expansion struct {

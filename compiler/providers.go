@@ -2,6 +2,7 @@ package compiler
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"sync"
 
@@ -31,7 +32,7 @@ func (k *unit) provider(written *spec.Provider, where site) *provider {
 	c := k.catalog
 	p := &provider{
 		Name: written.Name, onPlatform: k.def == c.platform, config: k.compile(written.Config, where),
-		pkg: Package{Name: written.Package.Text, Version: written.Version.Text, Terraform: written.Terraform.Text},
+		pkg: Package{Name: written.Package.Text, Version: written.Version.Text, Terraform: written.Terraform.Text, Plugin: written.Plugin},
 	}
 	reported := len(k.problems)
 	p.credentials = k.credentials(written.Credentials)
@@ -58,6 +59,9 @@ func (p *provider) configType() *shape.Type {
 func (p *provider) fingerprint(rule secrecy) *fingerprint {
 	var print printer
 	print.text(p.pkg.Name, p.pkg.Version, p.pkg.Terraform)
+	if p.pkg.Plugin != nil {
+		print.text(fmt.Sprintf("%q", *p.pkg.Plugin))
+	}
 	print.source(p.config, rule)
 	return print.done()
 }

@@ -28,7 +28,7 @@ func (c *Catalog) schemaOf(pkg Package, at diag.Span) *packageSchema {
 		if c.host.Schemas == nil {
 			return nil, nil
 		}
-		schema, err := c.host.Schemas.Load(shape.Request{Name: pkg.Name, Version: pkg.Version, Terraform: pkg.Terraform, Tokens: sortedKeys(s.tokens)})
+		schema, err := c.host.Schemas.Load(pkg.Request(sortedKeys(s.tokens)...))
 		if err != nil {
 			return nil, diag.List{warning(diag.Errorf(at, codeSchemaUnavailable, "%v", err)).
 				Helpf("what uses %s is not checked, and cannot be planned, until its schema can be had", pkg.Name)}

@@ -10,6 +10,7 @@ import (
 
 const (
 	resource = "resources:\n  a:\n    type: t\n"
+	provider = "providers:\n  a:\n    version: 1.0.0\n    "
 	local    = "locals:\n  a: "
 )
 
@@ -131,6 +132,15 @@ var mistakes = []struct {
 	{userFile, "stages:\n  - dev: {without: db}", "2:5", codeBadValue, "without the dash"},
 	{"users/Ann_B.yaml", "components: []", "1:1", codeBadName, "`ann-b`"},
 
+	{componentFile, provider + "downloadUrl: example.com/x", "4:18", codeBadValue, "https://"},
+	{componentFile, provider + "downloadUrl: https://example.com/${VERSION}/${stage}", "4:18", codeBadValue, "fills in only"},
+	{componentFile, provider + "downloadUrl: https://me:hunter2@example.com", "4:5", codeBadValue, "holds a login"},
+	{componentFile, provider + "checksums: {linux-amd64: abc}", "4:30", codeBadValue, "sha256sum"},
+	{componentFile, provider + "checksums: {linux-amd64: }", "4:17", codeBadValue, "must be text"},
+	{componentFile, provider + "checksums: {linux_x86: " + strings.Repeat("a", 64) + "}", "4:17", codeBadValue, "-amd64"},
+	{componentFile, provider + "plugin: maker", "4:13", codeMissingKey, "without `parameters`"},
+	{componentFile, provider + "terraform: a/b\n    parameters: x", "5:17", codeBadValue, "beside `terraform`"},
+	{componentFile, "providers:\n  a: {parameters: x}", "2:3", codeMissingKey, "`version`"},
 	{platformFile, "name: x", "1:1", codeMissingKey, "`stages`"},
 	{platformFile, "stages: []", "1:1", codeBadValue, "no stages"},
 	{platformFile, "stages: [Dev]", "1:10", codeBadName, "`dev`"},

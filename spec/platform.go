@@ -98,7 +98,7 @@ func (r *reader) provider(f Field) *Provider {
 	o := r.object(f, "a provider")
 	o.hint = "the provider's own settings go under `config`; "
 	defer o.close()
-	return &Provider{
+	p := &Provider{
 		Name:        f.Name,
 		Package:     cmp.Or(r.literal(o.take("package")), f.Name),
 		Version:     r.literal(o.take("version")),
@@ -106,6 +106,8 @@ func (r *reader) provider(f Field) *Provider {
 		Config:      r.data(o.take("config")),
 		Credentials: r.data(o.take("credentials")),
 	}
+	p.Plugin = r.plugin(o, p)
+	return p
 }
 
 // sound reads the items of a list and leaves out those with mistakes, since their types have no Broken field to say so.

@@ -3,6 +3,7 @@ package spec
 
 import (
 	"github.com/platc/platc/internal/model/diag"
+	"github.com/platc/platc/internal/model/shape"
 	"github.com/platc/platc/internal/model/value"
 )
 
@@ -77,7 +78,9 @@ type Provider struct {
 	Package   Name // the same as Name unless the file says otherwise
 	Version   Name
 	Terraform Name
-	Config    *Node
+	// Plugin is nil unless the file says where the plugin comes from, or gives it parameters.
+	Plugin *shape.Plugin
+	Config *Node
 	// Credentials are laid over Config whenever the provider starts.
 	Credentials *Node
 }

@@ -60,7 +60,7 @@ func (s *stack) expand(r *compiler.Resource) compiler.Expansion {
 func (s *stack) configured(provider addr.Address) bool {
 	config, err := s.evaluation.Config(provider)
 	pkg := s.Providers[provider].Package
-	return err != nil || config.Len() > 0 || pkg.Version != "" || pkg.Terraform != "" || len(s.Graph.In(provider)) > 0
+	return err != nil || config.Len() > 0 || pkg.Version != "" || pkg.Terraform != "" || pkg.Plugin != nil || len(s.Graph.In(provider)) > 0
 }
 
 // waits describes the pauses of a resource or a component. A text is empty where there is none.

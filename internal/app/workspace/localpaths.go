@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/platc/platc/compiler"
+	"github.com/platc/platc/internal/model/shape"
 )
 
 // readsAny reports whether a package of the program reads one of the files, as Helm does a chart.
@@ -30,6 +31,12 @@ func (w *Workspace) readsAny(p *compiler.Program, files []string) bool {
 	}
 	for _, r := range p.Resources {
 		if slices.ContainsFunc(r.LocalPaths, func(path string) bool { return reaches(w.Root, path) }) {
+			return true
+		}
+	}
+	for _, provider := range p.Providers {
+		if plugin := provider.Package.Plugin; plugin != nil &&
+			slices.ContainsFunc(shape.PathsAmong(plugin.Parameters), func(path string) bool { return reaches(w.Root, path) }) {
 			return true
 		}
 	}

@@ -15,6 +15,7 @@ type Source interface {
 // Request names a package, and the resource and function tokens that must be described in full.
 type Request struct {
 	Name, Version, Terraform string
+	Plugin                   *Plugin
 	Tokens                   []string
 }
 
@@ -22,7 +23,9 @@ type Request struct {
 type Package struct {
 	Name    string `json:"name"`
 	Version string `json:"version,omitempty"`
-	Config  *Type  `json:"config,omitempty"`
+	// Parameter is what makes the package's plugin serve it, if it was made from parameters.
+	Parameter []byte `json:"parameter,omitempty"`
+	Config    *Type  `json:"config,omitempty"`
 	// Resources and Functions are those described in full, by full token.
 	Resources map[string]*Resource `json:"resources,omitempty"`
 	Functions map[string]*Function `json:"functions,omitempty"`

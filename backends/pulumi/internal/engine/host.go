@@ -23,6 +23,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/workspace"
 
 	"github.com/platc/platc/backends/pulumi/internal/builtin"
+	"github.com/platc/platc/backends/pulumi/internal/packages"
 )
 
 const (
@@ -125,6 +126,10 @@ func (h *host) locate(ctx *plugin.Context, spec workspace.PluginDescriptor) (str
 	if _, missing := errors.AsType[*workspace.MissingError](err); !missing {
 		return path, err
 	}
+	spec.Checksums = storedChecksums(h.session.run.Snapshot, spec)
+	if err := packages.Verifiable(spec); err != nil {
+		return "", missingPlugin(spec, err.Error())
+	}
 	if env.DisableAutomaticPluginAcquisition.Value() {
 		return "", missingPlugin(spec, "downloads are switched off by PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION")
 	}
@@ -162,8 +167,7 @@ func missingPlugin(spec workspace.PluginDescriptor, why string) error {
 	if spec.Version != nil {
 		name += " " + spec.Version.String()
 	}
-	return fmt.Errorf("the provider %s is not installed, and %s; put pulumi-resource-%s on PATH, or run `pulumi plugin install resource %s`",
-		name, why, spec.Name, name)
+	return fmt.Errorf("the provider %s is not installed, and %s; %s", name, why, packages.ByHand(spec))
 }
 
 func (h *host) builtin() (plugin.Provider, error) {

@@ -142,7 +142,7 @@ func (f *cacheFile) write(c *contents, tokens []string) (pkg *shape.Package, err
 func (c *contents) encode() ([]byte, error) {
 	pkg := c.pkg
 	members := map[string]any{packageMember: &shape.Package{
-		Name: pkg.Name, Version: pkg.Version, ResourceNames: pkg.ResourceNames, FunctionNames: pkg.FunctionNames,
+		Name: pkg.Name, Version: pkg.Version, Parameter: pkg.Parameter, ResourceNames: pkg.ResourceNames, FunctionNames: pkg.FunctionNames,
 		Config: pkg.Config, Types: reachable(pkg.Types, pkg.Config),
 	}}
 	for token, r := range pkg.Resources {

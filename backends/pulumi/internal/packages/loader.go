@@ -4,6 +4,7 @@ package packages
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -23,7 +24,7 @@ type Loader struct {
 var _ shape.Source = (*Loader)(nil)
 
 // identity is a request without its tokens.
-type identity struct{ name, version, terraform string }
+type identity struct{ name, version, terraform, plugin string }
 
 // entry is what a Loader knows of one package.
 type entry struct {
@@ -85,7 +86,7 @@ func (l *Loader) Load(req shape.Request) (*shape.Package, error) {
 func (l *Loader) entry(req shape.Request) *entry {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	id := identity{req.Name, req.Version, req.Terraform}
+	id := identity{req.Name, req.Version, req.Terraform, fmt.Sprintf("%q", req.Plugin)}
 	if l.entries[id] == nil {
 		l.entries[id] = &entry{loaded: map[string]*shape.Package{}}
 	}

@@ -19,19 +19,25 @@ import (
 type native struct {
 	root   string
 	plugin workspace.PluginDescriptor
+	// name is the package's, which parameters make out of the plugin.
+	name       string
+	parameters []string
 	// build is the plugin's fingerprint. It is empty where the version says it all.
 	build string
 }
 
 func findNative(ctx context.Context, root string, req shape.Request) (origin, error) {
-	version, err := pinnedVersion(req)
+	described, err := pluginOf(req)
 	if err != nil {
 		return nil, err
 	}
-	n := &native{root: root, plugin: resourcePlugin(req.Name, version)}
+	n := &native{root: root, plugin: described, name: req.Name}
+	if req.Plugin != nil {
+		n.parameters = req.Plugin.Parameters
+	}
 	// The engine prefers a plugin on PATH, whatever version was asked for.
 	_, err = exec.LookPath(n.plugin.File())
-	if onPath := err == nil && !env.IgnoreAmbientPlugins.Value(); version != nil && !onPath {
+	if onPath := err == nil && !env.IgnoreAmbientPlugins.Value(); n.plugin.Version != nil && !onPath {
 		return n, nil
 	}
 	path, err := acquire(ctx, n.plugin)
@@ -48,11 +54,17 @@ func findNative(ctx context.Context, root string, req shape.Request) (origin, er
 	return n, nil
 }
 
-func (n *native) key() string { return label(n.plugin) + " " + n.build }
+func (n *native) key() string {
+	return label(n.plugin) + " " + n.build + n.plugin.PluginDownloadURL + n.parametersKey()
+}
 
 func (n *native) fetch(ctx context.Context, _ []string, _ *inventory) (*contents, error) {
 	var pkg *shape.Package
 	err := withProvider(ctx, n.root, n.plugin, func(provider plugin.Provider) (err error) {
+		if n.parameters != nil {
+			pkg, err = n.parameterize(ctx, provider)
+			return err
+		}
 		if pkg, err = askSchema(ctx, provider); err != nil {
 			return fmt.Errorf("plugin %s gave no schema: %w", label(n.plugin), err)
 		}

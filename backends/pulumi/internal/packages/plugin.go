@@ -1,12 +1,14 @@
 package packages
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"runtime"
 
 	"github.com/blang/semver"
 	"github.com/pulumi/pulumi/pkg/v3/codegen/schema"
@@ -18,12 +20,28 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/diag/colors"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/env"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/workspace"
+
+	"github.com/platc/platc/internal/model/shape"
+	"github.com/platc/platc/internal/model/words"
 )
 
-const downloadsOff = "PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION is set"
+const (
+	downloadsOff = "PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION is set"
+	thisMachine  = runtime.GOOS + "-" + runtime.GOARCH
+)
 
 func resourcePlugin(name string, version *semver.Version) workspace.PluginDescriptor {
 	return workspace.PluginDescriptor{Kind: apitype.ResourcePlugin, Name: name, Version: version}
+}
+
+// pluginOf is the plugin of a package that is not Terraform's.
+func pluginOf(req shape.Request) (workspace.PluginDescriptor, error) {
+	version, err := pinnedVersion(req)
+	described := resourcePlugin(req.Name, version)
+	if p := req.Plugin; p != nil {
+		described.Name, described.PluginDownloadURL, described.Checksums = cmp.Or(p.Name, req.Name), p.DownloadURL, p.Checksums
+	}
+	return described, err
 }
 
 func label(p workspace.PluginDescriptor) string {
@@ -31,6 +49,42 @@ func label(p workspace.PluginDescriptor) string {
 		return p.Name
 	}
 	return p.Name + " " + p.Version.String()
+}
+
+// ByHand says how to install a plugin.
+func ByHand(p workspace.PluginDescriptor) string {
+	command := "pulumi plugin install resource " + label(p)
+	if p.PluginDownloadURL != "" {
+		command += " " + words.Shell("--server", p.PluginDownloadURL)
+	}
+	if sum := p.Checksums[thisMachine]; sum != nil {
+		command += fmt.Sprintf(" --checksum %x", sum)
+	}
+	return fmt.Sprintf("put pulumi-resource-%s on PATH, or run `%s`", p.Name, command)
+}
+
+// Verifiable fails for a plugin that has checksums and none for this machine, which Pulumi would download unchecked.
+func Verifiable(p workspace.PluginDescriptor) error {
+	if len(p.Checksums) > 0 && p.Checksums[thisMachine] == nil {
+		return fmt.Errorf("its `checksums` have none for %s, so that a download could not be checked", thisMachine)
+	}
+	return nil
+}
+
+// Install downloads a missing plugin that has checksums. The engine would do so without looking at them.
+func (l *Loader) Install(ctx context.Context, req shape.Request) error {
+	if req.Plugin == nil || len(req.Plugin.Checksums) == 0 {
+		return nil
+	}
+	described, err := pluginOf(req)
+	if err != nil {
+		return err
+	}
+	e := l.entry(req)
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	_, err = acquire(ctx, described)
+	return err
 }
 
 // quiet drops what plugins log. What matters comes back as an error.
@@ -45,7 +99,10 @@ func acquire(ctx context.Context, p workspace.PluginDescriptor) (path string, er
 	if _, missing := errors.AsType[*workspace.MissingError](err); !missing {
 		return path, err
 	}
-	byHand := fmt.Sprintf("put %s on PATH, or run `pulumi plugin install resource %s`", p.File(), label(p))
+	if err := Verifiable(p); err != nil {
+		return "", fmt.Errorf("plugin %s is not installed, and %w", label(p), err)
+	}
+	byHand := ByHand(p)
 	if env.DisableAutomaticPluginAcquisition.Value() {
 		return "", fmt.Errorf("plugin %s is not installed, and %s: unset that to download it, %s", label(p), downloadsOff, byHand)
 	}

@@ -65,11 +65,50 @@ type terraformNames struct {
 	Functions map[string]string `json:"functions"`
 }
 
+// IsTerraform reports whether the bridge serves a package.
+func IsTerraform(req shape.Request) bool {
+	return req.Terraform != "" || req.Plugin != nil && req.Plugin.Name == bridge.Name
+}
+
+// TerraformMapping is the bridge's account of how a Terraform provider's types and attributes are named in a package.
+func (l *Loader) TerraformMapping(ctx context.Context, req shape.Request) (data []byte, err error) {
+	ask := func(provider plugin.Provider) (err error) {
+		data, err = askMapping(ctx, provider)
+		return err
+	}
+	if req.Terraform != "" {
+		t, err := findTerraform(l.root, req)
+		if err != nil {
+			return nil, err
+		}
+		err = t.run(ctx, nil, ask)
+		return data, err
+	}
+	described, err := pluginOf(req)
+	if err != nil {
+		return nil, err
+	}
+	err = withProvider(ctx, l.root, described, func(provider plugin.Provider) error {
+		if _, err := provider.Parameterize(ctx, withArguments(req.Plugin.Parameters)); err != nil {
+			return err
+		}
+		return ask(provider)
+	})
+	return data, err
+}
+
+func askMapping(ctx context.Context, provider plugin.Provider) ([]byte, error) {
+	response, err := provider.GetMapping(ctx, plugin.GetMappingRequest{Key: "terraform"})
+	return response.Data, err
+}
+
 func findTerraform(root string, req shape.Request) (*terraform, error) {
 	t := &terraform{root: root, parameter: parameter{Name: req.Name}}
 	source := req.Terraform
-	// No provider in a registry may have the prefix in its name.
-	if filepath.IsAbs(source) || strings.HasPrefix(source, ".") || strings.HasPrefix(filepath.Base(source), programPrefix) {
+	if isModule(root, source, req.Version != "") {
+		return nil, moduleError(source)
+	}
+	if isLocal(source) {
 		path, err := localPath(root, source)
 		if err != nil {
 			return nil, err
@@ -90,11 +129,16 @@ func findTerraform(root string, req shape.Request) (*terraform, error) {
 	return t, nil
 }
 
+// isLocal tells a path from a name in a registry, where no provider may have the prefix in its name.
+func isLocal(source string) bool {
+	return filepath.IsAbs(source) || strings.HasPrefix(source, ".") || strings.HasPrefix(filepath.Base(source), programPrefix)
+}
+
 // localPath leaves links as they are: the path is stored in state, and a link
 // lets it outlive an upgrade of the provider.
 func localPath(root, source string) (string, error) {
 	if !strings.HasPrefix(filepath.Base(source), programPrefix) {
-		return "", fmt.Errorf("%s is not a Terraform provider: give the path of a program named %sNAME", source, programPrefix)
+		return "", fmt.Errorf("%s is not a Terraform provider: give the path of a program named %sNAME. Terraform modules are not supported", source, programPrefix)
 	}
 	path := source
 	if !filepath.IsAbs(source) && filepath.Base(source) != source {
@@ -121,7 +165,9 @@ func (t *terraform) key() string {
 func (t *terraform) fetch(ctx context.Context, tokens []string, known *inventory) (*contents, error) {
 	if known == nil {
 		names, err := t.names(ctx)
-		if err != nil {
+		if remote := t.parameter.Remote; err != nil && remote != nil && registryModule.MatchString(remote.URL) {
+			return nil, moduleError(remote.URL)
+		} else if err != nil {
 			return nil, err
 		}
 		known = &inventory{names: names}
@@ -159,11 +205,11 @@ func (t *terraform) names(ctx context.Context) (*terraformNames, error) {
 	}
 	var mapping struct{ Resources, DataSources section }
 	err := t.run(ctx, nil, func(provider plugin.Provider) error {
-		response, err := provider.GetMapping(ctx, plugin.GetMappingRequest{Key: "terraform"})
+		data, err := askMapping(ctx, provider)
 		if err != nil {
 			return err
 		}
-		return json.Unmarshal(response.Data, &mapping)
+		return json.Unmarshal(data, &mapping)
 	})
 	byToken := func(s section) map[string]string {
 		names := make(map[string]string, len(s))

@@ -71,7 +71,16 @@ func TestTerraformMistakes(t *testing.T) {
 	m := newMachine(t)
 	m.must(os.WriteFile(filepath.Join(m.root, "terraform-provider-text"), nil, 0o644))
 	m.write(filepath.Join(m.root, "terraform-provider-x"), "#!/bin/sh\n")
+	m.write(filepath.Join(m.root, "modules", "vpc", "main.tf"), "")
+	const module = "is a Terraform module, and platc does not support those"
+	m.wantError(shape.Request{Name: "x", Terraform: "terraform-aws-modules/vpc/aws", Version: "5.0.0"}, module)
 	for source, want := range map[string]string{
+		"./modules/vpc":             module,
+		"modules/vpc":               module,
+		"acme/vpc/aws":              module,
+		"example.com/acme/vpc/aws":  module,
+		"git::https://example.com":  module,
+		"example.com/acme/x":        "needs a `version`",
 		"acme/x":                    "needs a `version`",
 		"terraform-provider-x":      "is not on PATH: install it, give its path (./terraform-provider-x)",
 		"bin/terraform-provider-x":  "there is no Terraform provider at " + filepath.Join(m.root, "bin"),

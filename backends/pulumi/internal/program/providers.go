@@ -10,7 +10,6 @@ import (
 	"github.com/platc/platc/backends/pulumi/internal/ledger"
 	"github.com/platc/platc/backends/pulumi/internal/property"
 	"github.com/platc/platc/internal/model/addr"
-	"github.com/platc/platc/internal/model/shape"
 )
 
 // provider is a registered provider.
@@ -52,7 +51,10 @@ func (w *Walk) visitProvider(ctx context.Context, a addr.Address, n *node) error
 		return err
 	}
 	pkg := w.Program.Providers[a].Package
-	registration, err := w.Packages.Registration(shape.Request{Name: pkg.Name, Version: pkg.Version, Terraform: pkg.Terraform})
+	if err := w.Packages.Install(ctx, pkg.Request()); err != nil {
+		return err
+	}
+	registration, err := w.Packages.Registration(pkg.Request())
 	if err != nil {
 		return err
 	}

@@ -89,7 +89,7 @@ func (s *Stack) Aliases(token string) (aliases []string) {
 		if p.Package.Terraform != "" || !strings.HasPrefix(token, p.Package.Name+":") {
 			continue
 		}
-		schema, _ := s.Packages.Load(shape.Request{Name: p.Package.Name, Version: p.Package.Version, Tokens: []string{token}})
+		schema, _ := s.Packages.Load(p.Package.Request(token))
 		if described, ok := schema.Resource(token); ok {
 			aliases = append(aliases, described.Aliases...)
 		}

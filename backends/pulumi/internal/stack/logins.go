@@ -2,7 +2,6 @@ package stack
 
 import (
 	"cmp"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"maps"
@@ -15,12 +14,12 @@ import (
 	"github.com/platc/platc/backends"
 	"github.com/platc/platc/backends/pulumi/internal/builtin"
 	"github.com/platc/platc/backends/pulumi/internal/ledger"
+	"github.com/platc/platc/backends/pulumi/internal/packages"
 	"github.com/platc/platc/backends/pulumi/internal/property"
 	"github.com/platc/platc/backends/pulumi/internal/rules"
 	"github.com/platc/platc/compiler"
 	"github.com/platc/platc/internal/model/addr"
 	"github.com/platc/platc/internal/model/diag"
-	"github.com/platc/platc/internal/model/shape"
 	"github.com/platc/platc/internal/model/value"
 )
 
@@ -29,7 +28,7 @@ import (
 
 func (s *Stack) IsTerraform(provider addr.Address) bool {
 	declared := s.Program.Providers[provider]
-	return declared != nil && declared.Package.Terraform != ""
+	return declared != nil && packages.IsTerraform(declared.Package.Request())
 }
 
 func (s *Stack) declarationOf(state *ledger.Ledger, provider ledger.Place) (compiler.Declaration, bool) {
@@ -109,17 +108,20 @@ func (s *Stack) IsUnused(provider ledger.Place) bool {
 func (s *Stack) useCurrentPlugin(state *ledger.Ledger, e *ledger.Entry, as ledger.Place) {
 	declared, found := s.declarationOf(state, as)
 	inputs, pkg := e.Properties(), declared.Package
-	parameter, version := value.Path{{Key: "__internal"}, {Key: "parameterization"}}, value.Path{{Key: "version"}}
-	// A Pulumi package and a Terraform provider of one name share neither types nor settings.
-	if _, bridged := inputs.At(parameter); !found || ledger.ProviderType(pkg.Name) != string(e.Type) || bridged != (pkg.Terraform != "") {
+	if !found || ledger.ProviderType(pkg.Name) != string(e.Type) {
 		return
 	}
-	plugin, err := s.Packages.Registration(shape.Request{Name: pkg.Name, Version: pkg.Version, Terraform: pkg.Terraform})
+	plugin, err := s.Packages.Registration(pkg.Request())
 	if err != nil {
 		return // The stored one may still work.
 	}
-	if plugin.Package != nil {
-		inputs = inputs.With(parameter, value.String(base64.StdEncoding.EncodeToString(plugin.Package.GetParameterization().GetValue())))
+	internal, version := value.Path{{Key: "__internal"}}, value.Path{{Key: "version"}}
+	// A Pulumi package and a Terraform provider of one name share neither types nor settings.
+	if stored, _ := inputs.At(internal.Child("name")); stored.Text() != plugin.Internal().Get("name").Text() {
+		return
+	}
+	if _, stored := inputs.At(internal); stored || plugin.Package != nil {
+		inputs = inputs.With(internal, plugin.Internal())
 	}
 	assignment := []compiler.Assignment{{Path: version}}
 	if plugin.Version != "" {
