@@ -3,6 +3,8 @@ package main
 import (
 	"context"
 	"fmt"
+	"io/fs"
+	"os"
 	"strings"
 
 	"github.com/platc/platc/internal/testing/testbed"
@@ -130,7 +132,11 @@ func awsFleet(stacks int) preparation {
 		w.units(1, module)
 		w.run(ctx, w.createAll(1, awsResources))
 		w.units(stacks, module)
-		state := w.read("user0/terraform.tfstate")
+		written, err := fs.Glob(os.DirFS(w.dir), "user0/.terragrunt-cache/*/*/terraform.tfstate")
+		if len(written) != 1 {
+			w.t.Fatalf("%s left these states: %q, %v", w.tool, written, err)
+		}
+		state := w.read(written[0])
 		for i := 1; i < stacks; i++ {
 			w.write(fmt.Sprintf("user%d/terraform.tfstate", i), strings.ReplaceAll(state, "-user0-", fmt.Sprintf("-user%d-", i)))
 		}
