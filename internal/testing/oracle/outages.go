@@ -11,12 +11,14 @@ import (
 //	step ─▶ restore   the restore needs it.
 //
 // Where two holders each need a step under the other's hold, one of them must sit through steps of the other.
-// So holds that are tied in that way count as one, but some holder that is held at the time must still need the step.
+// So holds that are tied in that way count as one, but some holder that is out at the time must still need the step.
 
 // outage is the part of a log in which one object is held.
 type outage struct {
 	hold, restore point
 	from, to      int
+	// back is when the address is in service again. That is after to if the held object is deleted to be replaced.
+	back int
 }
 
 // inherited reports whether an earlier apply has left the object held.
@@ -24,13 +26,16 @@ func (o outage) inherited() bool { return o.from < 0 }
 
 func (o outage) covers(s *Step) bool { return o.from < s.End && s.Start < o.to }
 
+// isOut reports whether the holder is held, or gone for its replacement, while the step runs.
+func (o outage) isOut(s *Step) bool { return o.from < s.End && s.Start < o.back }
+
 // outages reads them from the log, before it is replayed. One lasts until its object is restored, replaced or deleted.
 func (t *trial) outages() (all []outage) {
 	held := map[string]int{}
 	begin := func(address string, at int) {
 		if _, already := held[address]; !already {
 			held[address] = len(all)
-			all = append(all, outage{point{role: holding, address: address}, point{role: restoring, address: address}, at, math.MaxInt})
+			all = append(all, outage{point{role: holding, address: address}, point{role: restoring, address: address}, at, math.MaxInt, math.MaxInt})
 		}
 	}
 	for _, o := range t.old {
@@ -45,11 +50,24 @@ func (t *trial) outages() (all []outage) {
 		case s.Op != Delete && s.State == Held:
 			begin(s.Address, s.Start)
 		case isHeld && (s.Op == Delete || s.State != Held):
-			all[at].to = s.Start
+			all[at].to, all[at].back = s.Start, s.Start
+			if s.Op == Delete && t.plans(s.Address, Replace) {
+				all[at].back = t.recreated(s)
+			}
 			delete(held, s.Address)
 		}
 	}
 	return all
+}
+
+// recreated is when the create that follows a delete starts, if it ever does.
+func (t *trial) recreated(deleted *Step) int {
+	for _, s := range t.Log {
+		if s.Op == Create && s.Address == deleted.Address && s.Start > deleted.Start {
+			return s.Start
+		}
+	}
+	return math.MaxInt
 }
 
 // stands gives the points that a step is. A wait stands with the steps that it guards.
@@ -153,7 +171,7 @@ func (t *trial) checkOutages(outages []outage) {
 			needed := func(p point) bool {
 				later := needs.after(p)
 				return slices.ContainsFunc(outages, func(open outage) bool {
-					return (open.covers(s) || open.hold.address == s.Address) && later[open.restore]
+					return (open.isOut(s) || open.hold.address == s.Address) && later[open.restore]
 				})
 			}
 			switch {

@@ -107,12 +107,15 @@ func (l *Ledger) family() family {
 
 // resolve finds the entries that a dependency of the entry at from stands for. An object that was
 // replaced depended on what was there in its time, so not on the replacements that came later.
+// Its place in the state does not tell that alone: a hold puts it ahead of what has been replaced already.
 func (f family) resolve(from int, urn resource.URN) []int {
 	copies := f.copies[urn]
 	if len(copies) < 2 || !f.Entries[from].Delete {
 		return copies
 	}
-	return slices.DeleteFunc(slices.Clone(copies), func(i int) bool { return i > from && f.Entries[i].Delete })
+	return slices.DeleteFunc(slices.Clone(copies), func(i int) bool {
+		return i > from && f.Entries[i].Delete && !createdBefore(f.Entries[i], f.Entries[from])
+	})
 }
 
 func (f family) descendants(urn resource.URN) []int {

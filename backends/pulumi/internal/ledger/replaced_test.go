@@ -47,3 +47,23 @@ func TestWhoMayUseAReplacedObject(t *testing.T) {
 		}
 	}
 }
+
+func TestAReplacedObjectKeepsWhatIsOlderThanItself(t *testing.T) {
+	disk, vm := addr.Address{Component: "a", Name: "disk"}, addr.Address{Component: "b", Name: "vm"}
+	for diskCreated, needed := range map[int64]bool{1: true, 3: false} {
+		l := holding(disk, vm)
+		replace := func(address addr.Address, created int64) int {
+			live := l.Live(l.URN(address, "x:y:Z"))
+			old := &Entry{State: live.Copy(), Place: live.Place}
+			old.Delete, old.Created, live.Created = true, new(time.Unix(created, 0)), new(time.Unix(10, 0))
+			l.Entries = append(l.Entries, old)
+			return len(l.Entries) - 1
+		}
+		// A hold has left the old VM ahead of the old disk.
+		oldVM, oldDisk := replace(vm, 2), replace(disk, diskCreated)
+		l.Entries[oldVM].Dependencies = []resource.URN{l.Entries[oldDisk].URN}
+		if needs := l.Objects()[oldVM].DependsOn; slices.Contains(needs, oldDisk) != needed {
+			t.Errorf("with a disk from %d the old VM needs %v, and the old disk is %d", diskCreated, needs, oldDisk)
+		}
+	}
+}
