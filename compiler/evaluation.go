@@ -30,8 +30,10 @@ type Evaluation struct {
 	checking bool
 	// rehearsal is set while a component is checked on its own, with no stack. See Catalog.rehearse.
 	rehearsal bool
-	linked    map[linkKey]bool
-	inputs    map[inputKey]*node
+	// tracing is explained in outdated.go.
+	tracing bool
+	linked  map[linkKey]bool
+	inputs  map[inputKey]*node
 }
 
 // cell is the outcome of one node. For a resource or lookup it is what can be told before it runs.

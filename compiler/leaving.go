@@ -89,6 +89,11 @@ func (e *Evaluation) itemsAt(n *node, instance addr.Address) []value.Value {
 	if i, found := slices.BinarySearchFunc(listed, instance.Key, func(it item, key string) int { return strings.Compare(it.key, key) }); found && !listed[i].standIn {
 		return []value.Value{listed[i].each}
 	}
+	return e.itemsFromKey(n, instance)
+}
+
+// itemsFromKey gives what each may be, going by an instance's key alone.
+func (e *Evaluation) itemsFromKey(n *node, instance addr.Address) []value.Value {
 	paths, parts := e.scope(n).keyPaths(), []string{instance.Key}
 	if len(paths) > 1 {
 		parts = strings.Split(instance.Key, ",")

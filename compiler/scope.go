@@ -97,7 +97,8 @@ func (s *scope) Resolve(path []string) (value.Value, error) {
 	case err != nil:
 		return value.Null(), err
 	case n != nil:
-		return s.read(n)
+		v, err := s.read(n)
+		return s.e.traced(n, v), err
 	}
 	fields := make(map[string]value.Value, len(names))
 	for _, name := range names {

@@ -3,6 +3,7 @@ package preview
 import (
 	"cmp"
 	"maps"
+	"slices"
 	"sync"
 
 	"github.com/platc/platc/backends/pulumi/internal/ledger"
@@ -10,6 +11,7 @@ import (
 	"github.com/platc/platc/backends/pulumi/internal/rules"
 	"github.com/platc/platc/compiler"
 	"github.com/platc/platc/internal/model/addr"
+	"github.com/platc/platc/internal/model/change"
 	"github.com/platc/platc/internal/model/plan"
 	"github.com/platc/platc/internal/model/value"
 )
@@ -27,12 +29,17 @@ func (f *findings) recordAddedRules() {
 	wider := sync.OnceValue(func() *compiler.Evaluation { return f.stack.Program.EvaluateWith(former) })
 	// Few plans have a wait to evaluate, so the others are spared reading the state.
 	recorded := sync.OnceValue(func() *compiler.Evaluation { return f.withRecordedValues(wider()) })
+	doomed := slices.DeleteFunc(slices.Clone(f.found.Steps), func(c *change.Change) bool {
+		return entryOf(f.state, c) == nil || c.Action != plan.Delete && c.Action != plan.Replace || c.Owner.Kind != addr.Resource
+	})
+	if !f.run.options.Destroy {
+		f.noticeOutdatedWaits(doomed, wider, sync.OnceValue(func() *compiler.Evaluation {
+			return f.withRecordedValues(f.stack.Program.EvaluateWith(former))
+		}))
+	}
 	seen := map[addr.Address]bool{}
-	for _, c := range f.found.Steps {
-		if entryOf(f.state, c) == nil || c.Action != plan.Delete && c.Action != plan.Replace || c.Owner.Kind != addr.Resource {
-			continue
-		}
-		for _, owner := range []addr.Address{c.Owner, {Component: c.Owner.Component, Kind: addr.Whole}} {
+	for _, c := range doomed {
+		for _, owner := range waitersOf(c) {
 			if seen[owner] {
 				continue
 			}
@@ -46,6 +53,35 @@ func (f *findings) recordAddedRules() {
 				f.addWait(owner, recorded().Deletion(owner).Wait)
 			case f.state.Record.Waits[owner.String()] == nil:
 				f.warnOfDestroy("beforeDelete", owner.Node())
+			}
+		}
+	}
+}
+
+// waitersOf gives those whose beforeDelete comes before the change's delete: its instance, and its component.
+func waitersOf(c *change.Change) []addr.Address {
+	return []addr.Address{c.Owner, {Component: c.Owner.Component, Kind: addr.Whole}}
+}
+
+// noticeOutdatedWaits finds the added conditions that would ask about something other than the object that goes.
+func (f *findings) noticeOutdatedWaits(doomed []*change.Change, declared, tracing func() *compiler.Evaluation) {
+	for _, c := range doomed {
+		for _, owner := range waitersOf(c) {
+			if recorded := f.state.Record.Waits[owner.String()]; c.Retained || c.Child || recorded != nil && !recorded.Until.IsNull() {
+				continue
+			}
+			wait := declared().Deletion(owner).Wait
+			if wait == nil || wait.Until.IsNull() {
+				continue
+			}
+			const help = "apply the wait first, with the values as they were, and then this change"
+			const message = "the `beforeDelete` of %s (%s) is not recorded, and reads a value that %s changed since an object that this plan deletes was applied: " +
+				"it would run with the new value"
+			switch outdated, sure := tracing().Outdated(owner, c.Owner, entryOf(f.state, c).Properties()); {
+			case sure:
+				f.learnt.notice(plan.Review, kindRule, owner.Node().String(), help+"; or "+approveHelp, message, owner.Node(), wait.At, "has")
+			case outdated:
+				f.learnt.notice(plan.Warning, kindRule, owner.Node().String(), help, message, owner.Node(), wait.At, "may have")
 			}
 		}
 	}
