@@ -21,9 +21,14 @@ type roll struct {
 	down map[addr.Address]bool
 	// hasty are those that are deleted while another is unchecked.
 	hasty []string
+	// turns are the instances that change, and stranded the dependents that their deletes take along.
+	// Those come back only when the whole roll has ended.
+	turns    map[addr.Address]bool
+	stranded []string
 }
 
-// guardRolls wants a review where other rules delete the instances of a rolling resource out of their turn.
+// guardRolls wants a review where other rules delete the instances of a rolling resource out of their turn,
+// or where a roll would keep its dependents down.
 func (p *Proposal) guardRolls() {
 	rolls := p.followRolls()
 	for _, node := range slices.SortedFunc(maps.Keys(rolls), addr.Compare) {
@@ -34,6 +39,9 @@ func (p *Proposal) guardRolls() {
 		case len(r.hasty) > 0:
 			p.notice(plan.Review, "rolling", node.String(), "finish the roll in an apply of its own first, or approve the plan itself",
 				"%s cannot roll: the delete of %s comes before the afterCreate that an earlier apply still owes", node, words.Few(distinct(r.hasty), 5))
+		case len(r.stranded) > 0 && len(r.turns) > 1:
+			p.notice(plan.Review, "rolling", node.String(), "give it `deleteBeforeReplace: false`, or approve the plan itself",
+				"the roll of %s deletes %s on its way, and creates none of that again until its last instance has passed", node, words.Few(distinct(r.stranded), 5))
 		}
 	}
 }
@@ -42,7 +50,7 @@ func (p *Proposal) followRolls() map[addr.Address]*roll {
 	in, rolls := &p.preview.Order, map[addr.Address]*roll{}
 	for node, rules := range in.Rules {
 		if rules.Rolling {
-			rolls[node] = &roll{unchecked: map[addr.Address]bool{}, down: map[addr.Address]bool{}}
+			rolls[node] = &roll{unchecked: map[addr.Address]bool{}, down: map[addr.Address]bool{}, turns: map[addr.Address]bool{}}
 		}
 	}
 	for owner, waits := range in.Waits {
@@ -56,6 +64,14 @@ func (p *Proposal) followRolls() map[addr.Address]*roll {
 		if r := rolls[c.Owner.Node()]; r != nil && !c.Child && !c.Retained && (takenAlong || p.schedule.Split[c.Step]) {
 			r.down[c.Owner] = true
 			r.deletes(c.Owner)
+		}
+		if r := rolls[c.Owner.Node()]; r != nil && c.Action != plan.Delete {
+			r.turns[c.Owner] = true
+		}
+		for _, root := range c.With {
+			if r := rolls[root.Owner.Node()]; r != nil && !c.Retained && c.Owner.Node() != root.Owner.Node() {
+				r.stranded = append(r.stranded, c.Address)
+			}
 		}
 	}
 	for _, phase := range p.schedule.Phases {
