@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	pkgresource "github.com/pulumi/pulumi/pkg/v3/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/diag"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 )
@@ -29,6 +30,8 @@ type borrower struct {
 	has      []*process
 	ended    bool
 	answered *sync.Cond // signalled when a call ends
+	// registered has the names and edges of the entries that the run has written.
+	registered []*pkgresource.State
 
 	// The engine's sinks must not be used once the run is over.
 	sinkMu           sync.Mutex

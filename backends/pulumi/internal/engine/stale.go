@@ -5,10 +5,12 @@ import (
 	"slices"
 	"strings"
 
+	pkgresource "github.com/pulumi/pulumi/pkg/v3/resource"
 	"github.com/pulumi/pulumi/pkg/v3/resource/deploy"
 	"github.com/pulumi/pulumi/pkg/v3/resource/plugin"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 
+	"github.com/platc/platc/backends/pulumi/internal/ledger"
 	"github.com/platc/platc/backends/pulumi/internal/rules"
 	"github.com/platc/platc/internal/model/shape"
 )
@@ -56,23 +58,30 @@ func (w *writes) outdate(c *process, b *borrower, n need) bool {
 	return c.plugin.isKubernetes() && (w.kinds > since || b.op != update && w.count > since || b.op == update && c.configured.cutOff)
 }
 
-// foundations gives what a provider depends on in a state, with the children of components among that.
-func foundations(state *deploy.Snapshot, provider resource.URN) (urns []resource.URN) {
-	for _, entry := range state.Resources {
-		if entry.URN == provider {
-			urns = append(urns, entry.Dependencies...)
+// register notes an entry that the run is about to write. A new provider is configured before any state has it.
+func (b *borrower) register(entry *pkgresource.State) {
+	b.pool.mu.Lock()
+	defer b.pool.mu.Unlock()
+	b.registered = append(b.registered, &pkgresource.State{URN: entry.URN, Parent: entry.Parent, Dependencies: entry.Dependencies})
+}
+
+// foundations gives what a provider depends on, in the state that the run started from or in the run.
+// A join stands for its members, and a component for its children.
+func (b *borrower) foundations(before *deploy.Snapshot, provider resource.URN) (urns []resource.URN) {
+	b.pool.mu.Lock()
+	entries := slices.Concat(before.Resources, b.registered)
+	b.pool.mu.Unlock()
+	standsFor := map[resource.URN][]resource.URN{}
+	for _, entry := range entries {
+		standsFor[entry.Parent] = append(standsFor[entry.Parent], entry.URN)
+		if entry.URN == provider || ledger.IsJoin(entry.URN) {
+			standsFor[entry.URN] = append(standsFor[entry.URN], entry.Dependencies...)
 		}
 	}
-	if len(urns) == 0 {
-		return nil
-	}
-	among := map[resource.URN]bool{}
-	for _, urn := range urns {
-		among[urn] = true
-	}
-	for _, entry := range state.Resources { // Parents come first.
-		if among[entry.Parent] {
-			among[entry.URN], urns = true, append(urns, entry.URN)
+	seen := map[resource.URN]bool{}
+	for queue := slices.Clone(standsFor[provider]); len(queue) > 0; queue = queue[1:] {
+		if urn := queue[0]; !seen[urn] {
+			seen[urn], urns, queue = true, append(urns, urn), append(queue, standsFor[urn]...)
 		}
 	}
 	return urns

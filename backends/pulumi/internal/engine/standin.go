@@ -52,7 +52,7 @@ func (s *standIn) aim(provider resource.URN, config sdkproperty.Map, configure *
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.need.config, s.need.configure = configDigest(s.run.pool.root, config), configure
-	s.need.restsOn = foundations(s.before, provider)
+	s.need.restsOn = s.run.foundations(s.before, provider)
 	s.need.asked, s.process = s.process, nil
 }
 
@@ -65,6 +65,9 @@ func (s *standIn) CheckConfig(ctx context.Context, r plugin.CheckConfigRequest) 
 		return plugin.CheckConfigResponse{Properties: r.Olds}, nil
 	}
 	return through(s, everyone, func(c *process, provider plugin.Provider) (plugin.CheckConfigResponse, error) {
+		if r.Olds.Len() > 0 && !unchanged(r.Olds, r.News) {
+			c.confide(s.run, "") // The old config is the stack's own.
+		}
 		return c.checkConfig(ctx, provider, r)
 	})
 }

@@ -67,6 +67,9 @@ func (w *stepWatcher) BeginMutation(step deploy.Step) (engine.SnapshotMutation, 
 		w.session.refuse(storageError{err})
 		return nil, errStopped
 	}
+	if described.New != nil {
+		w.host.borrower.register(described.New)
+	}
 	w.session.started(described)
 	return watchedStep{w, recorded, slot}, nil
 }
