@@ -181,7 +181,7 @@ func (g *gate) wait(ctx context.Context, owner addr.Address, moment string, paus
 	if err != nil {
 		event.Kind, event.Text = progress.StepFailed, g.report.Redactor.Text(err.Error())
 		if ctx.Err() != nil {
-			event.Text = "cut short"
+			event.Text, err = "cut short", ctx.Err()
 		} else {
 			err = &backends.Failure{Address: owner.String(), Action: plan.Wait, At: g.placeOfWait(owner, pause), Message: err.Error()}
 		}
