@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/platc/platc/backends"
 	"github.com/platc/platc/compiler"
@@ -54,11 +55,17 @@ func (i *Import) Store(ctx context.Context) (advice []string, err error) {
 		return nil, i.Objection
 	}
 	history, success := i.proposal.histories()
-	if !i.proposal.NeedsApproval() {
+	if i.proposal.onlyOrders() {
 		history = success
 	}
 	if advice, err = i.store(ctx, history); errors.Is(err, backends.ErrStateChanged) {
 		return nil, Stalef("%s: %v; import again", i.Plan.Stack, err)
 	}
 	return advice, err
+}
+
+// onlyOrders reports whether an apply would do nothing but note the components that are new to the stack.
+func (p *Proposal) onlyOrders() bool {
+	other := func(c plan.Component) bool { return c.Action != plan.Same && c.Action != plan.Create }
+	return len(p.changes)+len(p.preview.Rerecorded)+len(p.Plan.Outputs) == 0 && !slices.ContainsFunc(p.Plan.Components, other)
 }

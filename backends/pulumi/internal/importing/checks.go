@@ -1,6 +1,7 @@
 package importing
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"github.com/platc/platc/backends/pulumi/internal/preview"
 	"github.com/platc/platc/backends/pulumi/internal/property"
 	"github.com/platc/platc/backends/pulumi/internal/rules"
+	"github.com/platc/platc/backends/pulumi/internal/stack"
 	"github.com/platc/platc/internal/model/change"
 	"github.com/platc/platc/internal/model/plan"
 	"github.com/platc/platc/internal/model/value"
@@ -33,22 +35,47 @@ func (r *run) checkPlan(result *preview.Result) {
 		case c != nil && c.MovedFrom == e.Address:
 			r.refuse(wrongMatchHelp, "%s is the object that %s asks for", subject, c.Address)
 		case c != nil && c.Action == plan.Replace:
-			r.refuseReplacement(e, c)
+			r.refuseReplacement(e, c, result.Preview.Findings.Notices)
 		case c != nil && c.Action == plan.Delete:
 			r.refuse(wrongMatchHelp, "%s would be deleted", subject)
 		case result.Step(urn) == nil:
 			r.refuse("import or apply what it depends on first", "%s cannot be previewed yet", subject)
 		default:
-			if twins := inv.Twins(e); len(twins) > 0 && !r.wereTwins(e, twins) {
-				r.refuse("one object has one address: say `forget` of it in a map", "%s is the object that %s manages", subject, twins[0].Address)
-			}
+			r.checkOwners(e, inv, result)
 		}
 	}
 }
 
-// wereTwins reports whether the source had them all apart. Two of a type that is nothing but its entry may well be equal.
-func (r *run) wereTwins(e *ledger.Entry, twins []*ledger.Entry) bool {
-	return r.imported[e.URN].address != "" && !slices.ContainsFunc(twins, func(twin *ledger.Entry) bool { return r.imported[twin.URN] == nil })
+// checkOwners refuses an object that another address has, or may have and is about to delete.
+func (r *run) checkOwners(e *ledger.Entry, inv *stack.Inventory, result *preview.Result) {
+	id, byID := r.request.IDs[e.Address]
+	object, hasIdentity := inv.Objects[e]
+	if !hasIdentity {
+		object = stack.ObjectOf(e.State, rules.Site{})
+	}
+	surely := inv.Twins(e)
+	likely, perhaps := inv.Adopted(cmp.Or(id, object.Outputs.Get("stdout").Text(), string(e.ID)), object)
+	for _, other := range perhaps {
+		// Commands have no id but what they print.
+		if byID && !hasIdentity && property.Visible(other.Outputs).Equal(object.Outputs) && other.Properties().Get("read").Equal(object.Inputs.Get("read")) {
+			surely = append(surely, other)
+		}
+	}
+	if byID {
+		surely = append(surely, likely...)
+	}
+	// What the source had apart stays so. Two of a type that is nothing but its entry may well be equal.
+	apart := func(other *ledger.Entry) bool { return other == e || !byID && r.imported[other.URN] != nil }
+	if surely = slices.DeleteFunc(surely, apart); len(surely) > 0 {
+		r.refuse("one object has one address: leave this one out, or use `movedFrom`", "%s is the object that %s manages", r.subject(e), surely[0].Address)
+		return
+	}
+	for _, other := range slices.Concat(likely, perhaps) {
+		if result.Goes(other) && !other.RetainOnDelete {
+			r.refuse("if they are one object, use `movedFrom`; if not, apply that delete first", "%s may be the object of %s, which the next apply deletes", r.subject(e), other.Address)
+			return
+		}
+	}
 }
 
 // subject names an imported object by both its addresses.
@@ -59,12 +86,15 @@ func (r *run) subject(e *ledger.Entry) string {
 	return e.Address
 }
 
-func (r *run) refuseReplacement(e *ledger.Entry, c *change.Change) {
+func (r *run) refuseReplacement(e *ledger.Entry, c *change.Change, notices []plan.Notice) {
 	if e.Taint {
 		r.refuse("replace or untaint it with the old tool first", "%s is tainted, and would be replaced", r.subject(e))
 		return
 	}
-	help := "make the spec say what the object has, or list that under `ignoreChanges`; " + wrongMatchHelp
+	help := "make the spec say what the object has, or list that under `ignoreChanges`"
+	if len(r.request.IDs) == 0 {
+		help += "; " + wrongMatchHelp
+	}
 	lines := []string{"would be replaced"}
 	for _, path := range rules.ParsePaths(c.Replaces) {
 		was, had := c.Before.At(path)
@@ -74,6 +104,11 @@ func (r *run) refuseReplacement(e *ledger.Entry, c *change.Change) {
 		now, _ := c.After.At(path)
 		if lines = append(lines, "  "+path.String()+": "+brief(was)+" → "+brief(now)); !now.Known() {
 			help = "a value that is not known comes from an object that would be replaced too, or that the stack does not have yet: see to that one first"
+		}
+	}
+	for _, n := range notices {
+		if n.Kind == plan.KindChart && n.Address == e.Address {
+			lines, help = append(lines, "  "+n.Message), n.Help
 		}
 	}
 	if len(lines) > 1 {

@@ -61,7 +61,8 @@ func Propose(ctx context.Context, s *stack.Stack, request migration.Request, opt
 	if err != nil {
 		return nil, err
 	}
-	if proposal.Failure = r.match(ctx, chosen); proposal.Failure == nil && len(r.imported) > 0 {
+	// While an entry is undecided, a preview would only blame those that depend on it.
+	if proposal.Failure = r.match(ctx, chosen); proposal.Failure == nil && r.refusals == nil && len(r.imported) > 0 {
 		proposal.Preview, proposal.Failure = r.try(ctx)
 	}
 	for _, e := range r.source.entries {

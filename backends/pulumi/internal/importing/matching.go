@@ -239,6 +239,8 @@ func (r *run) checkChoices(choices map[string]chosen, vacancies []*preview.Vacan
 			r.refuseUnready(v)
 		case c.object != nil:
 			mistakes.Add(diag.Errorf(c.ToAt, codeImport, "%s is a %s, and %s is a %s", c.address, shape.ShortToken(string(c.object.Type)), address, shape.ShortToken(string(v.URN.Type()))))
+		case v.Undecided:
+			r.refuse("import or apply that first", "%s cannot be read yet, because its properties come from what the stack does not have", address)
 		case v.Child:
 			mistakes.Add(diag.Errorf(c.ToAt, codeImport, "%s is a package's child, which cannot be imported by id", address).Helpf("import the state that has it, with --from"))
 		default:

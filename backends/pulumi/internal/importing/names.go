@@ -19,7 +19,8 @@ type label struct {
 	keyed    bool
 }
 
-var word = regexp.MustCompile(`\p{Lu}?\p{Ll}+|\p{L}+|\p{N}+`)
+// A hash is one word, or its digits would pass for keys.
+var word = regexp.MustCompile(`\b[0-9a-f]{8,}\b|\p{Lu}?\p{Ll}+|\p{L}+|\p{N}+`)
 
 func wordsOf(texts ...string) []string {
 	found := word.FindAllString(strings.Join(texts, " "), -1)

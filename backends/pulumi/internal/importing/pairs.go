@@ -23,10 +23,24 @@ type candidate struct {
 	*entry
 	label           label
 	inputs, outputs value.Value
+	called          objectName
 }
 
 func candidateOf(e *entry) *candidate {
-	return &candidate{entry: e, label: labelOf(e), inputs: property.Visible(e.object.Inputs), outputs: property.Visible(e.object.Outputs)}
+	c := &candidate{entry: e, label: labelOf(e), inputs: property.Visible(e.object.Inputs), outputs: property.Visible(e.object.Outputs)}
+	c.called = objectNameIn(c.outputs)
+	c.called.name = cmp.Or(objectNameIn(c.inputs).name, c.called.name)
+	return c
+}
+
+// objectName is what an object is called in the world. Either part is empty where there is none, or it is not known.
+type objectName struct{ name, namespace string }
+
+func objectNameIn(properties value.Value) objectName {
+	if metadata := properties.Get("metadata"); metadata.Get("name").Text() != "" {
+		properties = metadata
+	}
+	return objectName{properties.Get("name").Text(), properties.Get("namespace").Text()}
 }
 
 // opening is a vacancy, with what is compared of it.
@@ -35,12 +49,18 @@ type opening struct {
 	label  label
 	ofType []string
 	known  bool
+	called objectName
+	// settings are those of its provider.
+	settings value.Value
 	// ready means that its provider can be given an entry.
 	ready bool
 }
 
 func openingOf(v *preview.Vacancy, ready bool) *opening {
-	return &opening{Vacancy: v, label: labelOfVacancy(v), ofType: wordsOf(v.URN.Type().Name().String()), known: v.Properties.Known(), ready: ready}
+	return &opening{
+		Vacancy: v, label: labelOfVacancy(v), ofType: wordsOf(v.URN.Type().Name().String()), known: v.Properties.Known(), ready: ready,
+		called: objectNameIn(v.Properties), settings: settingsOf(v.Config),
+	}
 }
 
 type pair struct {
@@ -61,7 +81,7 @@ func compare(old *candidate, v *opening) pair {
 	p := pair{old: old, new: v, byOld: old.label.shared(v.label, v.ofType), byNew: v.label.shared(old.label, v.ofType), agrees: true}
 	named := p.byNew&^sameProvider != 0 && !old.label.rekeyed(v.label)
 	p.namesake = named && (old.label.within(v.label, v.ofType) || v.label.within(old.label, v.ofType))
-	if n, ok := agreement(settingsOf(v.Config), old.config); ok && (n > 0 || old.config.Len() == 0) {
+	if n, ok := agreement(v.settings, old.config); ok && (n > 0 || old.config.Len() == 0) {
 		p.byOld, p.byNew = p.byOld|sameConfig, p.byNew|sameConfig
 	}
 	for key, wanted := range v.Properties.Unordered() {
@@ -74,20 +94,11 @@ func compare(old *candidate, v *opening) pair {
 			break
 		}
 	}
-	wanted, has := holderOfName(v.Properties), holderOfName(old.outputs)
-	if name, was := wanted.Get("name").Text(), cmp.Or(holderOfName(old.inputs).Get("name").Text(), has.Get("name").Text()); name != "" && was != "" {
-		_, together := agreement(wanted.Get("namespace"), has.Get("namespace"))
-		p.sameName = name == was && (together || has.Get("namespace").IsNull())
+	if wanted, has := v.called, old.called; wanted.name != "" && has.name != "" {
+		p.sameName = wanted.name == has.name && (wanted.namespace == has.namespace || wanted.namespace == "" || has.namespace == "")
 		p.otherName = !p.sameName
 	}
 	return p
-}
-
-func holderOfName(properties value.Value) value.Value {
-	if metadata := properties.Get("metadata"); metadata.Get("name").Text() != "" {
-		return metadata
-	}
-	return properties
 }
 
 // agreement reports whether an object has all that is wanted, and counts the values that were compared.
@@ -211,16 +222,27 @@ func (c *contest) strands(p, other *pair) bool {
 }
 
 // best is the pair that beats all the others, or nil.
-func (c *contest) best(pairs []*pair) (best *pair) {
+func (c *contest) best(pairs []*pair) *pair {
+	if leaders := c.leaders(pairs); len(leaders) == 1 {
+		return leaders[0]
+	}
+	return nil
+}
+
+// leaders are the strongest pair, and those that it does not beat.
+func (c *contest) leaders(pairs []*pair) (leaders []*pair) {
+	var first *pair
 	for _, p := range pairs {
-		if best == nil || c.beats(p, best) {
-			best = p
+		if first == nil || c.beats(p, first) {
+			first = p
 		}
 	}
-	if slices.ContainsFunc(pairs, func(p *pair) bool { return p != best && !c.beats(best, p) }) {
-		return nil
+	for _, p := range pairs {
+		if p == first || !c.beats(first, p) {
+			leaders = append(leaders, p)
+		}
 	}
-	return best
+	return leaders
 }
 
 // decide takes the matches of the earliest stage that has any out of the contest. Each may leave another without rivals.
@@ -268,7 +290,7 @@ func (c *contest) remove(matches []*pair) {
 
 // possible lists the addresses that an entry may have, if nothing has decided between them.
 func (c *contest) possible(old *candidate) (addresses []string) {
-	for _, p := range c.ofOld[old] {
+	for _, p := range c.leaders(c.ofOld[old]) {
 		addresses = append(addresses, p.new.Address)
 	}
 	slices.Sort(addresses)

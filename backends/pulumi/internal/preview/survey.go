@@ -36,6 +36,8 @@ type Vacancy struct {
 	Above []*ledger.Entry
 	// Found is the object with the id that the survey was given for this address, or nil.
 	Found *pkgresource.State
+	// Undecided means that its provider could not be asked for that id yet.
+	Undecided bool
 }
 
 type survey struct{ ids map[string]string }
@@ -77,7 +79,7 @@ func (d *dryRun) vacancies() (found []*Vacancy) {
 			continue
 		}
 		provider := d.providerOf(o)
-		v := &Vacancy{Place: o.place, URN: urn, Parent: o.last.New.Parent}
+		v := &Vacancy{Place: o.place, URN: urn, Parent: o.last.New.Parent, Undecided: d.undecided[urn]}
 		if goal == nil {
 			v.Properties = rules.WithoutDefaults(property.FromMap(o.last.New.Inputs), property.Visible(o.last.New.Inputs))
 		} else {
