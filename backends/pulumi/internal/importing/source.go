@@ -8,6 +8,8 @@ import (
 	"fmt"
 
 	pkgresource "github.com/pulumi/pulumi/pkg/v3/resource"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/platc/platc/backends/pulumi/internal/stack"
 	"github.com/platc/platc/internal/model/value"
@@ -50,6 +52,11 @@ var readers = []reader{readExport}
 var errOtherFormat = errors.New("it is not what `pulumi stack export` prints")
 
 func readSource(ctx context.Context, s *stack.Stack, content []byte) (*source, error) {
+	// PowerShell redirects output to UTF-16, or starts it with a byte order mark.
+	content, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), content)
+	if err != nil {
+		return nil, err
+	}
 	if err := checkJSON(content); err != nil {
 		return nil, err
 	}
