@@ -116,7 +116,7 @@ func (p page) headings() (all []string) {
 }
 
 var (
-	fileComment  = regexp.MustCompile(`(?m)^# ([\w./-]+\.ya?ml)(?:[ ,:].*)?\n`)
+	fileComment  = regexp.MustCompile(`(?m)^# ([\w./-]+\.(?:ya?ml|tf))(?:[ ,:].*)?\n`)
 	platformFile = regexp.MustCompile(`^(platform|(components|users)/[^/]+)\.yaml$`)
 )
 

@@ -56,7 +56,7 @@ func newTranscript(t *testing.T, p page) *transcript {
 
 func (r *transcript) follow(b codeBlock) {
 	r.t.Helper()
-	if b.language == "yaml" {
+	if b.language == "yaml" || b.language == "hcl" {
 		files := b.files()
 		if len(files) == 0 {
 			r.t.Fatalf("%s: this block is written to a file, so its first line must name one", r.page.at(b.line))

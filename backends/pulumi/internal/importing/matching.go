@@ -100,7 +100,7 @@ func (r *run) findHeld() {
 		}
 		for _, e := range byID[old.object.ID] {
 			born := old.object.Created != nil && e.Created != nil && e.Created.Equal(*old.object.Created)
-			if r.stack.SameKind(string(old.object.Type), string(e.Type)) && (born || property.Visible(e.Outputs).Equal(property.Visible(old.object.Outputs))) {
+			if r.sameKind(string(old.object.Type), string(e.Type)) && (born || property.Visible(e.Outputs).Equal(property.Visible(old.object.Outputs))) {
 				r.outcomes[old] = migration.Match{From: old.address, To: e.Address, Note: "already in the stack"}
 			}
 		}
@@ -119,7 +119,7 @@ func (r *run) match(ctx context.Context, choices map[string]chosen) error {
 			all = append(all, candidateOf(e))
 		}
 	}
-	sameKind := remembered(r.stack.SameKind)
+	sameKind := remembered(r.sameKind)
 	for {
 		vacancies, err := preview.Survey(ctx, r.stack, r.state, r.request.IDs, r.options)
 		if errors.Is(err, preview.ErrMoves) {
@@ -160,6 +160,11 @@ func (r *run) match(ctx context.Context, choices map[string]chosen) error {
 			return cmp.Or(ctx.Err(), err, r.checkChoices(choices, vacancies))
 		}
 	}
+}
+
+func (r *run) sameKind(was, now string) bool {
+	kinds := r.source.kinds
+	return kinds[was] != "" && kinds[was] == kinds[now] || r.stack.SameKind(was, now)
 }
 
 // remembered spares the schemas: a source has few types, and many entries.

@@ -53,7 +53,8 @@ func (r *run) record(result *preview.Result) {
 func recordObject(e *ledger.Entry, wanted *pkgresource.State, same bool) {
 	concealAs(e, property.FromMap(wanted.Inputs))
 	if same && !wanted.Inputs.ContainsUnknowns() {
-		e.Inputs = wanted.Inputs
+		// What the source had secret stays so, until an apply says otherwise.
+		e.Inputs = property.ToMap(rules.Conceal(property.FromMap(wanted.Inputs), e.Properties()))
 	}
 	e.Dependencies, e.PropertyDependencies = wanted.Dependencies, wanted.PropertyDependencies
 	e.Protect, e.RetainOnDelete = e.Protect || wanted.Protect, e.RetainOnDelete || wanted.RetainOnDelete

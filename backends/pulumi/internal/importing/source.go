@@ -2,12 +2,15 @@ package importing
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 
 	pkgresource "github.com/pulumi/pulumi/pkg/v3/resource"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/platc/platc/backends/pulumi/internal/stack"
 	"github.com/platc/platc/internal/model/value"
@@ -17,6 +20,8 @@ import (
 type source struct {
 	// entries are its real objects, in the sequence in which they are shown.
 	entries []*entry
+	// kinds has the source's own name for a token, where it gives several tokens one name.
+	kinds map[string]string
 	// retire says, in lines, how to give the source up without destroying anything. left are the entries that stay behind.
 	retire func(left []*entry) []string
 }
@@ -45,12 +50,14 @@ type entry struct {
 // A reader makes a source of a file's content, or gives errOtherFormat. It may ask the stack for schemas and providers.
 type reader func(ctx context.Context, s *stack.Stack, content []byte) (*source, error)
 
-var readers = []reader{readExport}
+var readers = []reader{readExport, readTerraform}
 
-var errOtherFormat = errors.New("it is not what `pulumi stack export` prints")
+var errOtherFormat = errors.New("it is neither what `pulumi stack export` prints, nor a state of Terraform or OpenTofu")
 
 func readSource(ctx context.Context, s *stack.Stack, content []byte) (*source, error) {
-	if err := checkJSON(content); err != nil {
+	// Windows PowerShell's > writes UTF-16.
+	content, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), content)
+	if err = cmp.Or(err, checkJSON(content)); err != nil {
 		return nil, err
 	}
 	for _, read := range readers {
