@@ -19,6 +19,8 @@ import (
 type source struct {
 	// entries are its real objects, in the sequence in which they are shown.
 	entries []*entry
+	// kinds has the source's own name for a token, where it gives several tokens one name.
+	kinds map[string]string
 	// retire says, in lines, how to give the source up without destroying anything. left are the entries that stay behind.
 	retire func(left []*entry) []string
 }
@@ -47,9 +49,9 @@ type entry struct {
 // A reader makes a source of a file's content, or gives errOtherFormat. It may ask the stack for schemas and providers.
 type reader func(ctx context.Context, s *stack.Stack, content []byte) (*source, error)
 
-var readers = []reader{readExport}
+var readers = []reader{readExport, readTerraform}
 
-var errOtherFormat = errors.New("it is not what `pulumi stack export` prints")
+var errOtherFormat = errors.New("it is neither what `pulumi stack export` prints, nor a state of Terraform or OpenTofu")
 
 func readSource(ctx context.Context, s *stack.Stack, content []byte) (*source, error) {
 	// PowerShell redirects output to UTF-16, or starts it with a byte order mark.
