@@ -42,6 +42,7 @@ func (r *run) checkPlan(result *preview.Result) {
 			if twins := inv.Twins(e); len(twins) > 0 && !r.wereTwins(e, twins) {
 				r.refuse("one object has one address: say `forget` of it in a map", "%s is the object that %s manages", subject, twins[0].Address)
 			}
+			r.checkCommand(inv, e, changes)
 		}
 	}
 }
