@@ -83,6 +83,11 @@ func (l label) shared(other label, ofType []string) (found clues) {
 // rekeyed reports whether both have a key, and not the same.
 func (l label) rekeyed(other label) bool { return l.keyed && other.keyed && l.key != other.key }
 
+// keyNotIn reports whether only this one has a key, and the other's names lack it. Pulumi programs put keys in names.
+func (l label) keyNotIn(other label) bool {
+	return l.keyed && !other.keyed && slices.ContainsFunc(wordsOf(l.key), func(w string) bool { return !slices.Contains(other.all, w) })
+}
+
 // within reports whether the other label, or the type, has every word of this one's name.
 func (l label) within(other label, ofType []string) bool {
 	return !slices.ContainsFunc(l.own, func(w string) bool { return !slices.Contains(other.all, w) && !slices.Contains(ofType, w) })

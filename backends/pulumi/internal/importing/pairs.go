@@ -207,8 +207,14 @@ func (c *contest) beats(p, q *pair) bool {
 	case mine != theirs:
 		return mine.includes(theirs)
 	default:
-		return p.given > q.given
+		// To spell out a default is no evidence. But the vacancy that says less may be another entry's, or not known yet.
+		return p.given > q.given && (p.new == q.new || !q.new.known || c.hasOther(q))
 	}
+}
+
+// hasOther reports whether another entry fits the pair's vacancy.
+func (c *contest) hasOther(p *pair) bool {
+	return slices.ContainsFunc(c.ofNew[p.new], func(q *pair) bool { return q != p && q.strong() })
 }
 
 // strands reports whether choosing the other pair would leave a namesake with nothing. A slip in the spec looks so:
@@ -267,10 +273,11 @@ func (c *contest) winners(stage int, taken []*candidate) (found []*pair) {
 	return found
 }
 
-// onlyLeftOver tells a pair with two keys that no property sets apart from its siblings. Of the passwords a and b,
-// with a and c in the spec, b is not c for being the last.
+// onlyLeftOver tells a pair whose keys differ, and that no property sets apart from its siblings. Of the passwords
+// a and b, with a and c in the spec, b is not c for being the last.
 func onlyLeftOver(p *pair, taken []*candidate) bool {
-	return p.old.label.rekeyed(p.new.label) && !p.sameName && slices.ContainsFunc(taken, func(sibling *candidate) bool {
+	old, now := p.old.label, p.new.label
+	return (old.rekeyed(now) || old.keyNotIn(now) || now.keyNotIn(old)) && !p.sameName && slices.ContainsFunc(taken, func(sibling *candidate) bool {
 		return sibling.object.Type == p.old.object.Type && compare(sibling, p.new).agrees
 	})
 }

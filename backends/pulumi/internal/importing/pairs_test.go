@@ -92,6 +92,16 @@ func TestMatching(t *testing.T) {
 		"a key that is only left over": {
 			list{"login[a]", "login[b]"}, list{"x.login[a]", "x.login[c]"}, map[string]string{"login[a]": "x.login[a]"},
 		},
+		"a name that is only left over": {
+			list{"login-ann", "login-bob"}, list{"x.login[ann]", "x.login[cy]"}, map[string]string{"login-ann": "x.login[ann]"},
+		},
+		"a key that is only left over for a name": {
+			list{"login[ann]", "login[bob]"}, list{"x.annLogin", "x.cyLogin"}, map[string]string{"login[ann]": "x.annLogin"},
+		},
+		"a default that is spelt out": {list{`a {"n":1,"on":true}`}, list{`x.b {"n":1}`, `x.c {"n":1,"on":true}`}, nil},
+		"one that has more than the other": {
+			list{`a {"n":1,"on":true}`, `b {"n":1}`}, list{`x.c {"n":1}`, `x.d {"n":1,"on":true}`}, map[string]string{"a": "x.d", "b": "x.c"},
+		},
 		"a slip that makes one look like its neighbour": {
 			list{`db {"length":16}`}, list{`x.db {"length":61}`, `x.cache {"length":16}`}, nil,
 		},
