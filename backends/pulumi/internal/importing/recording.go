@@ -21,10 +21,7 @@ import (
 // what an apply would have: dependencies, options and rules. It takes nothing away, since no plan was reviewed.
 
 func (r *run) record(result *preview.Result) {
-	now := map[*entry]resource.URN{}
-	for urn, old := range r.imported {
-		now[old] = urn
-	}
+	var outdated []*ledger.Entry
 	for _, e := range r.state.Entries {
 		step := result.Step(e.URN)
 		switch old := r.imported[e.URN]; {
@@ -37,17 +34,49 @@ func (r *run) record(result *preview.Result) {
 				e.Inputs = step.New.Inputs
 			}
 		default:
-			recordObject(e, step.New, step.Op == deploy.OpSame)
-			// Until it is updated, the object uses what it used in the old program.
-			for _, need := range old.needs {
-				if step.Op != deploy.OpSame && now[need] != "" && !slices.Contains(e.Dependencies, now[need]) {
-					e.Dependencies = append(slices.Clip(e.Dependencies), now[need])
-				}
+			if recordObject(e, step.New, step.Op == deploy.OpSame); step.Op != deploy.OpSame {
+				outdated = append(outdated, e)
 			}
 		}
 	}
 	r.state.Add(r.joins(result)...)
+	r.keepOldNeeds(outdated)
 	r.recordRules(result)
+}
+
+// keepOldNeeds is for objects that use what they used in the old program until they are updated.
+// Where the spec has two the other way round, the spec decides.
+func (r *run) keepOldNeeds(outdated []*ledger.Entry) {
+	now := map[*entry]resource.URN{}
+	for urn, old := range r.imported {
+		now[old] = urn
+	}
+	users := map[resource.URN][]resource.URN{}
+	for _, e := range r.state.Entries {
+		for _, urn := range append([]resource.URN{e.ProviderURN()}, e.Dependencies...) {
+			users[urn] = append(users[urn], e.URN)
+		}
+	}
+	for _, e := range outdated {
+		later := map[resource.URN]bool{}
+		var visit func(urn resource.URN)
+		visit = func(urn resource.URN) {
+			if entry := r.state.Live(urn); entry != nil && !later[urn] {
+				later[urn] = true
+				// What depends on a component depends on all that is in it.
+				for _, next := range append([]resource.URN{entry.Parent}, users[urn]...) {
+					visit(next)
+				}
+			}
+		}
+		visit(e.URN)
+		for _, need := range r.imported[e.URN].needs {
+			if urn := now[need]; urn != "" && !later[urn] && !slices.Contains(e.Dependencies, urn) {
+				e.Dependencies, users[urn] = append(slices.Clip(e.Dependencies), urn), append(users[urn], e.URN)
+			}
+		}
+	}
+	r.state.Add()
 }
 
 func recordObject(e *ledger.Entry, wanted *pkgresource.State, same bool) {
