@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -148,6 +149,7 @@ func (a *app) showImport(found *deploy.Import, out string) error {
 		return written(err)
 	}
 	if found.Plan != nil {
+		a.warnOfImported(found)
 		fmt.Fprintf(a.out, "\n%s to import. After that, the plan has %s.\n", report.Count(found.Count, "object"), found.Plan.Counts())
 	} else if found.Objection == nil {
 		fmt.Fprintln(a.out, "\nThere is nothing to import.")
@@ -160,6 +162,15 @@ func (a *app) showImport(found *deploy.Import, out string) error {
 	}
 	fmt.Fprintf(a.out, "Wrote %s, and imported nothing. Edit it, and give it back with --map.\n", view.Escape(out))
 	return nil
+}
+
+// warnOfImported gives the plan's warnings about secrets now, since it is the import that stores them.
+func (a *app) warnOfImported(found *deploy.Import) {
+	for _, n := range found.Plan.Notices {
+		if n.Kind == plan.KindSecret && slices.ContainsFunc(found.Matches, func(m migration.Match) bool { return m.To == n.Address }) {
+			a.warn("%s", n.Message)
+		}
+	}
 }
 
 // updatesOf says, by address, what the next apply changes in an object.

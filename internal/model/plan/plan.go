@@ -157,6 +157,7 @@ const (
 	KindFlipFlop = "flip-flop"
 	KindRecord   = "record"
 	KindRecover  = "recover"
+	KindSecret   = "secret"
 )
 
 // BlocksApply tells the refusal that finds no fault with the plan: the stack needs `platc recover` first.

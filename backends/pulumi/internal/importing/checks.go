@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+
 	"github.com/platc/platc/backends/pulumi/internal/ledger"
 	"github.com/platc/platc/backends/pulumi/internal/preview"
 	"github.com/platc/platc/backends/pulumi/internal/property"
@@ -63,11 +65,13 @@ func (r *run) checkOwners(e *ledger.Entry, inv *stack.Inventory, result *preview
 	}
 	if byID {
 		surely = append(surely, likely...)
+	} else if hasIdentity {
+		r.namesakes[e.URN] = slices.DeleteFunc(slices.Clone(likely), func(other *ledger.Entry) bool { return r.imported[other.URN] != nil })
 	}
 	// What the source had apart stays so. Two of a type that is nothing but its entry may well be equal.
 	apart := func(other *ledger.Entry) bool { return other == e || !byID && r.imported[other.URN] != nil }
 	if surely = slices.DeleteFunc(surely, apart); len(surely) > 0 {
-		r.refuse("one object has one address: leave this one out, or use `movedFrom`", "%s is the object that %s manages", r.subject(e), surely[0].Address)
+		r.refuseSecondOwner(e, surely[0])
 		return
 	}
 	for _, other := range slices.Concat(likely, perhaps) {
@@ -76,6 +80,22 @@ func (r *run) checkOwners(e *ledger.Entry, inv *stack.Inventory, result *preview
 			return
 		}
 	}
+}
+
+func (r *run) refuseSecondOwner(e, owner *ledger.Entry) {
+	r.refuse("one object has one address: leave this one out, or use `movedFrom`", "%s is the object that %s manages", r.subject(e), owner.Address)
+}
+
+// readAlike compares two entries that were just read. A secret input does not count, since few can be read.
+func readAlike(a, b *ledger.Entry) bool {
+	read := func(e *ledger.Entry) value.Value {
+		outputs := maps.Clone(e.Outputs)
+		maps.DeleteFunc(outputs, func(key resource.PropertyKey, output resource.PropertyValue) bool {
+			return isNote(string(key)) || output.IsNull() || a.Inputs[key].ContainsSecrets() || b.Inputs[key].ContainsSecrets()
+		})
+		return value.From(property.Visible(outputs).Revealed())
+	}
+	return read(a).Equal(read(b))
 }
 
 // subject names an imported object by both its addresses.
@@ -137,7 +157,14 @@ func brief(v value.Value) string {
 // or cluster would plan no change, and later delete nothing, or another object of that name.
 func (r *run) checkObjects(ctx context.Context) error {
 	urns := slices.Sorted(maps.Keys(r.imported))
-	found, _, err := r.stack.Refresh(ctx, r.state, urns, r.options.Parallel)
+	targets := slices.Clone(urns)
+	for _, others := range r.namesakes {
+		for _, other := range others {
+			targets = append(targets, other.URN)
+		}
+	}
+	slices.Sort(targets)
+	found, _, err := r.stack.Refresh(ctx, r.state, slices.Compact(targets), r.options.Parallel)
 	if err != nil {
 		return err
 	}
@@ -148,6 +175,12 @@ func (r *run) checkObjects(ctx context.Context) error {
 		if now := found.Live(urn); now == nil || rules.IsKubernetes(string(e.Type)) && uid(e) != "" && uid(now) != uid(e) {
 			provider := r.state.PlaceOf(e.ProviderURN()).Address
 			missing[provider] = append(missing[provider], r.subject(e))
+			continue
+		}
+		for _, other := range r.namesakes[urn] {
+			if now := found.Live(other.URN); now != nil && readAlike(found.Live(urn), now) {
+				r.refuseSecondOwner(e, other)
+			}
 		}
 	}
 	for _, provider := range slices.Sorted(maps.Keys(missing)) {

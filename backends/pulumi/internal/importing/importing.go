@@ -36,13 +36,17 @@ type run struct {
 	source *source
 	// inPlace means that the source is the stored state itself, which the write replaces.
 	inPlace bool
+	// displaces means that the write drops something of another program's, if only its outputs.
+	displaces bool
 
 	// outcomes has the entries that are settled, and imported those of them that are in the state, by their new URN.
 	outcomes map[*entry]migration.Match
 	imported map[resource.URN]*entry
 	// added are all the entries that the state has gained, with providers and parents.
-	added    map[resource.URN]bool
-	refusals []string
+	added map[resource.URN]bool
+	// namesakes were there before, with the provider, type and id of an imported entry. Only a read tells if they are it.
+	namesakes map[resource.URN][]*ledger.Entry
+	refusals  []string
 }
 
 // Propose tries an import on a copy of the state.
@@ -52,6 +56,7 @@ func Propose(ctx context.Context, s *stack.Stack, request migration.Request, opt
 	r := &run{
 		stack: &rehearsal, stored: s, request: request, options: options,
 		outcomes: map[*entry]migration.Match{}, imported: map[resource.URN]*entry{}, added: map[resource.URN]bool{},
+		namesakes: map[resource.URN][]*ledger.Entry{},
 	}
 	if err := r.open(ctx); err != nil || r.refusals != nil {
 		return &migration.Proposal{Refusals: r.refusals}, err
@@ -114,6 +119,7 @@ func (r *run) open(ctx context.Context) (err error) {
 	case file == "":
 		r.refuse("name a source with --from, or give ADDRESS=ID", "the stack holds nothing of another program's to take over")
 	}
+	r.displaces = r.inPlace || user == "" && stored != nil && len(stored.Resources) > 0
 	if user == "" {
 		// Another program's outputs and providers would outlast the import.
 		r.state = ledger.With(state.Names, state.Record, &deploy.Snapshot{})
@@ -123,7 +129,7 @@ func (r *run) open(ctx context.Context) (err error) {
 
 // openInPlace makes a source of what another program has in the stack. A file must be an export of just that.
 func (r *run) openInPlace(stored *deploy.Snapshot, foreign func(*ledger.Entry) bool) {
-	own, err := fromSnapshot(stored)
+	own, err := fromSnapshot(stored, r.stack)
 	if err != nil {
 		r.refuse("", "cannot take the stack over: %v", err)
 		return
@@ -183,7 +189,7 @@ func (r *run) store(ctx context.Context, history backends.History) (advice []str
 	if err == nil && ledger.Digest(now) != r.digest {
 		err = backends.ErrStateChanged
 	}
-	if err == nil && r.inPlace {
+	if err == nil && r.displaces {
 		var place string
 		place, err = r.stored.Engine.Backup(ctx)
 		advice = []string{"The state as it was is in " + place + "."}

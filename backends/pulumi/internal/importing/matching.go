@@ -8,11 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
-
 	"github.com/platc/platc/backends/pulumi/internal/ledger"
 	"github.com/platc/platc/backends/pulumi/internal/preview"
-	"github.com/platc/platc/backends/pulumi/internal/property"
 	"github.com/platc/platc/internal/migration"
 	"github.com/platc/platc/internal/model/diag"
 	"github.com/platc/platc/internal/model/shape"
@@ -84,27 +81,6 @@ func unknown(at diag.Span, format, name string, known []string, help string) dia
 		help = "did you mean " + meant + "?"
 	}
 	return diag.Errorf(at, codeImport, format, name).Helpf("%s", help)
-}
-
-// findHeld settles the entries that an earlier import has brought in. An id alone does not tell: see rules.Index.
-func (r *run) findHeld() {
-	byID := map[resource.ID][]*ledger.Entry{}
-	for _, e := range r.state.Entries {
-		if e.IsReal() {
-			byID[e.ID] = append(byID[e.ID], e)
-		}
-	}
-	for _, old := range r.source.entries {
-		if _, settled := r.outcomes[old]; settled || old.object == nil {
-			continue
-		}
-		for _, e := range byID[old.object.ID] {
-			born := old.object.Created != nil && e.Created != nil && e.Created.Equal(*old.object.Created)
-			if r.sameKind(string(old.object.Type), string(e.Type)) && (born || property.Visible(e.Outputs).Equal(property.Visible(old.object.Outputs))) {
-				r.outcomes[old] = migration.Match{From: old.address, To: e.Address, Note: "already in the stack"}
-			}
-		}
-	}
 }
 
 // match gives each entry its outcome, and puts those that have an address in the state.

@@ -61,7 +61,7 @@ func (r *run) put(placements []placement) bool {
 		}
 		add(&ledger.Entry{Place: v.Place, State: &pkgresource.State{
 			Type: v.URN.Type(), URN: v.URN, Parent: parent, Custom: true, Provider: cmp.Or(r.state.Live(v.Provider.URN), added[v.Provider.URN]).Reference(),
-			ID: was.ID, Inputs: was.Inputs, Outputs: was.Outputs, Created: was.Created, Modified: new(time.Now().UTC()),
+			ID: was.ID, Inputs: was.Inputs, Outputs: was.Outputs, Created: p.old.created(), Modified: new(time.Now().UTC()),
 			Protect: was.Protect && p.old.address != "", RetainOnDelete: was.RetainOnDelete && p.old.address != "",
 			Taint: was.Taint, InitErrors: was.InitErrors, AdditionalSecretOutputs: was.AdditionalSecretOutputs, RefreshBeforeUpdate: was.RefreshBeforeUpdate,
 		}})

@@ -26,11 +26,17 @@ import (
 
 // readExport reads what `pulumi stack export` prints. It needs the key only if a secret in it is encrypted.
 func readExport(ctx context.Context, s *stack.Stack, content []byte) (*source, error) {
-	var export apitype.UntypedDeployment
-	if json.Unmarshal(content, &export) != nil || len(export.Deployment) == 0 {
+	var export struct {
+		apitype.UntypedDeployment
+		Checkpoint json.RawMessage
+	}
+	switch err := json.Unmarshal(content, &export); {
+	case err == nil && export.Checkpoint != nil:
+		return nil, errors.New("it is a file of Pulumi's store, and not an export\n  help: write one with `pulumi stack export > FILE`")
+	case err != nil || len(export.Deployment) == 0:
 		return nil, errOtherFormat
 	}
-	deployment, err := pkgstack.UnmarshalUntypedDeployment(ctx, &export)
+	deployment, err := pkgstack.UnmarshalUntypedDeployment(ctx, &export.UntypedDeployment)
 	if _, features := errors.AsType[*pkgstack.ErrDeploymentUnsupportedFeatures](err); features || errors.Is(err, pkgstack.ErrDeploymentSchemaVersionTooNew) {
 		return nil, fmt.Errorf("a newer Pulumi wrote it: %w\n  help: upgrade platc", err)
 	}
@@ -58,7 +64,14 @@ func readExport(ctx context.Context, s *stack.Stack, content []byte) (*source, e
 	if err := snapshot.VerifyIntegrity(); err != nil {
 		return nil, fmt.Errorf("it is damaged: %w", err)
 	}
-	return fromSnapshot(snapshot)
+	found, err := fromSnapshot(snapshot, s)
+	if err == nil && bytes.Contains(export.Deployment, []byte(`"plaintext"`)) {
+		retire := found.retire
+		found.retire = func(left []*entry) []string {
+			return append(retire(left), "The export has its secrets in plain text: if it is a file, delete it.")
+		}
+	}
+	return found, err
 }
 
 // checkNames comes first, because Pulumi panics at a URN that it cannot take apart.
@@ -82,7 +95,7 @@ func checkNames(deployment *apitype.DeploymentV3) error {
 }
 
 // fromSnapshot takes a snapshot that has passed Pulumi's integrity check.
-func fromSnapshot(snapshot *deploy.Snapshot) (*source, error) {
+func fromSnapshot(snapshot *deploy.Snapshot, into *stack.Stack) (*source, error) {
 	var open []string
 	for _, op := range snapshot.PendingOperations {
 		open = append(open, fmt.Sprintf("%s %s", op.Type, op.Resource.URN.Name()))
@@ -115,7 +128,7 @@ func fromSnapshot(snapshot *deploy.Snapshot) (*source, error) {
 	}
 	// A Pulumi state is in the sequence in which its steps happened to end.
 	slices.SortFunc(found.entries, func(a, b *entry) int { return strings.Compare(a.address, b.address) })
-	found.retire = func(left []*entry) []string { return retireStack(found.entries[0].object.URN, len(left)) }
+	found.retire = func(left []*entry) []string { return retireStack(found.entries[0].object.URN, into, len(left)) }
 	return found, nil
 }
 
@@ -137,7 +150,7 @@ func entryOf(state *pkgresource.State, states map[resource.URN]*pkgresource.Stat
 
 func settingsOf(config value.Value) value.Value { return config.Without(value.Path{{Key: "version"}}) }
 
-func retireStack(urn resource.URN, left int) []string {
+func retireStack(urn resource.URN, into *stack.Stack, left int) []string {
 	name := urn.Stack().String()
 	lines := []string{
 		fmt.Sprintf("The Pulumi stack %s of %s still has these objects. Do not run `pulumi destroy` or `pulumi up` on it.", name, urn.Project()),
@@ -147,6 +160,10 @@ func retireStack(urn resource.URN, left int) []string {
 	if left > 0 {
 		lines = append(lines, "That forgets what was left out too. To keep the stack for those, take each imported object out of its program, and run:",
 			"  pulumi state delete --force URN")
+	}
+	if name == into.Program.Stack.Stage && urn.Project().String() == into.Program.Project {
+		lines = append(lines, "Careful: platc's stack has the same project and name, and those commands would remove its state just as well.",
+			"Run them only where `pulumi whoami -v` shows another store than platc's. If the source is a backup of this stack, there is nothing to retire.")
 	}
 	return lines
 }

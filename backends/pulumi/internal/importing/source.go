@@ -29,6 +29,8 @@ type source struct {
 type entry struct {
 	// address is what the user sees and writes in a map. alias, which may be empty, is accepted there too. Both are unique.
 	address, alias string
+	// origin tells it from the entries of all other sources. It is empty where the alias does that.
+	origin string
 	// parents are the names of the modules or components around it, with their keys. name is its own.
 	parents []string
 	name    string
@@ -58,6 +60,9 @@ func readSource(ctx context.Context, s *stack.Stack, content []byte) (*source, e
 	content, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), content)
 	if err != nil {
 		return nil, err
+	}
+	if len(bytes.TrimSpace(content)) == 0 {
+		return nil, errors.New("it is empty\n  help: see whether the command that wrote it has failed, or ran in a folder that has no state")
 	}
 	if err := checkJSON(content); err != nil {
 		return nil, err

@@ -86,7 +86,7 @@ func mappingsOf(ctx context.Context, s *stack.Stack) (map[string]*tfstate.Mappin
 }
 
 func terraformEntry(o *tfstate.Object) *entry {
-	e := &entry{address: o.Address, provider: cmp.Or(o.Provider.Alias, o.Provider.Name())}
+	e := &entry{address: o.Address, origin: o.Lineage + " " + o.Address, provider: cmp.Or(o.Provider.Alias, o.Provider.Name())}
 	for i, step := range o.Path {
 		if i > 0 {
 			e.parents = append(e.parents, e.name)

@@ -58,7 +58,7 @@ const (
 	kindMove     = "move"
 	kindReplace  = "replace"
 	kindProvider = "provider"
-	kindSecret   = "secret"
+	kindSecret   = plan.KindSecret
 )
 
 func (a *adjustments) notice(level plan.Level, kind, address, help, format string, args ...any) {

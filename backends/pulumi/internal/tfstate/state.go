@@ -21,6 +21,8 @@ const pullAgain = "write the state to a file with `tofu state pull > FILE`, or `
 type Object struct {
 	// Address is Terraform's, as in module.db["eu"].postgresql_role.app[0].
 	Address string
+	// Lineage is the id that its state has had from the start.
+	Lineage string
 	// Resource is the address without the last key, and so that of all its instances.
 	Resource string
 	// Type is Terraform's name for it, as in postgresql_role.
@@ -42,6 +44,7 @@ type Object struct {
 // file has the fields of a state, and those that give away the files that are mistaken for one.
 type file struct {
 	Version   *int        `json:"version"`
+	Lineage   string      `json:"lineage"`
 	Resources *[]resource `json:"resources"`
 	Outputs   map[string]struct {
 		Value     any
@@ -115,7 +118,7 @@ func Read(data []byte) ([]*Object, error) {
 			case len(in.Attributes) == 0:
 				return nil, damaged(o.Address + " has no attributes")
 			}
-			o.secrets = secrets
+			o.Lineage, o.secrets = f.Lineage, secrets
 			objects, needs[o], seen[o.Address] = append(objects, o), in.Dependencies, true
 		}
 	}
