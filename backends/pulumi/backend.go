@@ -111,6 +111,10 @@ func (o opened) Import(ctx context.Context, request migration.Request, options b
 	return importing.Propose(ctx, o.stack, request, options)
 }
 
+func (o opened) Holdings(ctx context.Context) ([]migration.Holding, error) {
+	return importing.Holdings(ctx, o.stack)
+}
+
 func (o opened) Lock(ctx context.Context, timeout time.Duration, waiting func(backends.Holder)) (func() error, error) {
 	release, err := o.stack.Engine.Lock(ctx, timeout, func(h state.Owner) {
 		if waiting != nil {

@@ -4,8 +4,10 @@ package migration
 
 import (
 	"context"
+	"time"
 
 	"github.com/platc/platc/backends"
+	"github.com/platc/platc/internal/model/addr"
 	"github.com/platc/platc/internal/model/diag"
 )
 
@@ -13,6 +15,15 @@ import (
 type Importer interface {
 	// Import writes nothing. A caller that may store the proposal holds the stack's lock.
 	Import(ctx context.Context, request Request, options backends.PreviewOptions) (*Proposal, error)
+	// Holdings lists the stack's objects, and needs no key.
+	Holdings(ctx context.Context) ([]Holding, error)
+}
+
+// Holding is an object of a stack.
+type Holding struct {
+	Stack                addr.Stack
+	Project, Address, ID string
+	Created              *time.Time
 }
 
 // Request has a File, or IDs, or neither: it then takes over what another program has left in the stack itself.
@@ -23,6 +34,8 @@ type Request struct {
 	Map     []Choice
 	// IDs are those that the providers import by, by address.
 	IDs map[string]string
+	// Elsewhere lists the objects of the platform's other stacks.
+	Elsewhere func(context.Context) []Holding
 }
 
 // Forget is the To of a Choice that leaves its entry out. No resource has that address.

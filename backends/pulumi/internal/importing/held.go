@@ -2,7 +2,10 @@ package importing
 
 import (
 	"cmp"
+	"context"
 	"hash/crc32"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -11,7 +14,9 @@ import (
 
 	"github.com/platc/platc/backends/pulumi/internal/ledger"
 	"github.com/platc/platc/backends/pulumi/internal/property"
+	"github.com/platc/platc/backends/pulumi/internal/stack"
 	"github.com/platc/platc/internal/migration"
+	"github.com/platc/platc/internal/model/words"
 )
 
 // Content cannot tell which entries an earlier import has brought in: an update changes it, and two servers may each
@@ -28,15 +33,15 @@ func (e *entry) created() *time.Time {
 	return cmp.Or(e.object.Created, &past)
 }
 
-// became reports whether an import has made the stack's entry, which has the same id, of this one.
-func (e *entry) became(held *ledger.Entry) bool {
+// became reports whether an import has made an object, which has the same id and this time of creation, of the entry.
+func (e *entry) became(created *time.Time) bool {
 	switch {
-	case held.Created == nil:
+	case created == nil:
 		return false
 	case e.object.Created != nil:
-		return held.Created.Equal(*e.object.Created)
+		return created.Equal(*e.object.Created)
 	default:
-		return held.Created.Nanosecond() == e.nanoseconds() && !redrawn(e.object, held.State)
+		return created.Nanosecond() == e.nanoseconds()
 	}
 }
 
@@ -69,9 +74,53 @@ func (r *run) findHeld() {
 			continue
 		}
 		for _, e := range byID[old.object.ID] {
-			if r.sameKind(string(old.object.Type), string(e.Type)) && old.became(e) {
+			switch {
+			case !r.sameKind(string(old.object.Type), string(e.Type)) || redrawn(old.object, e.State):
+			case old.became(e.Created):
 				r.outcomes[old] = migration.Match{From: old.address, To: e.Address, Note: "already in the stack"}
+			default:
+				old.sameID = e.Address
 			}
 		}
+	}
+}
+
+// Holdings lists a stack's objects.
+func Holdings(ctx context.Context, s *stack.Stack) (holdings []migration.Holding, err error) {
+	state, _, err := s.Read(ctx, s.Engine.Inspect)
+	if err != nil {
+		return nil, err
+	}
+	for _, e := range state.Entries {
+		if e.IsReal() {
+			holdings = append(holdings, migration.Holding{Stack: s.Program.Stack, Project: s.Program.Project, Address: e.Address, ID: string(e.ID), Created: e.Created})
+		}
+	}
+	return holdings, nil
+}
+
+// checkOtherStacks refuses the entries that another stack has imported.
+func (r *run) checkOtherStacks(ctx context.Context) {
+	if r.request.File == "" {
+		return
+	}
+	byID := map[resource.ID][]*entry{}
+	for _, old := range r.imported {
+		byID[old.object.ID] = append(byID[old.object.ID], old)
+	}
+	taken := map[string][]string{}
+	for _, h := range r.request.Elsewhere(ctx) {
+		for _, old := range byID[resource.ID(h.ID)] {
+			// A stack that is itself the source is retired afterwards, like any other.
+			isSource := old.alias != "" && old.object.URN.Project().String() == h.Project && old.object.URN.Stack().String() == h.Stack.Stage
+			if !isSource && old.became(h.Created) {
+				taken[h.Stack.String()] = append(taken[h.Stack.String()], old.address+" as "+h.Address)
+			}
+		}
+	}
+	for _, other := range slices.Sorted(maps.Keys(taken)) {
+		slices.Sort(taken[other])
+		r.refuse("one object has one stack: say `forget` of it in a map. If that import was a mistake, `platc pulumi "+other+" -- state delete URN` undoes it",
+			"%s has imported %s", other, words.Few(taken[other], 5))
 	}
 }

@@ -160,6 +160,9 @@ func (r *run) openInPlace(stored *deploy.Snapshot, foreign func(*ledger.Entry) b
 
 // try previews the copy. It gives nil where that adds a refusal.
 func (r *run) try(ctx context.Context) (*backends.Preview, error) {
+	if r.checkOtherStacks(ctx); r.refusals != nil {
+		return nil, nil
+	}
 	result, err := r.preview(ctx)
 	if err != nil {
 		return nil, err

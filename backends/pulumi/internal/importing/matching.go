@@ -168,6 +168,8 @@ func (r *run) settleRest(free []*candidate, contest *contest, cutShort bool) {
 			outcome.Note = "not matched: the preview failed"
 		case len(possible) > 0:
 			outcome.Note, undecided = "undecided: it may be "+words.Few(possible, 5), append(undecided, c.address)
+		case c.sameID != "":
+			outcome.Note = "matches nothing; " + c.sameID + " has the same id"
 		default:
 			outcome.Note = "matches nothing"
 		}

@@ -44,6 +44,8 @@ type entry struct {
 	object *pkgresource.State
 	// needs are the entries that it depends on.
 	needs []*entry
+	// sameID is an address of the stack whose object has its type and id, and did not come from it.
+	sameID string
 	// unfit, if set, says why it cannot be imported at any address. Its object may then be nil.
 	unfit string
 }
