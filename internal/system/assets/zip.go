@@ -8,19 +8,14 @@ import (
 	"io/fs"
 	"path"
 	"slices"
-
-	"github.com/go-git/go-git/v6/plumbing/format/gitignore"
 )
 
 // zipped packs a folder so that the bytes rest only on its files' names and contents. Stacks have stored their hash,
 // so they must stay as they are. That rules out compression, whose output differs between releases of Go.
 func zipped(files fs.FS, s Source) content {
-	var patterns []gitignore.Pattern
-	for _, line := range s.Exclude {
-		patterns = append(patterns, gitignore.ParsePattern(line, nil))
-	}
+	exclude := parseExclusions(s.Exclude)
 	return func(w io.Writer) error {
-		p := packer{files: files, folder: s.Path, exclude: gitignore.NewMatcher(patterns), zip: zip.NewWriter(w)}
+		p := packer{files: files, folder: s.Path, exclude: exclude, zip: zip.NewWriter(w)}
 		if err := p.pack(nil); err != nil {
 			return err
 		}
@@ -34,7 +29,7 @@ func zipped(files fs.FS, s Source) content {
 type packer struct {
 	files   fs.FS
 	folder  string
-	exclude gitignore.Matcher
+	exclude exclusions
 	zip     *zip.Writer
 	count   int
 }
@@ -52,7 +47,7 @@ func (p *packer) pack(dir []string) error {
 		info, err := fs.Stat(p.files, p.place(parts))
 		switch {
 		// A link that cannot be followed can be left out, as a file or as a folder.
-		case private(entry.Name()) || p.exclude.Match(parts, err != nil || info.IsDir()):
+		case private(entry.Name()) || p.exclude.leaveOut(parts, err != nil || info.IsDir()):
 			continue
 		case err != nil:
 		case info.IsDir():
