@@ -34,7 +34,7 @@ const (
 
 	// cacheFormat goes up with any change to that layout, to convert, or to
 	// how shape is encoded.
-	cacheFormat = 4
+	cacheFormat = 5
 )
 
 // contents is what goes into a cache file.

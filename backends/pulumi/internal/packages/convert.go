@@ -74,14 +74,14 @@ func convert(schema []byte) (*shape.Package, error) {
 	}
 	for token, r := range spec.Resources {
 		if !r.IsOverlay {
-			pkg.Resources[token] = &shape.Resource{Token: token, Packaged: r.IsComponent, Methods: spec.methods(r), Deprecated: oneLine(r.DeprecationMessage),
+			pkg.Resources[token] = &shape.Resource{Token: token, Packaged: r.IsComponent, Methods: spec.methods(r), Deprecated: deprecation(r.DeprecationMessage),
 				Inputs: object(r.InputProperties, r.RequiredInputs), Outputs: object(r.Properties, nil)}
 		}
 	}
 	spec.linkAliases(pkg)
 	for token, f := range spec.Functions {
 		if _, method := f.Inputs.Properties["__self__"]; !method && !f.IsOverlay {
-			pkg.Functions[token] = &shape.Function{Token: token, Deprecated: oneLine(f.DeprecationMessage),
+			pkg.Functions[token] = &shape.Function{Token: token, Deprecated: deprecation(f.DeprecationMessage),
 				Inputs: object(f.Inputs.Properties, f.Inputs.Required), Outputs: object(f.Outputs.Properties, nil)}
 		}
 	}
@@ -96,7 +96,7 @@ func (p *packageSpec) methods(owner resourceSpec) map[string]*shape.Function {
 		if f, ok := p.Functions[token]; ok && !f.IsOverlay {
 			inputs := maps.Clone(f.Inputs.Properties)
 			delete(inputs, "__self__")
-			methods[name] = &shape.Function{Token: token, Deprecated: oneLine(f.DeprecationMessage),
+			methods[name] = &shape.Function{Token: token, Deprecated: deprecation(f.DeprecationMessage),
 				Inputs: object(inputs, f.Inputs.Required), Outputs: object(f.Outputs.Properties, nil)}
 		}
 	}
@@ -171,14 +171,20 @@ func (s *typeSpec) shape() *shape.Type {
 	}
 	t := s.structure()
 	t.Const, t.Default, t.Secret = s.Const, s.Default, s.Secret
-	t.Environment, t.Deprecated = s.DefaultInfo.Environment, oneLine(s.DeprecationMessage)
+	t.Environment, t.Deprecated = s.DefaultInfo.Environment, deprecation(s.DeprecationMessage)
 	for _, member := range s.Enum {
 		t.Enum = append(t.Enum, member.Value)
 	}
 	return t
 }
 
-func oneLine(message string) string { return strings.Join(strings.Fields(message), " ") }
+// deprecation is a message on one line. The bridge has only the word itself for most of Terraform's attributes.
+func deprecation(message string) string {
+	if message == "Deprecated" {
+		return "see the provider's documentation for what takes its place"
+	}
+	return strings.Join(strings.Fields(message), " ")
+}
 
 // structure looks at `type` last: beside $ref or oneOf it is only a fallback
 // for languages without unions.
