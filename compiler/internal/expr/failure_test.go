@@ -92,6 +92,8 @@ func TestEvalMistakes(t *testing.T) {
 		{"a ${params.?nope}", codeFailed, "${params.?nope}", "absent optional"},
 		{"a ${locals.list}", codeFailed, "${locals.list}", "join()"},
 		{"a ${vars}", codeFailed, "${vars}", "toJson()"},
+		{"cp ${textAsset('a')} b", codeFailed, "${textAsset('a')}", "its .path"},
+		{"${textAsset('a').path}", codeUnknownName, "textAsset('a').path", "an asset with no file"},
 		{"a ${resources.new}", codeFailed, "${resources.new}", ".id"},
 		{"${1 + size(user + 1)}", codeFailed, "user + 1", "+ does not work on a string and an integer"},
 		{"${params.password + 1}", codeFailed, "params.password + 1", "a string and an integer"},

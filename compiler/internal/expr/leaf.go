@@ -120,8 +120,12 @@ func (e *evaluator) asText(v val) val {
 		return failf("this is %s, which cannot be part of text", v.describe()).
 			helpf("give a default, as in ${a.?b.orValue('')} or ${a == null ? '' : a}").marked(v.Marks())
 	case value.KindList, value.KindMap:
+		help := "use toJson() or join()"
+		if v.IsAssetOrArchive() {
+			help = "use its .path or .hash, or file() for a file's text"
+		}
 		return failf("this is %s, which cannot be part of text", v.describe()).
-			helpf("use toJson() or join(); to keep its type, leave nothing around the ${…}, not even a line break").marked(v.Marks())
+			helpf("%s; to keep its type, leave nothing around the ${…}, not even a line break", help).marked(v.Marks())
 	case value.KindResource:
 		return failf("this is a resource, which cannot be part of text").helpf("name one of its outputs, such as .id").marked(v.Marks())
 	}

@@ -114,6 +114,10 @@ func missing(from, key val) val {
 		return failf("there is no item %s in a list of %s", quoted(key), quoted(plain(value.Int(int64(from.Len()))).marked(from.Marks()))).
 			helpf("items count from 0; write list[?i] if it may be missing")
 	}
+	if from.IsAssetOrArchive() && !key.IsSecret() && (key.Text() == "path" || key.Text() == "hash") {
+		return failf("this is %s with no file, so it has no %s", from.describe(), key.Text()).coded(codeUnknownName).
+			helpf("only asset('file') and archive('folder') have one; pass text as it is, or write it with a platc:File")
+	}
 	help := "write a.?b or has(a.b) if it may be missing"
 	if !from.IsSecret() && !key.IsSecret() {
 		const mostListed = 12
