@@ -58,10 +58,14 @@ func unreadableAsset(source assets.Source, err error) diag.Diagnostic {
 func (s *scope) concealValueFiles(properties value.Value) {
 	for _, file := range shape.SecretValueFiles(s.node.signature.token, properties) {
 		text := file.Get("text").Text()
-		if _, copied := file.CopiedFrom(); copied {
-			content, _ := s.e.program.catalog.host.content(file.Get("path").Text()) // A check has no copy, and sends nothing.
-			text = string(content)
+		// A check has no copy, and sends nothing.
+		if _, copied := file.CopiedFrom(); copied && s.e.program.catalog.host.Dir != "" {
+			var err error
+			if text, err = (assets.Copy{Path: file.Get("path").Text(), Hash: file.Get("hash").Text()}).Text(s.e.program.catalog.host.Dir); err != nil {
+				s.report(diag.Errorf(s.node.at, codeUnreadable, "cannot read the copy of a secret values file, to keep its values secret: %v", err).
+					Helpf("leave %s alone while platc runs", value.CopiesDir))
+			}
 		}
-		s.Conceal(expr.DecodeYAML(text))
+		s.Conceal(expr.ValuesInYAML(text))
 	}
 }

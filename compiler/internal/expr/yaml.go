@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -82,9 +83,39 @@ func fromYAML(e *evaluator, name string, args []val) val {
 	})
 }
 
-// DecodeYAML is fromYaml. It gives an unknown for text that is not YAML.
-func DecodeYAML(text string) value.Value {
-	return fromYAML(&evaluator{budget: costLimit}, "fromYaml", []val{str(text)}).Value
+// ValuesInYAML lists the texts and numbers that are not keys, as written and as a Go template prints them.
+// It takes what fromYaml refuses and Helm does not: several documents, a key that is there twice, any size.
+// What is not YAML is given whole.
+func ValuesInYAML(text string) value.Value {
+	var found []value.Value
+	var visit func(n *yaml.Node)
+	visit = func(n *yaml.Node) {
+		for i, child := range n.Content {
+			if n.Kind != yaml.MappingNode || i%2 == 1 {
+				visit(child)
+			}
+		}
+		if n = cmp.Or(n.Alias, n); n.Kind != yaml.ScalarNode || n.ShortTag() == "!!null" || n.ShortTag() == "!!bool" {
+			return
+		}
+		found = append(found, value.String(n.Value))
+		var number float64
+		var decoded string
+		if n.Decode(&number) == nil {
+			found = append(found, value.String(fmt.Sprint(number)), value.String(strconv.FormatFloat(number, 'f', -1, 64)))
+		} else if n.Decode(&decoded) == nil {
+			found = append(found, value.String(decoded)) // It differs under !!binary.
+		}
+	}
+	for decoder := yaml.NewDecoder(strings.NewReader(text)); ; {
+		var document yaml.Node
+		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+			return value.List(found...)
+		} else if err != nil {
+			return value.List(append(found, value.String(text))...)
+		}
+		visit(&document)
+	}
 }
 
 func (e *evaluator) readYAML(n *yaml.Node, depth int) (value.Value, error) {

@@ -35,11 +35,6 @@ type Copy struct {
 	Path, Hash string
 }
 
-// private are the folders that no asset comes from: they hold the stack's key, and differ from one checkout to the next.
-func private(name string) bool {
-	return strings.EqualFold(name, ".platc") || strings.EqualFold(name, ".git")
-}
-
 // packed are the endings by which Pulumi knows an archive.
 var packed = []string{".zip", ".jar", ".tar", ".tgz", ".tar.gz"}
 
@@ -65,9 +60,9 @@ type content func(io.Writer) error
 
 func (s Source) open(files fs.FS) (name string, _ content, _ error) {
 	if slices.ContainsFunc(strings.Split(s.Path, "/"), private) {
-		return "", nil, errors.New("nothing is sent from .platc or .git")
+		return "", nil, errPrivate
 	}
-	info, err := fs.Stat(files, s.Path)
+	info, err := stat(files, s.Path)
 	switch {
 	case err != nil:
 		return "", nil, err
@@ -136,6 +131,18 @@ func (c Copy) keep(root string, write content) error {
 		return errors.New("it changed while it was read")
 	}
 	return os.Rename(draft.Name(), target)
+}
+
+// Text reads the copy back. Its errors leave out the path, which has part of the hash.
+func (c Copy) Text(root string) (string, error) {
+	var text strings.Builder
+	hash, err := hashOf(file(os.DirFS(root), c.Path), &text)
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	} else if err == nil && hash != c.Hash {
+		err = errors.New("it was changed")
+	}
+	return text.String(), err
 }
 
 var copyName = regexp.MustCompile(`^[0-9a-f]{16}$`)

@@ -83,11 +83,16 @@ func TestCopiesAreMendedAndSwept(t *testing.T) {
 
 func TestRefusals(t *testing.T) {
 	root := t.TempDir()
-	if err := os.CopyFS(root, fstest.MapFS{"a.zip": {}, "a.txt": {}, "loop/a": {}, "logs/a.log": {}}); err != nil {
+	if err := os.CopyFS(root, fstest.MapFS{"a.zip": {}, "a.txt": {}, "loop/a": {}, "logs/a.log": {}, "linked/a": {}, ".platc/key": {}}); err != nil {
 		t.Fatal(err)
 	}
 	if err := os.Symlink(".", filepath.Join(root, "loop", "again")); err != nil {
 		t.Skip(err)
+	}
+	for name, target := range map[string]string{"key": ".platc/key", "linked/door": "../loop/again/../hidden", "hidden": ".platc"} {
+		if err := os.Symlink(target, filepath.Join(root, name)); err != nil {
+			t.Fatal(err)
+		}
 	}
 	files, err := os.OpenRoot(root)
 	if err != nil {
@@ -101,6 +106,10 @@ func TestRefusals(t *testing.T) {
 		"no file":         {Path: "logs", Archive: true, Exclude: []string{"*.log"}},
 		"again/again":     {Path: "loop", Archive: true},
 		"nothing is sent": {Path: "sub/.git/config"},
+
+		"open key: nothing is sent":        {Path: "key"},
+		"open hidden/key: nothing is sent": {Path: "hidden/key"},
+		"linked/door: nothing is sent":     {Path: "linked", Archive: true},
 	} {
 		if _, err := s.Read(files.FS(), ""); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%v gives %v, which should say %q", s, err, want)

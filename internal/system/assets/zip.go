@@ -44,7 +44,10 @@ func (p *packer) pack(dir []string) error {
 	}
 	for _, entry := range entries {
 		parts := append(slices.Clip(dir), entry.Name())
-		info, err := fs.Stat(p.files, p.place(parts))
+		info, err := entry.Info()
+		if err == nil && !info.IsDir() && !info.Mode().IsRegular() {
+			info, err = stat(p.files, p.place(parts))
+		}
 		switch {
 		// A link that cannot be followed can be left out, as a file or as a folder.
 		case private(entry.Name()) || p.exclude.leaveOut(parts, err != nil || info.IsDir()):
