@@ -48,7 +48,7 @@ func FuzzTemplate(f *testing.F) {
 		f.Add(source)
 	}
 	f.Fuzz(func(t *testing.T, source string) {
-		if script, mistakes := CompileScript(scalar(source)); script.Constant() == (len(mistakes) > 0) {
+		if script, mistakes := CompileScript(scalar(source)); script.Constant() == mistakes.HasErrors() {
 			t.Fatalf("a script is either literal or wrong: %v", mistakes)
 		}
 		escaped := strings.ReplaceAll(source, "${", "$${")

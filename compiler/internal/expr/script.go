@@ -22,6 +22,10 @@ var expressionStart = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^(?:\s*` + name + `(?:[\s}<>]|[=!]=|\[[^@*]|$)|` + lead + `(?:` + name + `\.|` + function + `\s*\())`)
 })
 
+// laterFunction starts a call that only gets a warning. The first release had no such function, and so took
+// a script that writes ${asset('a.css')} into a template of another language.
+var laterFunction = regexp.MustCompile(`^[\s!(]*(?:\w+\([\s!(]*)*(?:asset|textAsset|archive|base64Sha256)\s*\(`)
+
 // CompileScript compiles a command. A scalar is a shell script and is taken literally, so that no value
 // can become code. A list of arguments is compiled as by Compile.
 func CompileScript(n *spec.Node) (*Template, diag.List) {
@@ -33,7 +37,7 @@ func CompileScript(n *spec.Node) (*Template, diag.List) {
 	text := n.Value.Text()
 	for start := nextOpening(text, 0); start >= 0; {
 		end := start + 2
-		if expressionStart().MatchString(text[end:]) {
+		if refused := expressionStart().MatchString(text[end:]); refused || laterFunction.MatchString(text[end:]) {
 			shown := "${…}"
 			brace, closed := closingBrace(text, end)
 			if end = len(text); closed {
@@ -44,15 +48,19 @@ func CompileScript(n *spec.Node) (*Template, diag.List) {
 				secretCall = n
 			}
 			name := variableFor(shown)
-			mistakes.Add(diag.Errorf(n.Span(start, end), codeInScript, "a shell script cannot hold an expression").
-				Helpf("add `environment: {%s: %q}` and write \"$%s\" in the script; for a variable of the shell, write $${", name, shown, name))
+			mistake := diag.Errorf(n.Span(start, end), codeInScript, "a shell script cannot hold an expression").
+				Helpf("add `environment: {%s: %q}` and write \"$%s\" in the script; for a variable of the shell, write $${", name, shown, name)
+			if mistake.Warning = !refused; !refused {
+				end = start + 2 // What is inside may still be refused.
+			}
+			mistakes.Add(mistake)
 		}
 		start = nextOpening(text, end)
 	}
-	if len(mistakes) > 0 {
+	if mistakes.HasErrors() {
 		return &Template{at: n.At, fixed: value.Unknown(), dynamic: true, secretCall: secretCall}, mistakes
 	}
-	return &Template{at: n.At, fixed: value.String(unescape(text))}, nil
+	return &Template{at: n.At, fixed: value.String(unescape(text))}, mistakes
 }
 
 // variableFor suggests the name of an environment variable to carry an expression.
