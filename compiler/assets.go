@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io/fs"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/platc/platc/compiler/internal/expr"
 	"github.com/platc/platc/internal/model/diag"
@@ -57,15 +58,35 @@ func unreadableAsset(source assets.Source, err error) diag.Diagnostic {
 // so its text as a whole turns up nowhere.
 func (s *scope) concealValueFiles(properties value.Value) {
 	for _, file := range shape.SecretValueFiles(s.node.signature.token, properties) {
-		text := file.Get("text").Text()
-		// A check has no copy, and sends nothing.
-		if _, copied := file.CopiedFrom(); copied && s.e.program.catalog.host.Dir != "" {
-			var err error
-			if text, err = (assets.Copy{Path: file.Get("path").Text(), Hash: file.Get("hash").Text()}).Text(s.e.program.catalog.host.Dir); err != nil {
-				s.report(diag.Errorf(s.node.at, codeUnreadable, "cannot read the copy of a secret values file, to keep its values secret: %v", err).
-					Helpf("leave %s alone while platc runs", value.CopiesDir))
+		s.e.noteSecrets(expr.ValuesInYAML(s.textOf(file)), true)
+	}
+}
+
+// concealFiles makes a secret of the text of each asset in a secret, since a provider or a command may quote it.
+func (s *scope) concealFiles(secret value.Value) {
+	if !secret.Holds(value.Value.IsAsset) {
+		return
+	}
+	secret.Visit(func(_ value.Path, part value.Value) bool {
+		if part.IsAsset() {
+			if text := s.textOf(part); len(text) <= largestFile && utf8.ValidString(text) {
+				s.e.noteSecrets(value.String(text), true)
 			}
 		}
-		s.Conceal(expr.ValuesInYAML(text))
+		return true
+	})
+}
+
+// textOf is the content of a secret asset. It is empty for a file in a check, which has no copy and sends nothing.
+func (s *scope) textOf(asset value.Value) string {
+	dir := s.e.program.catalog.host.Dir
+	if _, copied := asset.CopiedFrom(); !copied || dir == "" {
+		return asset.Get("text").Text()
 	}
+	text, err := assets.Copy{Path: asset.Get("path").Text(), Hash: asset.Get("hash").Text()}.Text(dir)
+	if err != nil {
+		s.report(diag.Errorf(s.node.at, codeUnreadable, "cannot read the copy of a secret file, to keep its text secret: %v", err).
+			Helpf("leave %s alone while platc runs", value.CopiesDir))
+	}
+	return text
 }

@@ -198,4 +198,7 @@ func (s *scope) read(n *node) (value.Value, error) {
 }
 
 // Conceal implements expr.Scope.
-func (s *scope) Conceal(v value.Value) { s.e.noteSecrets(v, true) }
+func (s *scope) Conceal(v value.Value) {
+	s.e.noteSecrets(v, true)
+	s.concealFiles(v)
+}
