@@ -128,5 +128,5 @@ func TestAStackHasOnlyTheProvidersThatItUses(t *testing.T) {
 		equal(t, "children's providers", fmt.Sprint(p.Resources[at("a.cluster")].Providers), "[providers.cloud]")
 		equal(t, "packages that must not go without", fmt.Sprint(p.Resources[at("a.cluster")].Declared), "[cloud gone kube]")
 	}
-	equal(t, "requests", fmt.Sprint(*asked), "[{cloud   [cloud:Cluster cloud:sql:Db]} {kube   []}]")
+	equal(t, "requests", fmt.Sprint(*asked), "[{cloud   <nil> [cloud:Cluster cloud:sql:Db]} {kube   <nil> []}]")
 }
