@@ -81,7 +81,7 @@ func (p *packer) add(parts []string) error {
 	header := &zip.FileHeader{
 		Name: path.Join(parts...), Method: zip.Store, CreatorVersion: version, ReaderVersion: version, Flags: utf8,
 		CRC32: crc32.ChecksumIEEE(data), CompressedSize64: uint64(len(data)), UncompressedSize64: uint64(len(data)),
-		ModifiedDate: date, //nolint:staticcheck // CreateRaw reads no other.
+		ModifiedDate: date, // CreateRaw reads no other.
 	}
 	// A checkout's modes rest on its umask and its system. Any file may be a program, as Lambda's bootstrap is.
 	header.SetMode(0o755)

@@ -64,7 +64,8 @@ func (n *native) parametersKey() string {
 		}
 		_ = filepath.WalkDir(path, func(file string, entry fs.DirEntry, err error) error {
 			switch {
-			case err != nil: // Most parameters name no file.
+			case err != nil:
+				return fs.SkipDir // Most parameters name no file.
 			case !entry.IsDir():
 				build, _ := fingerprint(file)
 				parts = append(parts, build)
