@@ -58,20 +58,29 @@ func (command) create(ctx context.Context, op operation) (value.Value, error) {
 
 func (c command) update(ctx context.Context, op operation) (value.Value, error) {
 	op.old, op.inputs = c.withDefaults(op.old), c.withDefaults(op.inputs)
-	switch {
-	case !op.changed(commandInputs...) && len(op.drift()) == 0:
+	edited := op.changed(commandInputs...) || op.unsettled()
+	if !edited && len(op.drift()) == 0 {
 		return op.keep(ctx)
-	case op.inputs.Get("update").IsNull():
-		return c.create(ctx, op)
 	}
-	return op.change(ctx, "update", op.outputs.Get("stdout"))
+	name, previous := "update", op.outputs.Get("stdout")
+	if op.inputs.Get("update").IsNull() {
+		name, previous = "create", value.Null()
+	}
+	outputs, err := op.change(ctx, name, previous)
+	if edited && outputs.Get(unreadKey).AsBool() {
+		outputs = outputs.WithFields(map[string]value.Value{unsettledKey: value.Bool(true)})
+	}
+	return outputs, err
 }
 
 // change runs create or update.
 func (op operation) change(ctx context.Context, name string, previous value.Value) (value.Value, error) {
 	outputs, err := op.run(ctx, name, op.inputs, previous)
-	if err != nil {
+	if err != nil || op.inputs.Get("read").IsNull() {
 		return outputs, err
+	}
+	if printed := outputs.Get("stdout"); !previous.IsNull() && printed.Known() && !printed.Equal(previous) {
+		return op.measureRenamed(ctx, outputs, previous)
 	}
 	return op.measure(ctx, outputs)
 }
@@ -82,12 +91,11 @@ func (op operation) keep(ctx context.Context) (value.Value, error) {
 	outputs := secretIf(op.inputs.AllMarks().Secret, op.outputs)
 	switch {
 	case op.inputs.Get("read").IsNull():
-		return without(outputs, "json", AppliedKey, unreadKey), nil
+		return without(outputs, "json", AppliedKey, unreadKey, unsettledKey), nil
+	case op.changed("read"):
+		return op.remeasure(ctx, outputs)
 	case outputs.Get(unreadKey).AsBool():
 		return op.measure(ctx, outputs)
-	case op.changed("read"):
-		// It may print the same object in another way.
-		return without(outputs, AppliedKey), nil
 	}
 	return outputs, nil
 }
@@ -101,7 +109,12 @@ func (command) remove(ctx context.Context, op operation) error {
 }
 
 func (command) adopted(inputs value.Value, output string) (value.Value, error) {
-	return streams(inputs.AllMarks().Secret, value.String(output), value.String("")), nil
+	return streams(inputs.AllMarks().Secret || withholds(inputs, "stdout"), value.String(output), value.String("")), nil
+}
+
+// withholds reports whether a command's secretOutputs has that output.
+func withholds(inputs value.Value, output string) bool {
+	return slices.ContainsFunc(inputs.Get(SecretOutputsKey).Items(), value.String(output).Equal)
 }
 
 func streams(secret bool, stdout, stderr value.Value) value.Value {
@@ -119,9 +132,7 @@ func (op operation) run(ctx context.Context, name string, inputs, previous value
 	// The last stderr is left out: the command never sees it, and blanking it would hide an error that repeats.
 	job.Secrets.AddValue(value.List(op.old, inputs, previous))
 
-	withheld := inputs.Get(SecretOutputsKey).Items()
-	job.SecretStdout = slices.ContainsFunc(withheld, value.String("stdout").Equal)
-	job.SecretStderr = slices.ContainsFunc(withheld, value.String("stderr").Equal)
+	job.SecretStdout, job.SecretStderr = withholds(inputs, "stdout"), withholds(inputs, "stderr")
 
 	switch text := strings.ReplaceAll(previous.Text(), "\x00", "\uFFFD"); {
 	case previous.IsNull():

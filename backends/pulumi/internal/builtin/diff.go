@@ -43,6 +43,9 @@ func (p *provider) Diff(_ context.Context, req plugin.DiffRequest) (plugin.DiffR
 			result.DetailedDiff[one.path.String()] = plugin.PropertyDiff{Kind: one.kind, InputDiff: true}
 		}
 	}
+	if op.unsettled() {
+		result.Changes = plugin.DiffSome
+	}
 	for _, one := range op.drift() {
 		result.Changes = plugin.DiffSome
 		result.DetailedDiff[one.path.String()] = plugin.PropertyDiff{Kind: one.kind}

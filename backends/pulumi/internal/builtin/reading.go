@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/pulumi/pulumi/pkg/v3/resource/plugin"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
@@ -19,10 +20,13 @@ import (
 //	create, update ─▶ read ─▶ json and applied       refresh ─▶ read ─▶ json       json ≠ applied ─▶ update
 
 const (
-	// AppliedKey is the output that has json as the last create or update left it. It is absent where `read` is newer than they are.
+	// AppliedKey is the output that has json as the last create or update left it, or as a newer `read` first printed it.
 	AppliedKey = "__applied"
 	// unreadKey is the output that says that `read` has failed after them, and is still to run.
 	unreadKey = "__unread"
+	// unsettledKey is the output that says that an edit has reached the object, but not the recorded inputs: the engine keeps
+	// the old ones when `read` fails after an update. Taking the edit back would else plan as nothing to do.
+	unsettledKey = "__unsettled"
 	// adopterKey is the input that makes a Read the question of an `adopt`.
 	adopterKey = "__adopter"
 )
@@ -48,28 +52,61 @@ func (op operation) look(ctx context.Context, inputs, outputs value.Value) (valu
 // measure adds to the outputs of a create or update what `read` says of its result. That work is done even if `read`
 // fails, so the error is one that has the engine record the outputs all the same.
 func (op operation) measure(ctx context.Context, outputs value.Value) (value.Value, error) {
-	if op.inputs.Get("read").IsNull() {
-		return outputs, nil
-	}
 	found, err := op.look(ctx, op.inputs, outputs)
 	if err == nil && found.IsNull() {
 		err = errors.New("`read` says that the object is gone\n  help: if it really is, apply with --refresh to create it anew")
 	}
 	if err != nil {
-		return outputs.WithFields(map[string]value.Value{unreadKey: value.Bool(true)}), unreadError{err}
+		return unread(outputs, err)
 	}
 	return withReading(outputs, found, found), nil
 }
 
-type unreadError struct{ cause error }
+// measureRenamed is measure after an update that has printed something else than the last stdout. That is the object's
+// only id, so it does not give way to silence, nor to a message by which `read` finds nothing.
+func (op operation) measureRenamed(ctx context.Context, outputs, previous value.Value) (value.Value, error) {
+	printed := outputs.Get("stdout")
+	asBefore := outputs.WithFields(map[string]value.Value{"stdout": previous.Marked(printed.Marks())})
+	if strings.TrimSpace(printed.Text()) == "" {
+		return op.measure(ctx, asBefore)
+	}
+	measured, failure := op.measure(ctx, outputs)
+	if failure == nil {
+		return measured, nil
+	}
+	if found, err := op.look(ctx, op.inputs, asBefore); err != nil || found.IsNull() {
+		return measured, failure
+	}
+	return unread(asBefore, errors.New("`read` finds the object by the last stdout, which is kept, and not by what `update` printed\n"+
+		"  help: have `update` print the object's id, or nothing"))
+}
 
-func (e unreadError) Error() string {
-	return "the command has run and is recorded, but " + e.cause.Error()
+// remeasure runs a `read` that is new or edited. It may print the same object in another way, so its answer is no drift.
+// One that finds nothing is recorded all the same, since only a recorded `read` lets a refresh see that.
+func (op operation) remeasure(ctx context.Context, outputs value.Value) (value.Value, error) {
+	found, err := op.look(ctx, op.inputs, outputs)
+	if err != nil {
+		return outputs, unreadError{err}
+	}
+	return withReading(outputs, found, found), nil
+}
+
+// unreadError is the failure of a `read` in an apply. It leaves nothing half done.
+type unreadError struct{ error }
+
+func unread(outputs value.Value, cause error) (value.Value, error) {
+	return outputs.WithFields(map[string]value.Value{unreadKey: value.Bool(true)}),
+		unreadError{fmt.Errorf("the command has run and is recorded, but %w", cause)}
+}
+
+// unsettled reports whether an update has to run whatever the inputs are.
+func (op operation) unsettled() bool {
+	return op.outputs.Get(unsettledKey).AsBool() && changesInPlace(op.inputs)
 }
 
 // partial restates an unreadError in the engine's terms.
 func partial(err error) (resource.Status, error) {
-	if _, unread := errors.AsType[unreadError](err); unread {
+	if _, recorded := errors.AsType[unreadError](err); recorded {
 		return resource.StatusPartialFailure, &plugin.InitError{Reasons: []string{err.Error()}}
 	}
 	return resource.StatusOK, err

@@ -121,7 +121,7 @@ func doubted(l *ledger.Ledger, addresses []string) []resource.URN {
 }
 
 // commandsDiffer reports whether a refresh has learnt something of a command. That need not be drift:
-// the first answer of a `read` that was added later is what all further ones are compared with.
+// the first answer of a `read` that had failed is what all further ones are compared with.
 func commandsDiffer(before, after *ledger.Ledger) bool {
 	return slices.ContainsFunc(after.Entries, func(e *ledger.Entry) bool {
 		was := before.Live(e.URN)

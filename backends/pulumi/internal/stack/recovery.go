@@ -57,14 +57,16 @@ func notPending(address string, open map[string]pkgresource.Operation) error {
 // adoptPending records that a create did happen, and made the object with this id.
 func (s *Stack) adoptPending(ctx context.Context, l *ledger.Ledger, created *pkgresource.State, id string) (err error) {
 	entry := &ledger.Entry{State: created}
-	if created.Type.Package() == builtin.Package {
-		if created.ID, created.Outputs, err = builtin.Adopted(string(created.Type), created.Inputs, id); err == nil {
-			l.Admit(entry)
-		}
-		return err
-	}
 	created.ID, created.Outputs = resource.ID(id), created.Inputs
-	l.Admit(entry)
+	isBuiltin := created.Type.Package() == builtin.Package
+	if isBuiltin {
+		if created.ID, created.Outputs, err = builtin.Adopted(string(created.Type), created.Inputs, id); err != nil {
+			return err
+		}
+	}
+	if l.Admit(entry); isBuiltin && !created.Inputs.HasValue("read") {
+		return nil
+	}
 	refreshed, _, err := s.Refresh(ctx, l, []resource.URN{created.URN}, 0)
 	if err != nil {
 		return err
