@@ -39,9 +39,10 @@ func (d *dryRun) providerOf(o *outcome) *outcome {
 	return nil
 }
 
-func (d *dryRun) siteOf(o *outcome) rules.Site {
-	provider := d.providerOf(o)
-	if provider == nil {
+func (d *dryRun) siteOf(o *outcome) rules.Site { return d.siteOfProvider(d.providerOf(o)) }
+
+func (d *dryRun) siteOfProvider(provider *outcome) rules.Site {
+	if !provider.registered() {
 		return rules.Site{}
 	}
 	if _, known := d.sites[provider]; !known {

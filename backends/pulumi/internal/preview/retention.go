@@ -12,7 +12,7 @@ import (
 )
 
 // The engine only forgets an entry that has RetainOnDelete, and leaves its object. This file sets that
-// on every entry whose object must stay: because the spec says so, or because another address has it too.
+// on every entry whose object must stay: because the spec says so, or because another address has or reads it.
 
 // goes reports whether the entry has left the spec, replaced whether its address gets a new object, and ends whether either is so.
 func (d *dryRun) goes(e *ledger.Entry) bool {
@@ -42,6 +42,7 @@ func (f *findings) retainShared() {
 	inv := f.run.inventory()
 	wanted := f.warnOfTwins(inv)
 	f.retainAdopted(inv)
+	f.retainRead(inv)
 	deletesFirst := func(e *ledger.Entry) bool { return f.run.replaced(e) && f.run.outcomes[e.URN].deletedAt > 0 }
 	// Of twins that all go, the first in the state is deleted. It is the one that goes last.
 	deleted := map[*ledger.Entry]bool{}
@@ -55,6 +56,27 @@ func (f *findings) retainShared() {
 		if e.RetainOnDelete = wanted[e] && !deletesFirst(e) || slices.ContainsFunc(inv.Twins(e), keeps); !e.RetainOnDelete {
 			deleted[e] = true
 			f.suspectNamesakes(inv, e)
+		}
+	}
+}
+
+// retainRead only forgets an entry that goes, and that may have an object which a lookup reads.
+// That is how an object is handed over to someone else.
+func (f *findings) retainRead(inv *stack.Inventory) {
+	going := map[string][]*ledger.Entry{}
+	for _, e := range inv.Entries {
+		if f.run.goes(e) {
+			going[string(e.ID)] = append(going[string(e.ID)], e)
+		}
+	}
+	for _, seen := range f.run.walk.Sightings() {
+		for _, e := range going[seen.ID] {
+			read := rules.Object{Type: seen.Token, ID: seen.ID, Site: f.run.siteOfProvider(f.run.outcomes[f.run.providerURN(seen.Provider)])}
+			if !e.RetainOnDelete && f.stack.SameKind(string(e.Type), seen.Token) && rules.MayBeRead(inv.Objects[e], read) {
+				e.RetainOnDelete = true
+				f.learnt.notice(plan.Warning, kindIdentity, e.Address, "if they are two objects, delete the old one by hand",
+					"%s may be the object that %s reads, so it is only forgotten", e.Address, seen.Lookup)
+			}
 		}
 	}
 }

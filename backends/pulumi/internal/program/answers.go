@@ -53,6 +53,7 @@ func (w *Walk) readObject(q question, call compiler.Call) (value.Value, error) {
 	if repeatsSecrets {
 		outputs = outputs.WithFields(map[string]value.Value{"metadata": withSecretManifest(outputs.Get("metadata").Unmarked())})
 	}
+	w.sight(q, call, response.GetId())
 	found := value.String(response.GetId()).Marked(value.Marks{Secret: property.IDRepeatsSecret(response.GetId(), outputs)})
 	return outputs.WithFields(map[string]value.Value{"id": found}), err
 }

@@ -52,6 +52,11 @@ func (w *Walk) visitLookup(ctx context.Context, a addr.Address) error {
 		w.Values.Set(a, value.Unknown().Marked(marks))
 		return nil
 	}
+	for _, call := range x.Calls {
+		if x.Object && call.Subject.Known() {
+			w.sight(question{lookup, x}, call, call.Subject.Text())
+		}
+	}
 	known := !x.Undecided && !slices.ContainsFunc(x.Calls, func(c compiler.Call) bool { return !asked(c).Known() })
 	result := value.Map(nil)
 	if len(x.Calls) > 0 || x.Undecided {

@@ -67,10 +67,11 @@ type Walk struct {
 	builtin   func() (string, error)
 	patcher   *patcher
 
-	mutex    sync.Mutex
-	mistakes diag.List
-	failures []error
-	reads    map[string]map[string]bool
+	mutex     sync.Mutex
+	mistakes  diag.List
+	failures  []error
+	reads     map[string]map[string]bool
+	sightings []Sighting
 }
 
 // node is the outcome of one node of the graph. Other nodes read it only once its visit has ended.
