@@ -114,6 +114,14 @@ func (r *recorded) replacedAfter(i, j int) bool {
 	return len(r.in.Changes[i].With) == 0 && r.follows(r.in.Changes[i].Owner, r.in.Changes[j].Owner)
 }
 
+// isContested reports whether a sure replacement reads the replacements of several resources. The preview does not
+// tell which of them takes it along, so the engine may leave it standing while one of the others is deleted.
+func (r *recorded) isContested(i int) bool {
+	roots := r.roots(i)
+	first := r.in.Changes[roots[0]].Owner.Node()
+	return !r.in.Changes[i].Uncertain && slices.ContainsFunc(roots, func(j int) bool { return r.in.Changes[j].Owner.Node() != first })
+}
+
 // pullForward finds what must go before a delete-first replacement. The engine takes along only the
 // dependents that the replacement itself forces out; the others would outlive what they depend on.
 // Where a disk and a VM both use a network that is replaced delete-first:
@@ -140,7 +148,7 @@ func (r *recorded) pullForward() {
 			case c.Action == plan.Delete && !r.forced[i]:
 				r.forced[i], queue = true, append(queue, i)
 			case r.split[i]:
-			case r.split[j] && (r.canSplit(i) || slices.Contains(c.With, j)), r.deletesFirst(j) && r.canSplit(i) && r.replacedAfter(i, j):
+			case r.split[j] && (r.canSplit(i) || slices.Contains(c.With, j)), r.deletesFirst(j) && r.canSplit(i) && (r.replacedAfter(i, j) || r.isContested(i)):
 				r.split[i], queue = true, append(queue, i)
 			}
 		}

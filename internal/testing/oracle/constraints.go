@@ -95,11 +95,19 @@ func (t *trial) gatherConstraints() {
 		t.replacement(o, others)
 		t.early(o, changes)
 		for _, dependent := range t.old {
-			if slices.Contains(dependent.mayNeed, o) {
+			if t.mayRestOn(dependent, o, map[*Object]bool{}) {
 				t.outlive(o, dependent)
 			}
 		}
 	}
+}
+
+// mayRestOn looks through an object that a stopped apply has deleted and not created again. The state keeps its edges.
+func (t *trial) mayRestOn(dependent, o *Object, seen map[*Object]bool) bool {
+	seen[dependent] = true
+	return slices.ContainsFunc(dependent.mayNeed, func(need *Object) bool {
+		return need == o || !seen[need] && t.live[need.Address] == nil && t.mayRestOn(need, o, seen)
+	})
 }
 
 // rests reports whether the point's own values or dependencies lead to the resource, by way of late ones or not.

@@ -132,13 +132,29 @@ func (t *trial) precedence() precedence {
 	}
 	// A replacement that deletes first may be one step, with all that it takes along.
 	for _, o := range t.old {
-		for _, root := range t.takers(o) {
+		for _, root := range t.mayTake(o) {
 			whole := point{role: applying, address: root.Address}
 			p.link(deletion(o), whole)
 			p.link(whole, deletion(o))
 		}
 	}
 	return p
+}
+
+// mayTake adds to an object's takers the other replacements that it reads. A preview tells that it is taken along, and not by which.
+func (t *trial) mayTake(o *Object) []*Object {
+	roots := t.takers(o)
+	for i := 0; i < len(roots); i++ {
+		if len(t.takers(roots[i])) < 2 {
+			continue
+		}
+		for _, other := range t.old {
+			if t.deletedFirst(other) && slices.Contains(roots[i].mayNeed, other) && !slices.Contains(roots, other) {
+				roots = append(roots, other)
+			}
+		}
+	}
+	return roots
 }
 
 func (t *trial) checkOutages(outages []outage) {
