@@ -23,7 +23,7 @@ func (t *trial) checkWaits() {
 	}
 	owners := maps.Clone(t.world.owed)
 	for _, s := range t.Log {
-		if s.Op == Create || s.Op == Op(AfterCreate) {
+		if s.Op == Create || s.Op == Delete || s.Op == Op(AfterCreate) {
 			owners[s.Address], owners[ComponentOf(s.Address)] = true, true
 		}
 	}
@@ -123,6 +123,8 @@ func (t *trial) checkAfterCreate(owner string) {
 	if surely && !passed && !unfinished {
 		t.fault(string(AfterCreate), "the wait of %s never ran", owner)
 	}
+	// The state tells only that a component's objects are not the same as before, as they are not after a delete either.
+	maybe = maybe || declared && t.Stopped && slices.ContainsFunc(t.Log, func(s *Step) bool { return s.Op == Delete && ComponentOf(s.Address) == owner })
 	if delete(t.world.owed, owner); maybe && (t.Stopped || unfinished && !passed) {
 		t.world.owed[owner] = surely && !passed
 	}
