@@ -25,6 +25,7 @@ func newApplyCommand(a *app) *cobra.Command {
 		Example: `  platc apply user1/prod
   platc apply user1/prod --approve 4f1c0a9be27d
   platc apply '*/dev' --plan plan.json
+  platc apply '*/prod' --pilot --max-failures 2
   platc apply '*/*' --changed-since HEAD~1 --shard 2/4 --yes`,
 	})
 }
@@ -42,6 +43,10 @@ func withApplyFlags(a *app, o applyOptions, cmd *cobra.Command) *cobra.Command {
 	textFlag(cmd, &o.approve, "approve", "Go ahead if the plan still has this `DIGEST`")
 	textFlag(cmd, &o.planFile, "plan", "Go ahead if the plan is still the one saved in `FILE`")
 	flags.BoolVar(&o.verify, "verify", false, "Plan again afterwards, and fail unless that plan is empty")
+	if !o.destroy {
+		flags.BoolVar(&o.pilot, "pilot", false, "Apply one stack of each distinct diff first, and the rest only if those succeed")
+	}
+	flags.Var(&o.maxFailures, "max-failures", "Start no more stacks once this many have failed")
 	lockTimeoutFlag(cmd, &o.lockTimeout)
 	cmd.MarkFlagsMutuallyExclusive("approve", "plan")
 	_ = cmd.MarkFlagFilename("plan", "json")
@@ -65,7 +70,7 @@ func runApply(ctx context.Context, a *app, o applyOptions) error {
 		return err
 	}
 	if o.yes && !approval.Given() {
-		err = applyUnreviewed(ctx, a, apply)
+		err = applyUnreviewed(ctx, a, o, apply)
 	} else {
 		err = applyReviewed(ctx, a, o, apply, a.furtherRounds(approval))
 	}
@@ -73,12 +78,17 @@ func runApply(ctx context.Context, a *app, o applyOptions) error {
 }
 
 // applyUnreviewed ignores a stdout that cannot be written to: that is no reason to stop halfway.
-func applyUnreviewed(ctx context.Context, a *app, apply *control.Apply) (err error) {
+func applyUnreviewed(ctx context.Context, a *app, o applyOptions, apply *control.Apply) (err error) {
 	stacks := len(apply.Outcomes())
 	show := func(s *plan.Stack) { a.aside(func() { _ = a.writePlan(plan.New(s), "text", "") }) }
 	showFirst := show
 	if stacks != 1 {
 		showFirst = func(*plan.Stack) {}
+	}
+	if o.pilot {
+		var pilots []fleet.Pilot
+		a.showProgress(func() { pilots = apply.Pilot(ctx) })
+		a.namePilots(pilots)
 	}
 	a.writing.Store(true)
 	var planned []*plan.Stack
@@ -105,6 +115,16 @@ func applyReviewed(ctx context.Context, a *app, o applyOptions, apply *control.A
 	a.showProgress(func() { err = approved.Run(ctx, furtherRounds) })
 	a.conclude(apply.Outcomes())
 	return err
+}
+
+func (a *app) namePilots(pilots []fleet.Pilot) {
+	for _, p := range pilots {
+		if p.Followers == 0 {
+			fmt.Fprintf(a.errOut, "Pilot: %s, whose diff no other stack has.\n", p.Stack)
+		} else {
+			fmt.Fprintf(a.errOut, "Pilot: %s, for %d more with the same diff.\n", p.Stack, p.Followers)
+		}
+	}
 }
 
 func (a *app) conclude(outcomes []fleet.Outcome) {

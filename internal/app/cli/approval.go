@@ -20,6 +20,9 @@ func (a *app) approve(ctx context.Context, o applyOptions, p *control.Proposed) 
 		hint = o.command(a)
 	}
 	unprinted := a.writePlan(p.Plan, "text", hint)
+	if o.pilot && !p.Refused() {
+		a.namePilots(p.Pilot(ctx))
+	}
 	if !a.interactive() {
 		return p.Approve(ctx, nil)
 	}

@@ -18,9 +18,10 @@ type planning struct {
 	destroy, refresh            bool
 	expect, override, unprotect []string
 	parallel                    count
-	// These two matter only to a command that applies.
-	verify      bool
-	lockTimeout time.Duration
+	// These matter only to a command that applies.
+	verify, pilot bool
+	lockTimeout   time.Duration
+	maxFailures   count
 }
 
 func (o *planning) flags(a *app, cmd *cobra.Command) {
@@ -47,7 +48,7 @@ func (o *planning) flags(a *app, cmd *cobra.Command) {
 func (o *planning) request(a *app) control.Request {
 	return control.Request{
 		Selection: o.picked(),
-		Options: fleet.Options{LockTimeout: o.lockTimeout, Options: deploy.Options{
+		Options: fleet.Options{LockTimeout: o.lockTimeout, MaxFailures: int(o.maxFailures), Options: deploy.Options{
 			Destroy: o.destroy, Refresh: o.refresh, Verify: o.verify, Parallel: int(o.parallel),
 			Expect: o.expect, Override: o.override, Unprotect: o.unprotect,
 			Progress: a.progress, Kill: a.kill,
@@ -67,6 +68,12 @@ func (o *planning) command(a *app) string {
 	}
 	if o.refresh {
 		words = append(words, "--refresh")
+	}
+	if o.pilot {
+		words = append(words, "--pilot")
+	}
+	if o.maxFailures > 0 {
+		words = append(words, "--max-failures", o.maxFailures.String())
 	}
 	for _, flag := range []struct {
 		name   string

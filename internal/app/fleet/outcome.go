@@ -37,17 +37,20 @@ func (e *Error) Error() string {
 	return strings.Join(lines, "\n")
 }
 
-// skipped means that a stack was left alone because of one that comes before it.
-type skipped struct{ after addr.Stack }
+// skipped says why a stack was left alone because of others.
+type skipped string
 
-func (s skipped) Error() string { return "skipped: it comes after " + s.after.String() }
+func (s skipped) Error() string { return "skipped: " + string(s) }
 
 // skippedAfter names the stack that failed, also where m was itself only skipped.
 func skippedAfter(m *member) error {
 	if first, ok := errors.AsType[skipped](m.err); ok {
 		return first
 	}
-	return skipped{m.Stack}
+	if m.ahead {
+		return skipped("it comes after the pilot " + m.String())
+	}
+	return skipped("it comes after " + m.String())
 }
 
 // Outcomes are those of all the stacks so far, sorted as they roll out.

@@ -24,6 +24,8 @@ import (
 type Options struct {
 	deploy.Options
 	LockTimeout time.Duration
+	// MaxFailures, unless it is 0, is the number of failed stacks at which a rollout starts no more.
+	MaxFailures int
 }
 
 // ApproveNext decides on a further round of one stack. It is called from many goroutines.
@@ -73,6 +75,8 @@ type member struct {
 	Target
 	// index is its place in Run.members.
 	index int
+	// ahead is set for a pilot, and for each stack that a pilot waits for.
+	ahead bool
 
 	// These are dropped by leave, so that a run of many stacks does not keep all their states in memory.
 	program  *compiler.Program
@@ -115,16 +119,11 @@ func (f *Fleet) Start(ctx context.Context, targets []Target, o Options) (*Run, e
 	if o.Progress == nil {
 		o.Progress = func(progress.Event) {}
 	}
-	r := &Run{Fleet: f, options: o, byStack: map[addr.Stack]*member{}}
 	if o.Destroy {
 		targets = slices.Clone(targets)
 		slices.Reverse(targets)
 	}
-	stacks := make([]addr.Stack, len(targets))
-	for i, t := range targets {
-		stacks[i], r.byStack[t.Stack] = t.Stack, &member{Target: t, index: i}
-		r.members = append(r.members, r.byStack[t.Stack])
-	}
+	r, stacks := newRun(f, targets, o), StacksOf(targets)
 	if o.Destroy {
 		return r, f.Workspace.Settings().Err()
 	}
@@ -139,6 +138,15 @@ func (f *Fleet) Start(ctx context.Context, targets []Target, o Options) (*Run, e
 	}
 	r.Warnings = slices.DeleteFunc(slices.Clone(r.bound.Problems), func(d diag.Diagnostic) bool { return !d.Warning })
 	return r, nil
+}
+
+func newRun(f *Fleet, targets []Target, o Options) *Run {
+	r := &Run{Fleet: f, options: o, byStack: map[addr.Stack]*member{}}
+	for i, t := range targets {
+		r.byStack[t.Stack] = &member{Target: t, index: i}
+		r.members = append(r.members, r.byStack[t.Stack])
+	}
+	return r
 }
 
 // Members are the stacks of the run.
@@ -228,8 +236,8 @@ func (r *Run) begin(m *member, activity string) {
 
 // turns gives each member its turn at work, and reports how that ended. Afterwards the member is unlocked and freed,
 // unless it succeeded and keep is set, as it is between Plan and Apply.
-func (r *Run) turns(ctx context.Context, sequence *stackGraph, keep bool, work func(*member) error) {
-	r.each(ctx, sequence, func(m *member) error {
+func (r *Run) turns(ctx context.Context, sequence *stackGraph, keep bool, mostFailures int, work func(*member) error) {
+	r.each(ctx, sequence, mostFailures, func(m *member) error {
 		start := time.Now()
 		err := work(m)
 		if !keep || err != nil {
@@ -269,7 +277,7 @@ func (r *Run) propose(ctx context.Context, m *member) (err error) {
 // Plan plans every stack. One that could not be planned has an Error in the plan, and is in Err.
 func (r *Run) Plan(ctx context.Context) *plan.Plan {
 	locked := slices.ContainsFunc(r.members, func(m *member) bool { return m.release != nil })
-	r.turns(ctx, r.readSequence(), locked, func(m *member) error { return r.propose(ctx, m) })
+	r.turns(ctx, r.readSequence(), locked, 0, func(m *member) error { return r.propose(ctx, m) })
 	return r.Plans()
 }
 
@@ -308,7 +316,7 @@ func (r *Run) NeedsApproval() bool {
 
 // Apply runs exactly what Plan found under Lock.
 func (r *Run) Apply(ctx context.Context, next ApproveNext) {
-	r.turns(ctx, r.rollout(ctx), false, func(m *member) error {
+	r.turns(ctx, r.rollout(ctx), false, r.options.MaxFailures, func(m *member) error {
 		for _, s := range m.program.Reads {
 			if upstream := r.byStack[s]; upstream != nil && upstream.outputsDiverged {
 				return deploy.Stalef("%s: a further round has changed the outputs of %s since this stack was planned; plan again", m.Stack, s)
@@ -342,7 +350,7 @@ func (r *Run) Roll(ctx context.Context, first, further func(*plan.Stack)) {
 		further(round.Plan)
 		return deploy.Refusal(round.Plan, deploy.Unreviewed)
 	}
-	r.turns(ctx, r.rollout(ctx), false, func(m *member) error {
+	r.turns(ctx, r.rollout(ctx), false, r.options.MaxFailures, func(m *member) error {
 		if err := r.lock(ctx, m); err != nil {
 			return err
 		}
@@ -360,7 +368,7 @@ func (r *Run) Roll(ctx context.Context, first, further func(*plan.Stack)) {
 
 // Drift tells what has changed outside platc. It takes no lock.
 func (r *Run) Drift(ctx context.Context) *plan.Plan {
-	r.turns(ctx, r.anySequence(), false, func(m *member) error {
+	r.turns(ctx, r.anySequence(), false, 0, func(m *member) error {
 		r.begin(m, "refreshing")
 		if err := r.open(ctx, m); err != nil {
 			return err
