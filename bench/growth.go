@@ -14,7 +14,7 @@ const growthLimit = time.Minute
 
 // growthCases come in pairs of sizes. The smaller is large enough that start-up does not hide how the cost grows.
 func growthCases() (cases []benchCase) {
-	// OpenTofu sits out the large sizes whose small ones already take it many seconds.
+	// OpenTofu sits out the large sizes that it takes minutes to set up, since the limit is on the timed command alone.
 	own, both := []string{platc}, []string{platc, tofu}
 	for _, pair := range []struct {
 		name, title  string
@@ -24,7 +24,7 @@ func growthCases() (cases []benchCase) {
 	}{
 		{"serial", "Destroy %s `serial` instances", 500, own, own, destroySerial},
 		{"chain", "Destroy a chain of %s", 500, both, own, destroyChain},
-		{"shrink", "Shrink a `forEach` of %s to half", 500, both, both, shrink},
+		{"shrink", "Shrink a `forEach` of %s to half", 500, both, own, shrink},
 		{"replace", "Replace %s instances, deleting first", 500, both, own, replaceAll},
 		{"pairs", "Create two `forEach` of %s, with `dependsOn`", 100, both, both, createPairs},
 	} {
