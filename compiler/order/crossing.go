@@ -118,8 +118,8 @@ func (x *crossing) take(kind runKind, wanted func(v int) bool) bool {
 	b, taken := batch{kind: kind}, map[int]bool{}
 	x.left = slices.DeleteFunc(x.left, func(v int) bool {
 		fits := x.vertices[v].run == kind
-		if !x.idle[v] && !(fits && (wanted(v) || x.closes[v] > 0 && len(taken) > 0)) ||
-			len(x.blockers(v)) > 0 || x.followsStrictly(v, func(v int) bool { return taken[v] }) {
+		due := x.idle[v] || fits && (wanted(v) || x.closes[v] > 0 && len(taken) > 0)
+		if !due || len(x.blockers(v)) > 0 || x.followsStrictly(v, func(v int) bool { return taken[v] }) {
 			return false
 		}
 		if !x.idle[v] || fits && kind == deleting && len(taken) > 0 {

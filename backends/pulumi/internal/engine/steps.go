@@ -91,7 +91,7 @@ func (m watchedStep) End(step deploy.Step, successful bool) error {
 	if !successful && w.session.killed.Err() != nil {
 		// Without an end in the journal the operation stays pending, which is all that is known of it.
 		w.session.finished(described, ErrKilled)
-		return nil //nolint:nilerr // The session has the error.
+		return nil // The session has the error.
 	}
 	var failure error
 	if !successful || described.New != nil && len(described.New.InitErrors) > 0 {
