@@ -163,7 +163,7 @@ func (s *simulation) walk(index int) (tasks []task) {
 	for name, late := range r.learnt {
 		s.late[name] = late
 	}
-	for _, step := range s.schedule.Phases[index].Changes {
+	for _, step := range s.schedule.ChangesIn(index) {
 		r.steps[step.Owner] = append(r.steps[step.Owner], step)
 	}
 	nodes, _ := s.Graph.Sort()

@@ -1,8 +1,6 @@
 package apply
 
 import (
-	"slices"
-
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 
 	"github.com/platc/platc/backends/pulumi/internal/ledger"
@@ -11,7 +9,6 @@ import (
 	"github.com/platc/platc/backends/pulumi/internal/rules"
 	"github.com/platc/platc/compiler"
 	"github.com/platc/platc/compiler/order"
-	"github.com/platc/platc/internal/model/addr"
 	"github.com/platc/platc/internal/model/change"
 	"github.com/platc/platc/internal/model/plan"
 )
@@ -36,7 +33,7 @@ func (p *phase) prepare() {
 			}
 		}
 	}
-	for _, step := range slices.Concat(x.schedule.Phases[p.index].Changes, p.missedWaits()) {
+	for _, step := range x.schedule.ChangesIn(p.index) {
 		switch step.Kind {
 		case order.Apply, order.Restore, order.Late:
 			p.allow(step)
@@ -62,37 +59,6 @@ func (p *phase) prepare() {
 			holder.Lay(hold.Set)
 		}
 	}
-}
-
-// missedWaits are the beforeDelete steps of earlier phases, for the objects that this phase replaces. Such an object
-// is still there if the replacement that was to take it along has proved unnecessary.
-func (p *phase) missedWaits() (missed []order.Step) {
-	type wait struct {
-		owner  addr.Address
-		change int
-	}
-	replaced, planned := map[int]bool{}, map[wait]bool{}
-	for _, step := range p.x.schedule.Phases[p.index].Changes {
-		for _, i := range step.Changes {
-			if replaced[i] = replaced[i] || step.Action == plan.Replace; step.Kind == order.BeforeDelete {
-				planned[wait{step.Owner, i}] = true
-			}
-		}
-	}
-	for _, earlier := range p.x.schedule.Phases[:p.index] {
-		for _, step := range earlier.Changes {
-			if step.Kind != order.BeforeDelete {
-				continue
-			}
-			step.Changes = slices.DeleteFunc(slices.Clone(step.Changes), func(i int) bool {
-				skip := !replaced[i] || planned[wait{step.Owner, i}]
-				planned[wait{step.Owner, i}] = true
-				return skip
-			})
-			missed = append(missed, step)
-		}
-	}
-	return missed
 }
 
 func wants(goal *program.Goal, set []compiler.Assignment) bool {
