@@ -88,6 +88,8 @@ type History struct {
 	Deleted []string `json:"deleted,omitempty"`
 	// Reads has, for each stack that this one reads, the components whose outputs it uses.
 	Reads map[string][]string `json:"reads,omitempty"`
+	// Included has the components that others include, by addresses such as airflow.db/.
+	Included map[string]Component `json:"included,omitempty"`
 }
 
 // Component is an ordered component. Its Definition is empty until an apply of it has succeeded.

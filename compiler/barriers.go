@@ -44,26 +44,23 @@ func (b *binder) predecessors(a addr.Address) []addr.Address {
 	return out
 }
 
-// neighbours are the nearest nodes of other components, or of the platform, on one side of a component's resources.
-func (b *binder) neighbours(p *placed, next func(addr.Address) []addr.Address) []addr.Address {
-	var resources []addr.Address
-	for _, name := range p.def.names[addr.Resource] {
-		resources = append(resources, p.address(addr.Resource, name))
-	}
-	return frontier(resources, func(a addr.Address) []addr.Address {
-		if a.Kind == addr.Entry || a.Kind == addr.Whole {
+// neighbours are the nearest nodes outside a component or an include, on one side of its resources.
+func (f framed) neighbours(next func(addr.Address) []addr.Address) []addr.Address {
+	whole := f.whole.address
+	return frontier(f.resources, func(a addr.Address) []addr.Address {
+		if a == whole || a == whole.As(addr.Entry) {
 			return nil
 		}
 		return next(a)
-	}, func(a addr.Address) bool { return a.Component == p.name })
+	}, func(a addr.Address) bool { return a.Within(whole) })
 }
 
 // linkComponentWaits puts all of a component that waits afterwards before whatever reads from its resources.
 func linkComponentWaits(b *binder) {
-	for _, p := range b.ordered {
-		if w := p.def.wait; w != nil && (w.afterCreate != nil || w.beforeDelete != nil) {
-			for _, reader := range b.neighbours(p, b.successors) {
-				b.Graph.AddEdge(edge{From: p.address(addr.Whole, ""), To: reader, Reason: graph.Wait, At: w.at})
+	for _, f := range b.waitingFrames() {
+		if w := f.wait; w.afterCreate != nil || w.beforeDelete != nil {
+			for _, reader := range f.neighbours(b.successors) {
+				b.Graph.AddEdge(edge{From: f.whole.address, To: reader, Reason: graph.Wait, At: w.at})
 			}
 		}
 	}
@@ -71,10 +68,10 @@ func linkComponentWaits(b *binder) {
 
 // linkEntries starts a component's beforeCreate only when all that its resources need from outside is ready.
 func linkEntries(b *binder) {
-	for _, p := range b.ordered {
-		if w := p.def.wait; w != nil && w.beforeCreate != nil {
-			for _, needed := range b.neighbours(p, b.predecessors) {
-				b.Graph.AddEdge(edge{From: needed, To: p.address(addr.Entry, ""), Reason: graph.Wait, At: w.beforeCreate.At})
+	for _, f := range b.waitingFrames() {
+		if w := f.wait; w.beforeCreate != nil {
+			for _, needed := range f.neighbours(b.predecessors) {
+				b.Graph.AddEdge(edge{From: needed, To: f.entry.address, Reason: graph.Wait, At: w.beforeCreate.At})
 			}
 		}
 	}

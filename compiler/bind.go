@@ -11,6 +11,7 @@ import (
 var passes = []func(*binder){
 	bindOrders,          // orders become components of the stack
 	declareNodes,        // one node for each param, local, lookup, provider, resource and output
+	flattenIncludes,     // and the same for each component that one includes
 	evaluateKnown,       // all that is known already is evaluated, which shows what each node reads
 	linkReferences,      // what a node reads, and dependsOn, become edges
 	linkComponentWaits,  // whoever reads from a component that waits follows all of it
@@ -40,6 +41,11 @@ type binder struct {
 	// instanceMoves are those that the instances of each resource have evaluated.
 	instanceMoves map[*node][]move
 	problems      diag.List
+	// included are the instances of all includes, and flattened counts their nodes.
+	included  []*placed
+	flattened int
+	// movesIn are those that includes give to the resources in them.
+	movesIn map[*node][]move
 	// faulty means that the stack has a mistake that was reported before.
 	faulty bool
 }
@@ -47,7 +53,7 @@ type binder struct {
 func (c *Catalog) newBinder(s addr.Stack) *binder {
 	b := &binder{Program: c.Empty(s), isUsed: map[*node]bool{}, stacksRead: map[*node][]addr.Stack{}, instanceMoves: map[*node][]move{}}
 	b.evaluation = b.Evaluate()
-	b.evaluation.checking = true
+	b.evaluation.checking, b.evaluation.binder, b.movesIn = true, b, map[*node][]move{}
 	b.evaluation.linked, b.evaluation.inputs = map[linkKey]bool{}, map[inputKey]*node{}
 	return b
 }
@@ -80,6 +86,7 @@ func (c *Catalog) rehearse(d *definition) diag.List {
 	b.evaluation.rehearsal = true
 	b.place(&order{name: d.Name, def: d})
 	declareNodes(b)
+	flattenIncludes(b)
 	evaluateKnown(b)
 	// Where a stack has the component, its cycles are reported from there, whole.
 	if !c.orderedNames[d.Name.Text] {
@@ -123,20 +130,47 @@ func (b *binder) use(n *node) {
 	}
 }
 
+func (p *placed) describe() *Component {
+	c := &Component{Name: p.title(), Kind: p.def.Name.Text, At: p.at, Definition: p.def.digest(), HasWait: p.def.wait != nil}
+	c.MovedFrom = slices.Compact(slices.Sorted(slices.Values(texts(p.order.movedFrom))))
+	for _, name := range p.def.names[addr.Output] {
+		c.Outputs = append(c.Outputs, p.address(addr.Output, name))
+	}
+	return c
+}
+
+// describeIncluded also makes the definitions that an ordered component includes a part of its own.
+func (b *binder) describeIncluded() {
+	b.Included, b.Wholes = make(map[addr.Address]*Component, len(b.included)), map[addr.Address]bool{}
+	inner := map[string][]string{}
+	for _, p := range b.included {
+		c := p.describe()
+		for _, m := range p.inclusion.movedFrom {
+			c.MovedFrom = append(c.MovedFrom, wholeAt(m.from).String())
+		}
+		b.Included[p.frame.whole.address], inner[p.name] = c, append(inner[p.name], c.Kind+" "+c.Definition)
+	}
+	for _, c := range b.Components {
+		if len(inner[c.Name]) > 0 {
+			var all printer
+			all.set(append(inner[c.Name], c.Definition))
+			c.Definition = all.done().String()
+		}
+	}
+}
+
 // describe fills in what is left of the Program's public parts.
 func describe(b *binder) {
 	for _, p := range b.ordered {
-		c := &Component{Name: p.name, Kind: p.def.Name.Text, At: p.at, Definition: p.def.digest(), HasWait: p.def.wait != nil}
-		c.MovedFrom = slices.Compact(slices.Sorted(slices.Values(texts(p.order.movedFrom))))
-		for _, name := range p.def.names[addr.Output] {
-			c.Outputs = append(c.Outputs, p.address(addr.Output, name))
-		}
-		b.Components = append(b.Components, c)
+		b.Components = append(b.Components, p.describe())
 	}
+	b.describeIncluded()
 	b.nodes = make(map[addr.Address]*node, len(b.used))
 	for _, n := range b.used {
 		b.nodes[n.address] = n
 		switch {
+		case n.address.Kind == addr.Whole && !n.absent:
+			b.Wholes[n.address] = n.frame.wait != nil
 		case n.provider != nil:
 			p := &Provider{Address: n.address, At: n.at, Package: n.provider.pkg}
 			schema, _ := n.provider.schema.load()

@@ -74,6 +74,7 @@ func Compile(p *spec.Platform, host Host) (*Catalog, diag.List) {
 		d := c.definitions[component.Name.Text]
 		problems.Add(c.compileUnit(d, &d.faulty, (*unit).component)...)
 	}
+	problems.Add(c.rejectSelfInclusion()...)
 	for _, file := range p.Users {
 		u := &user{User: file, faulty: file.Broken}
 		c.users[file.Name.Text] = u

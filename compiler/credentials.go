@@ -96,14 +96,14 @@ func (p *Program) Declaration(provider addr.Address, kind string) (Declaration, 
 	definition := p.catalog.definitions[kind]
 	if provider.Component == "" {
 		definition = p.catalog.platform
-	} else if ordered := p.placed[provider.Component]; ordered != nil && p.nodes[provider] != nil {
-		definition = ordered.def
+	} else if n := p.nodes[provider]; n != nil {
+		definition = n.owner.def
 	}
 	if definition == nil {
 		return Declaration{}, false
 	}
 	for _, declared := range definition.providers {
-		if declared.Text != provider.Name {
+		if declared.Text != provider.Member() {
 			continue
 		}
 		found := Declaration{Package: declared.pkg}

@@ -39,7 +39,7 @@ func hop(e edge) string {
 		return to + " reads " + from
 	case e.Reason == graph.Provider:
 		return to + " uses " + from
-	case e.To.Kind == addr.Whole && e.From.Component == e.To.Component:
+	case e.To.Kind == addr.Whole && e.From.Within(e.To):
 		return to + " as a whole includes " + from
 	case e.From.Kind == addr.Whole:
 		return to + " waits for all of " + from

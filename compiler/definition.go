@@ -37,6 +37,11 @@ type definition struct {
 	// implied are the providers of packages that nobody declares. Only the platform has them.
 	implied []*provider
 
+	includes []*include
+	included map[string]*spec.Include
+	// readsSelf means that some expression reads self.
+	readsSelf bool
+
 	digest func() string
 }
 
@@ -77,6 +82,11 @@ func newDefinition(c *spec.Component) *definition {
 	}
 	for _, r := range c.Resources {
 		declare(addr.Resource, r.Name)
+	}
+	d.included = make(map[string]*spec.Include, len(c.Includes))
+	for _, in := range c.Includes {
+		declare(addr.Resource, in.Name)
+		d.included[in.Name.Text] = in
 	}
 	for _, o := range c.Outputs {
 		declare(addr.Output, o.Name)
@@ -144,6 +154,9 @@ func (k *unit) component() {
 	k.providersAndLookups(inComponent)
 	for _, r := range d.Resources {
 		d.resources = append(d.resources, k.resource(r))
+	}
+	for _, in := range d.Includes {
+		d.includes = append(d.includes, k.include(in))
 	}
 	for _, o := range d.Outputs {
 		d.outputs = append(d.outputs, &output{

@@ -57,7 +57,9 @@ func (n *node) print(p *printer) {
 	case n.address.Kind == addr.Whole:
 		p.text(n.owner.def.Name.Text)
 		p.names(n.owner.order.movedFrom)
-		n.owner.def.wait.print(p)
+		if n.frame.wait.print(p); n.name == "" && n.owner.inclusion != nil {
+			n.owner.inclusion.print(p)
+		}
 	case n.param != nil && n.value.Known():
 		p.value(n.value)
 	default:
@@ -68,6 +70,16 @@ func (n *node) print(p *printer) {
 			p.text(strconv.FormatBool(n.owner.def.public[n.name]))
 		}
 	}
+}
+
+// print adds what no node of the included component has: its item, which unknown params may read, and its moves.
+func (in *inclusion) print(p *printer) {
+	for _, m := range in.by.include.moves {
+		p.text(m.Text)
+		p.add(m.print)
+	}
+	defer p.mute(in.secretEach)()
+	p.value(in.each)
 }
 
 // prints are the fingerprints of all that was written for the node.
@@ -83,9 +95,9 @@ func (n *node) prints() []*fingerprint {
 		prints = append(prints, n.provider.print())
 	case n.signature != nil && !n.absent:
 		prints = append(prints, n.signature.print)
-	case n.address.Kind == addr.Whole && n.owner.def.wait != nil:
+	case n.address.Kind == addr.Whole && n.frame.wait != nil && !n.absent:
 		var p printer
-		n.owner.def.wait.print(&p)
+		n.frame.wait.print(&p)
 		prints = append(prints, p.done())
 	}
 	return prints
@@ -102,6 +114,9 @@ func (d *definition) computeDigest() string {
 			p.print(&own, unsure, false)
 		}
 		prints[member{addr.Resource, r.Name.Text}] = own.done()
+	}
+	for _, in := range d.includes {
+		prints[member{addr.Resource, in.Name.Text}] = in.fingerprint()
 	}
 	for _, l := range d.lookups {
 		prints[member{addr.Lookup, l.Name.Text}] = l.signature(!l.conditional()).own

@@ -2,6 +2,7 @@ package compiler
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/platc/platc/internal/model/addr"
 	"github.com/platc/platc/internal/model/diag"
@@ -20,7 +21,7 @@ func (k *unit) checkDuring(r *resource, rule *spec.During) {
 		if name.Text == r.Name.Text {
 			k.problems.Add(diag.Errorf(name.At, codeBadValue, "`%s` cannot be held during its own steps", name.Text).
 				Helpf("name the other resources whose steps need it in this state"))
-		} else {
+		} else if head, _, _ := strings.Cut(name.Text, "/"); k.def.included[head] == nil {
 			k.checkOwn("resources", name.Text, name.At)
 		}
 	}
@@ -55,10 +56,11 @@ func (s *scope) duringsOf(it item) []During {
 func (s *scope) durings(knownEnough func(edit) bool) (rules []During) {
 	addresses := func(names []spec.Name) []addr.Address {
 		var out []addr.Address
-		for _, name := range slices.Compact(slices.Sorted(slices.Values(texts(names)))) {
-			out = append(out, s.in.address(addr.Resource, name))
+		for _, name := range names {
+			out = append(out, s.resourcesAt(s.in, name)...)
 		}
-		return out
+		slices.SortFunc(out, addr.Compare)
+		return slices.Compact(out)
 	}
 	for _, rule := range s.node.resource.during {
 		d := During{At: rule.At, Create: addresses(rule.Create), Update: addresses(rule.Update), Delete: addresses(rule.Delete)}

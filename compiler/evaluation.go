@@ -34,6 +34,10 @@ type Evaluation struct {
 	tracing bool
 	linked  map[linkKey]bool
 	inputs  map[inputKey]*node
+	// binder is set while checking, to flatten an include when it is first read.
+	binder *binder
+	// departed is explained in departed.go.
+	departed map[addr.Address]*node
 }
 
 // cell is the outcome of one node. For a resource or lookup it is what can be told before it runs.

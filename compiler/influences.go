@@ -50,7 +50,7 @@ func inputsOf(nodes []*node) []*node {
 		}
 	}
 	slices.SortFunc(found, func(a, b *node) int {
-		return cmp.Or(cmp.Compare(a.role, b.role), cmp.Compare(a.owner.name, b.owner.name), cmp.Compare(a.name, b.name))
+		return cmp.Or(cmp.Compare(a.role, b.role), cmp.Compare(a.owner.name, b.owner.name), cmp.Compare(a.owner.path, b.owner.path), cmp.Compare(a.name, b.name))
 	})
 	return found
 }
@@ -67,5 +67,5 @@ func (n *node) influence() Influence {
 	case n.role == roleAsset || n.role == roleArchive:
 		v = v.Get("hash")
 	}
-	return Influence{Kind: string(n.role), Component: n.owner.name, Name: n.name, Value: v.Marked(value.Marks{Secret: secret})}
+	return Influence{Kind: string(n.role), Component: n.owner.name, Name: n.pathName(), Value: v.Marked(value.Marks{Secret: secret})}
 }

@@ -89,14 +89,19 @@ func (b *binder) checkOnce(n *node, checked map[*node]bool) {
 			s.report(problems...)
 		}
 	case addr.Entry:
-		s.dependOn(n.owner.def.dependsOn)
-		if w := n.owner.def.wait; w != nil {
+		s.dependOn(n.frame.dependsOn)
+		if w := n.frame.wait; w != nil {
 			s.pause(w.beforeCreate)
 		}
 	case addr.Whole:
-		if w := n.owner.def.wait; w != nil {
+		if w := n.frame.wait; n.absent {
+			b.checkAbsentInclude(s)
+		} else if w != nil {
 			s.pause(w.afterCreate)
 			s.pause(w.beforeDelete)
+		}
+		if n.name == "" && n.owner.inclusion != nil && !s.e.rehearsal {
+			b.includeMoves(s)
 		}
 	case addr.Late: // checked with its resource
 	default:
@@ -113,6 +118,12 @@ func (b *binder) checkOnce(n *node, checked map[*node]bool) {
 func (b *binder) sign(s *scope, t *target, token spec.Name) {
 	n := s.node
 	n.signature = t.signature(!n.absent && !s.e.rehearsal)
+	if n.resource != nil && len(n.owner.inherited()) > 0 {
+		n.signature = new(*n.signature)
+		if n.signature.setPatches(n.patches()); !n.signature.unseen {
+			b.catalog.hideLines(n.signature.print)
+		}
+	}
 	s.report(n.signature.problems...)
 	if t.provider != nil && !n.absent {
 		s.follow(b.nodes[t.provider.address(n.owner)], graph.Provider, token.At)
@@ -177,7 +188,7 @@ const manyInstances = 100
 func (b *binder) relay(s *scope) {
 	n, r := s.node, s.node.resource
 	s.relayRepetition(r.repetition, r.early, r.adopt)
-	for _, p := range r.patches {
+	for _, p := range n.patches() {
 		if p.matchesType(n.signature.token) {
 			b.matches[p] = false
 		}

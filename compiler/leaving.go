@@ -46,7 +46,7 @@ type Deletion struct {
 func (e *Evaluation) Deletion(owner addr.Address) (d Deletion) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	n := e.program.nodes[owner.Node()]
+	n := e.declared(owner)
 	switch {
 	case n == nil:
 	case n.resource != nil:
@@ -56,8 +56,8 @@ func (e *Evaluation) Deletion(owner addr.Address) (d Deletion) {
 		if w := n.resource.wait; w != nil && w.beforeDelete != nil {
 			d.Wait = e.agreedPause(n, w.beforeDelete, e.itemsAt(n, owner))
 		}
-	case owner.Kind == addr.Whole && n.owner.def.wait != nil && n.owner.def.wait.beforeDelete != nil:
-		d.Wait = e.agreedPause(n, n.owner.def.wait.beforeDelete, []value.Value{value.Null()})
+	case owner.Kind == addr.Whole && n.frame.wait != nil && n.frame.wait.beforeDelete != nil:
+		d.Wait = e.agreedPause(n, n.frame.wait.beforeDelete, []value.Value{n.frame.each})
 	}
 	return d
 }
@@ -82,7 +82,7 @@ func (e *Evaluation) agreedPause(n *node, written *pauseSources, items []value.V
 
 // itemsAt gives what each may be for an instance: its item if the lists still have it, or else what its key says of that.
 func (e *Evaluation) itemsAt(n *node, instance addr.Address) []value.Value {
-	if n.resource.forEach == nil || !instance.Keyed {
+	if n.repetition().forEach == nil || !instance.Keyed {
 		return []value.Value{value.Unknown()}
 	}
 	listed := e.cell(e.withoutWhen(n)).members.items
@@ -109,11 +109,17 @@ func (e *Evaluation) itemsFromKey(n *node, instance addr.Address) []value.Value 
 	return []value.Value{asText, asScalar}
 }
 
-// withoutWhen is a copy of a resource's node that has an instance for every item of its lists.
+// withoutWhen is a copy of the node of a resource or an include that has an instance for every item of its lists.
 func (e *Evaluation) withoutWhen(n *node) *node {
 	if e.unfiltered[n] == nil {
-		copied, r := *n, *n.resource
-		copied.resource, r.when, r.filters = &r, nil, false
+		copied := *n
+		if n.resource != nil {
+			copied.resource = new(*n.resource)
+		} else {
+			copied.include = new(*n.include)
+		}
+		r := copied.repetition()
+		r.when, r.filters = nil, false
 		e.unfiltered[n] = &copied
 	}
 	return e.unfiltered[n]
@@ -123,7 +129,7 @@ var plainKey = regexp.MustCompile(`^\$\{\s*each\.(\w+(?:\.\w+)*)\s*}$`)
 
 // keyPaths are the parts of each that a key is joined from. There are none where it is computed in any other way.
 func (s *scope) keyPaths() (paths [][]string) {
-	r := s.node.resource
+	r := s.node.repetition()
 	if r.key != nil {
 		if match := plainKey.FindStringSubmatch(r.key.node.Value.Text()); match != nil {
 			return [][]string{strings.Split(match[1], ".")}

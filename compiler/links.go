@@ -35,6 +35,9 @@ func (s *scope) follow(from *node, reason graph.Reason, at diag.Span) {
 	if from.isValue() && reason == graph.Reference && !s.relayed {
 		n.reads = append(n.reads, from)
 	}
+	if from.include != nil && reason == graph.Reference && !s.relayed {
+		n.reads = append(n.reads, from.reads[:from.deciding]...)
+	}
 }
 
 func (s *scope) dependOn(dependencies []dependency) {
@@ -42,6 +45,8 @@ func (s *scope) dependOn(dependencies []dependency) {
 		address := s.in.address(d.kind, d.name)
 		if d.kind == addr.Whole {
 			address = addr.Address{Component: d.name, Kind: addr.Whole}
+		} else if d.kind == addr.Resource && s.in.def.included[d.name] != nil {
+			address.Kind = addr.Whole
 		}
 		if from := s.e.program.nodes[address]; from != nil {
 			s.follow(from, graph.DependsOn, d.at)
@@ -64,6 +69,7 @@ func (s *scope) link(src *source) {
 // Evaluation enters neither branch of an unknown condition, so it cannot notice that the stack lacks c.
 // With strict, that is reported here.
 func (s *scope) linkSource(src *source, strict bool) {
+	s = s.at(src)
 	var refs []expr.Ref
 	if s.e.rehearsal {
 		refs = src.SureRefs() // only a stack shows which of the branches go together
@@ -76,8 +82,9 @@ func (s *scope) linkSource(src *source, strict bool) {
 		if length == 1 || s.e.rehearsal && (root == "vars" || root == "components") {
 			continue
 		}
-		optional := ref.Optional > 0 && ref.Optional < length
-		err := s.reach(ref.Path[:min(length, len(ref.Path))], func(n *node) {
+		path := s.named(ref.Path)
+		optional := ref.Optional > 0 && ref.Optional < max(length, len(path))
+		err := s.reach(path, func(n *node) {
 			if s.follow(n, graph.Reference, ref.At); n.role == roleVar && !s.relayed {
 				s.e.cell(n)
 			}
@@ -178,30 +185,4 @@ func (b *binder) buildGraph(withRelayed bool) (anyRelayed bool) {
 		b.linkStructure(n)
 	}
 	return anyRelayed
-}
-
-// linkStructure puts a node between the two ends of its component. Entry is there only if the component has
-// dependsOn or beforeCreate.
-//
-//	Entry ─▶ resource ─▶ Whole
-//	            └─▶ Late
-func (b *binder) linkStructure(n *node) {
-	kind, d := n.address.Kind, n.owner.def
-	switch kind {
-	case addr.Resource:
-		b.edge(n, b.nodes[n.owner.address(addr.Whole, "")], graph.DependsOn, n.at)
-	case addr.Late:
-		b.edge(b.nodes[n.address.As(addr.Resource)], n, graph.Late, n.at)
-		return
-	case addr.Lookup, addr.Whole:
-	default:
-		return
-	}
-	switch entry := b.nodes[n.owner.address(addr.Entry, "")]; {
-	case entry == nil:
-	case len(d.dependsOn) > 0:
-		b.edge(entry, n, graph.DependsOn, d.dependsOn[0].at)
-	case kind != addr.Lookup:
-		b.edge(entry, n, graph.Wait, d.wait.beforeCreate.At)
-	}
 }

@@ -29,13 +29,15 @@ func (k *unit) repetition(when *spec.Node, lists []spec.Field, key *spec.Node, w
 	return r
 }
 
-// repetition is nil unless the node is a resource or a lookup.
+// repetition is nil unless the node is a resource, a lookup or an include.
 func (n *node) repetition() *repetition {
 	switch {
 	case n.resource != nil:
 		return &n.resource.repetition
 	case n.lookup != nil:
 		return &n.lookup.repetition
+	case n.include != nil:
+		return &n.include.repetition
 	}
 	return nil
 }
@@ -171,7 +173,7 @@ func (s *scope) firstCondition(r *repetition) value.Value {
 // count adds the resource's instances to the stack's, before any of them is made.
 func (s *scope) count(instances int) bool {
 	e := s.e
-	if l := s.node.lookup; l != nil && l.forEach == nil {
+	if s.node.resource == nil && s.node.repetition().forEach == nil {
 		return true
 	}
 	others := e.total - e.instances[s.node]

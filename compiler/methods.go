@@ -25,6 +25,10 @@ func (k *unit) receiver(l *lookup) *spec.Resource {
 	if at := slices.IndexFunc(refs, func(ref expr.Ref) bool { return ref.Path[0] == "resources" && len(ref.Path) > 1 }); at >= 0 {
 		path := refs[at].Path
 		i := slices.IndexFunc(k.def.Resources, func(r *spec.Resource) bool { return r.Name.Text == path[1] })
+		if k.def.included[path[1]] != nil {
+			k.problems.Add(diag.Errorf(l.self.node.At, codeBadValue, "`%s` is an include, which has no methods", path[1]).
+				Helpf("call the method in the included component, and give the result as an output"))
+		}
 		if i < 0 {
 			return nil // checkNames reports it.
 		}

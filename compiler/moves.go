@@ -1,7 +1,6 @@
 package compiler
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -17,22 +16,26 @@ type move struct {
 	at   diag.Span
 	// to is the one instance that an entry with an expression is about.
 	to addr.Address
+	// orResource marks a former include that, as it is written, may as well have been a resource.
+	orResource bool
 }
 
 // parseMove reads an entry of movedFrom. A diagnostic that is only a warning means that no object can have had that address.
 func parseMove(name spec.Name) (move, *diag.Diagnostic) {
-	const help = "write its old name, COMPONENT.NAME if it was in another component, and NAME[KEY] for one instance"
+	const help = "write its old name, COMPONENT.NAME if it was in another component, INCLUDE/NAME if it was in an include, and NAME[KEY] for one instance"
 	text := name.Text
 	head, _, _ := strings.Cut(text, "[")
-	if strings.ContainsAny(head, ":/$") {
-		return move{}, new(warning(diag.Errorf(name.At, codeBadMove, "`%s` can never match: it is not the address of a resource", text)).Helpf(help))
-	}
 	own := !strings.Contains(head, ".")
 	if own {
 		text = "own." + text
 	}
 	from, err := addr.Parse(text)
-	if err != nil || from.Kind != addr.Resource {
+	wrong := err != nil || from.Kind != addr.Resource
+	// A segment with a colon is a package's child, which moves with its parent.
+	if strings.ContainsAny(head, ":$") || wrong && strings.Contains(head, "/") || strings.ContainsAny(from.Member(), ":/$") {
+		return move{}, new(warning(diag.Errorf(name.At, codeBadMove, "`%s` can never match: it is not the address of a resource", name.Text)).Helpf(help))
+	}
+	if wrong {
 		return move{}, new(diag.Errorf(name.At, codeBadMove, "`%s` is not the address of a resource", name.Text).Helpf(help))
 	}
 	if own {
@@ -58,16 +61,24 @@ func (k *unit) moves(r *resource, where site) {
 	}
 }
 
-// instanceMoves evaluates the entries of movedFrom that have expressions, for one instance. Null and empty text name nothing.
+// formerAddress evaluates an entry of movedFrom. Null and empty text name nothing.
+func (s *scope) formerAddress(src *source) (spec.Name, bool) {
+	switch text := s.typed(src, textType); {
+	case text.Kind() == value.KindUnknown:
+		s.mustBeKnown(src, "`movedFrom`")
+	case text.IsSecret():
+		s.report(diag.Errorf(src.node.At, codeBadMove, "an address cannot be secret").Helpf("make it from values that are not"))
+	default:
+		return spec.Name{Text: text.Text(), At: src.node.At}, text.Text() != ""
+	}
+	return spec.Name{}, false
+}
+
+// instanceMoves evaluates the entries of movedFrom that have expressions, for one instance.
 func (s *scope) instanceMoves(instance addr.Address) (moves []move) {
 	for _, src := range s.node.resource.movedFromEach {
-		switch text := s.typed(src, textType); {
-		case text.Kind() == value.KindUnknown:
-			s.mustBeKnown(src, "`movedFrom`")
-		case text.IsSecret():
-			s.report(diag.Errorf(src.node.At, codeBadMove, "an address cannot be secret").Helpf("make it from values that are not"))
-		case text.Text() != "":
-			if m, problem := parseMove(spec.Name{Text: text.Text(), At: src.node.At}); problem == nil {
+		if name, ok := s.formerAddress(src); ok {
+			if m, problem := parseMove(name); problem == nil {
 				m.to = instance
 				moves = append(moves, m)
 			} else {
@@ -103,6 +114,15 @@ func resolveMoves(b *binder) {
 	}
 	for _, n := range b.used {
 		switch {
+		case n.address.Kind == addr.Whole && n.name != "":
+		case n.address.Kind == addr.Whole && n.owner.inclusion != nil:
+			for _, m := range n.owner.inclusion.movedFrom {
+				if whole := wholeAt(m.from); m.orResource && b.exists(m.from) {
+					take(m.from, n.address, m.at, true)
+				} else {
+					take(whole, n.address, m.at, b.nodes[whole] != nil)
+				}
+			}
 		case n.address.Kind == addr.Whole:
 			for _, name := range n.owner.order.movedFrom {
 				take(addr.Address{Component: name.Text, Kind: addr.Whole}, n.address, name.At, b.placed[name.Text] != nil)
@@ -110,15 +130,15 @@ func resolveMoves(b *binder) {
 		case n.address.Kind == addr.Resource && !n.absent:
 			r := b.Resources[n.address]
 			r.Unmatchable = n.resource.unmatchable
-			for _, m := range n.resource.movedFrom {
-				m.from.Component = cmp.Or(m.from.Component, n.owner.name)
+			for _, m := range slices.Concat(n.resource.movedFrom, b.movesIn[n]) {
+				m.from = n.owner.former(m.from)
 				take(m.from, n.address, m.at, b.exists(m.from))
 				r.MovedFrom = append(r.MovedFrom, m.from)
 			}
 			slices.SortFunc(r.MovedFrom, addr.Compare)
 			r.MovedFrom = slices.Compact(r.MovedFrom)
 			for _, m := range b.instanceMoves[n] {
-				if m.from.Component = cmp.Or(m.from.Component, n.owner.name); m.from != m.to {
+				if m.from = n.owner.former(m.from); m.from != m.to {
 					take(m.from, m.to, m.at, b.hasInstance(m.from))
 					r.InstanceMoves = append(r.InstanceMoves, [2]addr.Address{m.from, m.to})
 				}

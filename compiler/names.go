@@ -64,6 +64,7 @@ func (k *unit) checkNames() {
 	}
 	for _, u := range k.uses {
 		for _, ref := range u.source.AllRefs() {
+			k.def.readsSelf = k.def.readsSelf || ref.Path[0] == "self"
 			switch {
 			case ref.Path[0] == "each" && k.def.Broken && !u.site.untrusted: // its forEach may be the mistake
 			case !slices.Contains(u.site.roots, ref.Path[0]) && (ref.Path[0] != "each" || u.site.each == nil):

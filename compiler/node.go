@@ -8,15 +8,21 @@ import (
 )
 
 // placed is a catalog component as one stack has ordered it, under the name that the order gives it.
+// One that is included has the name of the ordered component around it, and a path from there.
 type placed struct {
 	name  string
 	at    diag.Span
 	def   *definition
 	order *order
+
+	// self is its self.name.
+	path, self string
+	frame      *frame
+	inclusion  *inclusion
 }
 
 func (p *placed) address(kind addr.Kind, name string) addr.Address {
-	return addr.Address{Component: p.name, Kind: kind, Name: name}
+	return addr.Address{Component: p.name, Kind: kind, Name: p.path + name}
 }
 
 // role is the Kind of an Influence. Other nodes have none.
@@ -50,6 +56,10 @@ type node struct {
 	provider  *provider
 	resource  *resource
 	signature *signature
+	// frame is that of an Entry or a Whole. The outermost Whole of an include has that too.
+	frame     *frame
+	include   *include
+	expansion *expansion
 
 	// The passes of Bind fill in the rest.
 	value value.Value
@@ -76,6 +86,9 @@ type link struct {
 	relayed bool
 }
 
+// pathName tells the node from those of the same name in other parts of its ordered component.
+func (n *node) pathName() string { return n.owner.path + n.name }
+
 func (n *node) inGraph() bool { return n.address != addr.Address{} }
 
 // isValue is true for what the compiler works out itself, and false for a resource, lookup or provider.
@@ -85,7 +98,7 @@ func (n *node) isValue() bool { return n.role != "" || n.output != nil }
 func (n *node) onDemand() bool { return n.provider != nil || n.address.Component == "" }
 
 func (b *binder) place(o *order) {
-	p := &placed{name: o.name.Text, at: o.name.At, def: o.def, order: o}
+	p := &placed{name: o.name.Text, at: o.name.At, def: o.def, order: o, self: o.name.Text}
 	b.placed[p.name], b.ordered = p, append(b.ordered, p)
 }
 
@@ -97,17 +110,24 @@ func declareNodes(b *binder) {
 	}
 }
 
-func (b *binder) declare(p *placed) {
-	add := func(kind addr.Kind, name string, at diag.Span, n *node) {
-		n.address, n.name, n.at, n.owner = p.address(kind, name), name, at, p
-		b.nodes[n.address] = n
-		if !n.onDemand() {
-			b.use(n)
-		}
+func (b *binder) add(p *placed, kind addr.Kind, name string, at diag.Span, n *node) *node {
+	n.address, n.name, n.at, n.owner = p.address(kind, name), name, at, p
+	b.nodes[n.address] = n
+	if !n.onDemand() {
+		b.use(n)
 	}
+	return n
+}
+
+func (b *binder) declare(p *placed) {
+	add := func(kind addr.Kind, name string, at diag.Span, n *node) { b.add(p, kind, name, at, n) }
 	d := p.def
 	for _, param := range d.params {
-		add(addr.Param, param.Name.Text, param.Name.At, &node{role: roleParam, param: param, binding: p.order.params[param.Name.Text]})
+		n := &node{role: roleParam, param: param, binding: p.order.params[param.Name.Text]}
+		if p.inclusion != nil && n.binding != nil && n.binding.source.reads("each") {
+			n.reads = p.deciders()
+		}
+		add(addr.Param, param.Name.Text, param.Name.At, n)
 	}
 	for _, local := range d.locals {
 		add(addr.Local, local.Text, local.At, &node{role: roleLocal, binding: local})
@@ -121,7 +141,7 @@ func (b *binder) declare(p *placed) {
 		}
 	}
 	for _, r := range d.resources {
-		add(addr.Resource, r.Name.Text, r.Name.At, &node{resource: r})
+		add(addr.Resource, r.Name.Text, r.Name.At, &node{resource: r, reads: p.deciders()})
 		if len(r.late) > 0 {
 			add(addr.Late, r.Name.Text, r.late[0].at, &node{resource: r})
 		}
@@ -129,11 +149,7 @@ func (b *binder) declare(p *placed) {
 	for _, o := range d.outputs {
 		add(addr.Output, o.Text, o.At, &node{output: o, binding: o.binding})
 	}
-	if p == b.platform {
-		return
+	if p != b.platform {
+		b.declareFrames(p)
 	}
-	if len(d.dependsOn) > 0 || d.wait != nil && d.wait.beforeCreate != nil {
-		add(addr.Entry, "", d.Name.At, &node{})
-	}
-	add(addr.Whole, "", d.Name.At, &node{})
 }

@@ -11,6 +11,8 @@ type optionSources struct {
 	protect, retainOnDelete, deleteBeforeReplace   *source
 	ignoreChanges, replaceOnChanges, secretOutputs []spec.Name
 	timeouts                                       timeoutSources
+	// alsoProtect is the `protect` of an include, which lifts no other.
+	alsoProtect *source
 }
 
 type timeoutSources struct{ create, update, delete *source }
@@ -22,6 +24,9 @@ func (k *unit) timeouts(t spec.Timeouts, where site) timeoutSources {
 func (o optionSources) print(p *printer) {
 	p.sources(o.protect, o.retainOnDelete, o.deleteBeforeReplace, o.timeouts.create, o.timeouts.update, o.timeouts.delete)
 	p.names(o.ignoreChanges, o.replaceOnChanges, o.secretOutputs)
+	if o.alsoProtect != nil {
+		p.sources(o.alsoProtect)
+	}
 }
 
 // setOptions lays options over those already set. Lists of paths add up.
@@ -32,6 +37,9 @@ func (s *scope) setOptions(o optionSources, to *Options) {
 		}
 	}
 	set(&to.Protect, o.protect, "`protect`")
+	if s.isSet(o.alsoProtect, "`protect`") {
+		to.Protect = new(true)
+	}
 	set(&to.RetainOnDelete, o.retainOnDelete, "`retainOnDelete`")
 	set(&to.DeleteBeforeReplace, o.deleteBeforeReplace, "`deleteBeforeReplace`")
 

@@ -101,9 +101,13 @@ func (k *unit) orderParam(o *order, field spec.Field) {
 		o.misspelt = append(o.misspelt, meant)
 	}
 	if !d.mayLack(addr.Param) {
-		k.problems.Add(diag.Errorf(field.At, codeUnknownName, "%s has no param `%s`", d.Name.Text, field.Text).
-			Helpf("%s", suggest(field.Text, d.names[addr.Param], "remove it")))
+		k.problems.Add(d.unknownParam(field.Name))
 	}
+}
+
+func (d *definition) unknownParam(name spec.Name) diag.Diagnostic {
+	return diag.Errorf(name.At, codeUnknownName, "%s has no param `%s`", d.Name.Text, name.Text).
+		Helpf("%s", suggest(name.Text, d.names[addr.Param], "remove it"))
 }
 
 // checkFields warns of a field that JSON Schema lets pass, while the one that was meant keeps its default.
@@ -173,6 +177,20 @@ func (o *order) overlaid(top *order) *order {
 	return &merged
 }
 
+func (p *Program) unmetRequires(d *definition, at diag.Span) diag.List {
+	var lacking []string
+	for _, name := range d.Requires {
+		if p.placed[name.Text] == nil && !p.catalog.reported[start(name.At)] {
+			lacking = append(lacking, name.Text)
+		}
+	}
+	if len(lacking) == 0 {
+		return nil
+	}
+	return diag.List{diag.Errorf(at, codeNotOrdered, "%s requires %s, which %s does not order", d.Name.Text, quoted(lacking), p.Stack).
+		Notef(d.Requires[0].At, "it says so here").Helpf("order %s too", quoted(lacking))}
+}
+
 // bindOrders places each order in the stack, and checks that it has what it needs.
 func bindOrders(b *binder) {
 	u := b.catalog.users[b.Stack.User]
@@ -185,16 +203,8 @@ func bindOrders(b *binder) {
 		b.faulty = b.faulty || o.def.faulty
 	}
 	for _, o := range orders {
-		var lacking, missing []string
-		for _, name := range o.def.Requires {
-			if b.placed[name.Text] == nil && !b.catalog.reported[start(name.At)] {
-				lacking = append(lacking, name.Text)
-			}
-		}
-		if len(lacking) > 0 {
-			b.problems.Add(diag.Errorf(o.name.At, codeNotOrdered, "%s requires %s, which %s does not order", o.def.Name.Text, quoted(lacking), b.Stack).
-				Notef(o.def.Requires[0].At, "it says so here").Helpf("order %s too", quoted(lacking)))
-		}
+		b.problems.Add(b.unmetRequires(o.def, o.name.At)...)
+		var missing []string
 		for _, p := range o.def.params {
 			if name := p.Name.Text; o.params[name] == nil && p.required() && !slices.Contains(o.misspelt, name) {
 				missing = append(missing, name)

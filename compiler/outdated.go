@@ -21,7 +21,7 @@ func (e *Evaluation) Outdated(owner, instance addr.Address, properties value.Val
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.tracing = true
-	waiter, n := e.program.nodes[owner.Node()], e.program.nodes[instance.Node()]
+	waiter, n := e.declared(owner), e.declared(instance)
 	if waiter == nil || n == nil || n.resource == nil {
 		return false, false
 	}
@@ -44,9 +44,12 @@ func (e *Evaluation) Outdated(owner, instance addr.Address, properties value.Val
 
 // conditionSources gives what the waiter's beforeDelete reads for the instance of the scope. What the key tells cannot have changed.
 func (s *scope) conditionSources(waiter *node, instance addr.Address) []addr.Address {
-	written, items := waiter.owner.def.wait, []value.Value{value.Null()}
+	var written *wait
+	var items []value.Value
 	if waiter.resource != nil {
 		written, items = waiter.resource.wait, s.e.itemsFromKey(waiter, instance)
+	} else {
+		written, items = waiter.frame.wait, []value.Value{waiter.frame.each}
 	}
 	pause := s.e.agreedPause(waiter, written.beforeDelete, items)
 	if !pause.Until.Known() && waiter.resource != nil {

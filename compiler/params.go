@@ -119,7 +119,10 @@ func (s *scope) param() value.Value {
 	n, p := s.node, s.node.param
 	var v value.Value
 	var from *source
-	if n.binding != nil {
+	if n.binding != nil && n.owner.inclusion != nil {
+		from = n.binding.source
+		v = s.eval(from)
+	} else if n.binding != nil {
 		ordered := *s
 		ordered.in, ordered.untrusted = s.e.program.platform, true
 		from = n.binding.source

@@ -203,18 +203,18 @@ func unmatched(p *patch, where string) diag.Diagnostic {
 func checkPatches(b *binder) {
 	for p := range b.evaluation.matched {
 		if _, excused := b.matches[p]; !excused {
-			b.matches[p] = true
+			b.matches[p] = p.options.alsoProtect == nil // Nobody has written that one as a patch.
 		}
 	}
 	for _, n := range b.used {
 		// Without a schema nobody knows whether it has children.
 		if n.address.Kind == addr.Resource && !n.signature.checked {
-			for _, p := range n.resource.patches {
+			for _, p := range n.patches() {
 				b.matches[p] = false
 			}
 		}
 	}
-	for _, component := range b.ordered {
+	for _, component := range slices.Concat(b.ordered, b.included) {
 		for _, p := range component.def.allPatches {
 			if _, may := b.matches[p]; !may && !component.def.faulty {
 				b.problems.Add(unmatched(p, b.Stack.String()))

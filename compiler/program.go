@@ -27,6 +27,11 @@ type Program struct {
 	Reads []addr.Stack
 	// ReadAt has, for each of them, the place of a lookup that names it.
 	ReadAt map[addr.Stack]diag.Span
+	// Included are the components that others include, by the address of their Whole.
+	// The Name of one is the address of its include, and its MovedFrom has those of former Wholes.
+	Included map[addr.Address]*Component
+	// Wholes says of each component, ordered or included, and of each include whether it has a wait.
+	Wholes map[addr.Address]bool
 
 	catalog *Catalog
 	// platform holds what platform.yaml declares, as if it were a component without a name.

@@ -17,9 +17,12 @@ type Provenance struct {
 	Deciders []Influence
 }
 
-// Provenance gives that of a resource, lookup or provider.
+// Provenance gives that of a resource, lookup, provider or include. What has left with an include has that of the include.
 func (p *Program) Provenance(address addr.Address) Provenance {
 	n := p.nodes[address.Node()]
+	if n == nil {
+		n = p.includeOf(address)
+	}
 	if n == nil {
 		return Provenance{}
 	}
@@ -50,7 +53,7 @@ func provenanceOf(readers []*node) (inputs []Influence) {
 
 func (n *node) written(kind string, print *fingerprint) Influence {
 	digest := value.String(hex.EncodeToString(print.full[:16])).Marked(value.Marks{Secret: n.concealed || print.hidesAnything()})
-	return Influence{Kind: kind, Component: n.owner.name, Name: n.name, Value: digest}
+	return Influence{Kind: kind, Component: n.owner.name, Name: n.pathName(), Value: digest}
 }
 
 // FeedsSecret reports whether a secret is made from the lookup's result, which nobody has marked as one.

@@ -85,7 +85,7 @@ func (k *unit) splitLate(r *resource) {
 			k.problems.Add(diag.Errorf(name.At, codeBadValue, "one item of a list cannot be late").Helpf("make the whole list late"))
 		case found:
 			r.late = append(r.late, setting{at: name.At, path: path, source: r.properties.part(path, part)})
-			r.early = &source{Template: r.early.Without(path), node: written, broken: r.early.broken}
+			r.early = &source{Template: r.early.Without(path), node: written, broken: r.early.broken, home: k.def}
 		case !k.def.Broken:
 			var keys []string
 			for _, field := range part.Fields {
@@ -106,12 +106,18 @@ func (r *resource) describe(schema *shape.Package, s *signature) {
 	} else if schema != nil {
 		s.problems.Add(unknownToken(r.Type, "resource type", schema.ResourceTokens()))
 	}
-	for _, p := range r.patches {
+	s.own = r.fingerprint(secrecy{of: s.inputs, unsure: s.unseen})
+	s.setPatches(r.patches)
+}
+
+// setPatches keeps those that can reach the resource or its children.
+func (s *signature) setPatches(patches []*patch) {
+	s.patches = nil
+	for _, p := range patches {
 		if s.packaged || p.matchesType(s.token) {
 			s.patches = append(s.patches, p)
 		}
 	}
-	s.own = r.fingerprint(secrecy{of: s.inputs, unsure: s.unseen})
 	var all printer
 	all.add(s.own)
 	for _, p := range s.patches {

@@ -6,14 +6,15 @@ import (
 )
 
 // Retains reports whether the spec asks to keep an object whose resource it still declares, but without that
-// instance: `when` is false, or the key has left forEach. token and properties are as recorded, and may be those
+// instance: `when` is false, or the key has left forEach, on it or on an include around it.
+// token and properties are as recorded, and may be those
 // of a package's child. An expression that needs the missing instance, as through `each`, says nothing.
 func (p *Program) Retains(instance addr.Address, token string, properties value.Value) bool {
-	n := p.nodes[instance.Node()]
+	e, retains := p.Evaluate(), false
+	n := e.declared(instance)
 	if n == nil || n.resource == nil {
 		return false
 	}
-	e, retains := p.Evaluate(), false
 	ask := func(flag *source, by *patch) {
 		if flag == nil {
 			return
@@ -30,7 +31,7 @@ func (p *Program) Retains(instance addr.Address, token string, properties value.
 		}
 	}
 	ask(n.resource.options.retainOnDelete, nil)
-	for _, by := range n.resource.patches {
+	for _, by := range n.patches() {
 		ask(by.options.retainOnDelete, by)
 	}
 	return retains

@@ -36,6 +36,9 @@ var _ expr.Scope = (*scope)(nil)
 
 func (e *Evaluation) scope(n *node) *scope {
 	s := &scope{task: &task{e: e, node: n}, in: n.owner, untrusted: n.untrusted}
+	if n.frame != nil {
+		s.each = n.frame.each
+	}
 	if e.rehearsal {
 		s.blinded = 1
 	}
@@ -88,7 +91,7 @@ func (s *scope) Resolve(path []string) (value.Value, error) {
 	case root == "stage":
 		return value.String(stack.Stage), nil
 	case root == "self":
-		return value.Map(map[string]value.Value{"name": value.String(s.in.name)}), nil
+		return value.Map(map[string]value.Value{"name": value.String(s.in.self)}), nil
 	}
 	n, names, err := s.find(path)
 	switch {
@@ -129,12 +132,17 @@ func (s *scope) find(path []string) (*node, []string, error) {
 		}
 		return nil, nil, absence{diag.Errorf(diag.Span{}, codeUnknownName, "the var `%s` is not set for %s", path[1], p.Stack).
 			Helpf("give it a default under `vars` in platform.yaml, or read it as vars.?%s.orValue(…)", path[1])}
-	case len(path) == 1 && groups[root] == s.node.address.Kind:
+	case len(path) == 1 && groups[root] == s.node.address.Kind && s.in == s.node.owner:
 		return nil, without(s.in.def.names[groups[root]], s.node.name), nil
 	case len(path) == 1:
 		return nil, s.in.def.names[groups[root]], nil
 	}
-	if n := p.nodes[s.in.address(groups[path[0]], path[1])]; n != nil {
+	if path[0] == "resources" {
+		if n := s.includeNamed(s.in, path[1]); n != nil {
+			return s.findIncluded(n, path)
+		}
+	}
+	if n := s.e.node(s.in.address(groups[path[0]], path[1])); n != nil {
 		return n, nil, nil
 	}
 	return nil, nil, errReported
@@ -183,7 +191,7 @@ func (s *scope) read(n *node) (value.Value, error) {
 		return v, nil
 	}
 	c := e.cell(n)
-	s.provisional = s.provisional || c.provisional || !n.isValue() && !e.checking
+	s.provisional = s.provisional || c.provisional || !n.isValue() && n.include == nil && !e.checking
 	switch {
 	case c.busy && n.role == roleVar:
 		return value.Null(), diag.Errorf(diag.Span{}, codeCycle, "the var `%s` is made from itself", n.name).

@@ -17,6 +17,9 @@ func concealSources(b *binder) {
 		n.feedsSecret = n.lookup != nil
 		if n.isValue() && n.role != roleOrdered && !n.concealed {
 			n.concealed = true
+			if n.param != nil && n.binding != nil && n.itemOwner(n.binding.source) != nil {
+				n.owner.inclusion.secretEach = true
+			}
 			for _, read := range n.reads {
 				conceal(read)
 			}
@@ -35,10 +38,16 @@ func concealSources(b *binder) {
 
 // readBy visits what one of a node's sources can read.
 func (b *binder) readBy(n *node, src *source, visit func(*node)) {
-	s := b.evaluation.scope(n)
+	s := b.evaluation.scope(n).at(src)
 	for _, ref := range src.AllRefs() {
-		if length := pathLength(ref.Path[0]); length > 1 {
-			_ = s.reach(ref.Path[:min(length, len(ref.Path))], visit)
+		if pathLength(ref.Path[0]) > 1 {
+			_ = s.reach(s.named(ref.Path), visit)
+		}
+	}
+	if p := n.itemOwner(src); p != nil {
+		p.inclusion.secretEach = true
+		for _, list := range p.inclusion.by.include.forEach {
+			b.readBy(p.inclusion.by, list.source, visit)
 		}
 	}
 	for _, call := range src.Calls() {
@@ -49,6 +58,19 @@ func (b *binder) readBy(n *node, src *source, visit func(*node)) {
 			}
 		}
 	}
+}
+
+// itemOwner is the included component whose item one of a node's sources reads as each, or nil.
+func (n *node) itemOwner(src *source) *placed {
+	if f := n.frame; f != nil && f.inner != nil && src.reads("each") {
+		return f.inner
+	}
+	for p := n.owner; p.inclusion != nil; p = p.outer() {
+		if p.outer().def == src.home && src.reads("each") {
+			return p
+		}
+	}
+	return nil
 }
 
 // feedingSecrets are the params and locals from which some part of the definition makes a secret.

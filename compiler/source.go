@@ -16,6 +16,8 @@ type source struct {
 	node *spec.Node
 	// broken means that part of it did not compile.
 	broken bool
+	// home is the definition whose names it reads.
+	home *definition
 }
 
 // binding gives a name its source: a var, a local, an output, a list of forEach, or a param in an order.
@@ -61,7 +63,7 @@ func (k *unit) compileWith(compile func(*spec.Node) (*expr.Template, diag.List),
 	vouchForSignatures(n)
 	template, problems := compile(n)
 	k.problems.Add(problems...)
-	s := &source{Template: template, node: n, broken: problems.HasErrors()}
+	s := &source{Template: template, node: n, broken: problems.HasErrors(), home: k.def}
 	if !s.Constant() {
 		k.uses = append(k.uses, use{s, where})
 	}
@@ -85,7 +87,7 @@ func (k *unit) withScripts(n *spec.Node, where site, scripts []string) *source {
 		s.broken = true
 		return s
 	}
-	whole := &source{node: n}
+	whole := &source{node: n, home: k.def}
 	var keys []string
 	var parts []*expr.Template
 	for _, field := range n.Fields {
@@ -143,7 +145,7 @@ func (s *source) part(path value.Path, n *spec.Node) *source {
 	if !ok {
 		return nil
 	}
-	return &source{Template: template, node: n, broken: s.broken}
+	return &source{Template: template, node: n, broken: s.broken, home: s.home}
 }
 
 // omits reports whether an expression gave null, which leaves its key out. A literal null stays.

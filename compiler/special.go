@@ -61,9 +61,11 @@ func (s *scope) refuseForged(v value.Value, from origin) {
 	}
 	readers := []*node{s.node}
 	if s.node.resource != nil {
-		readers = append(readers, s.e.program.nodes[s.node.address.As(addr.Resource)])
+		readers = append(readers, s.e.node(s.node.address.As(addr.Resource)))
 	}
-	ordered := slices.ContainsFunc(inputsOf(readers), func(n *node) bool { return n.untrusted || n.param != nil && n.binding != nil })
+	ordered := slices.ContainsFunc(inputsOf(readers), func(n *node) bool {
+		return n.untrusted || n.param != nil && n.binding != nil && n.owner.inclusion == nil
+	})
 	if ordered || len(v.AllMarks().Sources) > 0 {
 		s.refuseSpecial(v, from, forged)
 	} else {

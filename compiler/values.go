@@ -18,6 +18,7 @@ func (s *scope) eval(src *source) value.Value {
 	if src == nil {
 		return value.Null()
 	}
+	s = s.at(src)
 	blinded := s.blinded
 	if src.broken {
 		s.blinded++

@@ -81,9 +81,12 @@ func (w *wait) print(to *printer) {
 // Waits are those of a component as a whole. Until the predecessors of its Whole node have been visited,
 // only BeforeCreate is final.
 func (e *Evaluation) Waits(component string) (Waits, error) {
-	return within(e, addr.Address{Component: component}, addr.Whole, func(s *scope) Waits {
-		return s.waits(s.in.def.wait)
-	})
+	return e.WaitsOf(addr.Address{Component: component})
+}
+
+// WaitsOf is Waits for any of Program.Wholes.
+func (e *Evaluation) WaitsOf(whole addr.Address) (Waits, error) {
+	return within(e, whole, addr.Whole, func(s *scope) Waits { return s.waits(s.node.frame.wait) })
 }
 
 func (s *scope) waits(w *wait) Waits {

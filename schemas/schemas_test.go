@@ -69,7 +69,7 @@ func visit(s *jsonschema.Schema, data any, f func(*jsonschema.Schema, any)) {
 		return
 	}
 	f(s, data)
-	for _, same := range append([]*jsonschema.Schema{s.Ref, s.Then}, s.AnyOf...) {
+	for _, same := range append([]*jsonschema.Schema{s.Ref, s.Then, s.Else}, s.AnyOf...) {
 		visit(same, data, f)
 	}
 	items, _ := data.([]any)

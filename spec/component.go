@@ -10,7 +10,8 @@ import (
 func (r *reader) component(f Field) *Component {
 	o := r.definition(f, "a component", "give it `resources`; to keep it without any, write `resources: {}`")
 	defer o.close()
-	return &Component{
+	var includes []*Include
+	c := &Component{
 		Name:         f.Name,
 		Description:  r.prose(o.take("description")),
 		Requires:     r.literals(o.take("requires")),
@@ -19,12 +20,14 @@ func (r *reader) component(f Field) *Component {
 		Locals:       r.named(o.take("locals"), "local"),
 		Lookups:      each(r.named(o.take("lookups"), "lookup"), r.lookup),
 		Providers:    each(r.named(o.take("providers"), "provider"), r.provider),
-		Resources:    each(r.named(o.take("resources"), "resource"), r.resource),
+		Resources:    r.resources(o.take("resources"), &includes),
 		Outputs:      each(r.named(o.take("outputs"), "output"), r.output),
 		Patches:      r.patches(o.take("patches")),
 		DependsOn:    r.literals(o.take("dependsOn")),
 		Wait:         r.wait(o.take("wait")),
 	}
+	c.Includes = includes
+	return c
 }
 
 func (r *reader) allowedUsers(f Field) []Name {

@@ -11,6 +11,9 @@ import (
 func (r *reader) resource(f Field) *Resource {
 	o := r.object(f, "a resource")
 	o.hint = "if it is a property, indent it under `properties`; "
+	if o.has("component") {
+		o.hint = "to include a component, leave out `type`; " + o.hint
+	}
 	o.require("type: platc:Command", "type")
 	o.onlyWith("forEach", "key")
 	defer o.close()

@@ -24,6 +24,15 @@ func (p *Platform) maskSecrets(problems diag.List) {
 			}
 		}
 	}
+	for _, c := range p.Components {
+		for _, include := range c.Includes {
+			for _, given := range include.Params {
+				if kind := include.Component.Text; secret[param{kind, given.Text}] || !defined[kind] && slices.Contains(names, given.Text) {
+					mask(given.Value)
+				}
+			}
+		}
+	}
 	for _, u := range p.Users {
 		orders := slices.Clone(u.Orders)
 		for _, stage := range u.Stages {

@@ -150,6 +150,8 @@ type Component struct {
 	Wait         *Wait
 	// Broken means that the definition has mistakes, already reported, and may be incomplete.
 	Broken bool
+	// Includes are the entries of `resources` that are components. Resources has the others.
+	Includes []*Include
 }
 
 // Param declares a parameter.

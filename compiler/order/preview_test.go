@@ -29,12 +29,18 @@ type preview struct {
 }
 
 func at(text string) addr.Address {
+	if oracle.WaitsOutside(text) {
+		text = strings.TrimSuffix(text, "/") + " (include)"
+	}
 	a, err := addr.Parse(text)
 	if err != nil {
 		panic(err)
 	}
 	return a
 }
+
+// nameOf is the reverse of at.
+func nameOf(a addr.Address) string { return strings.Replace(a.String(), " (include)", "/", 1) }
 
 func compile(p oracle.Platform) (*compiler.Program, error) {
 	files := fstest.MapFS{}
@@ -197,7 +203,7 @@ func (p *preview) register(address string) {
 
 func lookupOn(resource string) addr.Address {
 	a := at(resource).As(addr.Lookup)
-	a.Name = "saw_" + a.Name
+	a.Name = a.Home().Name + "saw_" + a.Member()
 	return a
 }
 
@@ -224,7 +230,7 @@ func (p *preview) cascade(root *oracle.Object) {
 func (p *preview) gatherRules() {
 	says := func(address string, test func(oracle.Platform) bool) bool {
 		return test(p.platform) || slices.ContainsFunc(p.objects, func(o *oracle.Object) bool {
-			return (o.Address == address || oracle.ComponentOf(o.Address) == address) && slices.ContainsFunc(o.Specs, test)
+			return (o.Address == address || slices.Contains(oracle.Around(o.Address), address)) && slices.ContainsFunc(o.Specs, test)
 		})
 	}
 	has := func(address string, kind oracle.Kind) bool {
@@ -245,7 +251,7 @@ func (p *preview) gatherRules() {
 		}
 		rules.Serial, rules.DeleteEarly = rules.Serial || has(address, oracle.Serial), rules.DeleteEarly || has(address, oracle.DeleteEarly)
 		p.Rules[node] = rules
-		for _, owner := range []string{address, oracle.ComponentOf(address)} {
+		for _, owner := range append(oracle.Around(address), address) {
 			p.Waits[at(owner)] = Waits{
 				BeforeCreate: p.platform.Has(owner, oracle.BeforeCreate), AfterCreate: p.platform.Has(owner, oracle.AfterCreate),
 				BeforeDelete: has(owner, oracle.BeforeDelete), Owed: p.world.Owes(owner),

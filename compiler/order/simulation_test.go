@@ -239,11 +239,11 @@ func (r *run) visit(yield func(bool) bool, a addr.Address) bool {
 	case addr.Lookup:
 		if slices.Contains(r.Waiting, a) && !r.looked[a] {
 			r.looked[a] = true
-			r.do(yield, oracle.Step{Op: oracle.Lookup, Address: a.Component + "." + a.Name[len("saw_"):]})
+			r.do(yield, oracle.Step{Op: oracle.Lookup, Address: strings.Replace(a.As(addr.Resource).String(), "saw_", "", 1)})
 		}
 	case addr.Entry:
 		if r.has(a.As(addr.Whole), BeforeCreate) {
-			r.pause(yield, oracle.BeforeCreate, a.Component)
+			r.pause(yield, oracle.BeforeCreate, nameOf(a.As(addr.Whole)))
 		}
 	case addr.Whole:
 		r.afterCreate(yield, a)
@@ -259,7 +259,7 @@ func (r *run) visit(yield func(bool) bool, a addr.Address) bool {
 func (r *run) afterCreate(yield func(bool) bool, owner addr.Address) {
 	step, ok := r.step(owner, AfterCreate)
 	if ok && (r.Waits[owner].Owed || slices.ContainsFunc(step.Changes, func(i int) bool { return r.created[r.Changes[i].Address] })) {
-		r.pause(yield, oracle.AfterCreate, step.Address)
+		r.pause(yield, oracle.AfterCreate, nameOf(step.Owner))
 	}
 }
 
@@ -323,12 +323,12 @@ func (r *run) cascade(yield func(bool) bool, root *oracle.Object) {
 	}
 	waited := map[addr.Address]bool{}
 	for _, o := range slices.Backward(reach) {
-		for _, owner := range []addr.Address{whole(at(o.Address)), at(o.Address)} {
+		for _, owner := range append(at(o.Address).Wholes(), at(o.Address)) {
 			if !waited[owner] && slices.ContainsFunc(r.steps[owner], func(s Step) bool {
 				return s.Kind == BeforeDelete && slices.ContainsFunc(s.Changes, func(i int) bool { return r.objects[r.Changes[i].Object] == o })
 			}) {
 				waited[owner] = true
-				r.pause(yield, oracle.BeforeDelete, owner.String())
+				r.pause(yield, oracle.BeforeDelete, nameOf(owner))
 			}
 		}
 		r.delete(yield, o)

@@ -9,10 +9,6 @@ import (
 	"github.com/platc/platc/internal/model/plan"
 )
 
-func whole(a addr.Address) addr.Address {
-	return addr.Address{Component: a.Component, Kind: addr.Whole}
-}
-
 func waitStep(kind Kind, owner addr.Address, changes []int) Step {
 	reason := map[Kind]string{
 		BeforeCreate: "beforeCreate: after its dependencies are ready",
@@ -30,8 +26,9 @@ func waitAroundCreates(b *builder) {
 	created := map[addr.Address][]int{}
 	for i, c := range b.Changes {
 		if (c.Action == plan.Create || c.Action == plan.Replace) && c.Owner.Kind == addr.Resource {
-			created[c.Owner] = append(created[c.Owner], i)
-			created[whole(c.Owner)] = append(created[whole(c.Owner)], i)
+			for _, owner := range append(c.Owner.Wholes(), c.Owner) {
+				created[owner] = append(created[owner], i)
+			}
 		}
 	}
 	attach := func(node addr.Address, step Step) {
@@ -72,19 +69,30 @@ type sharedWait struct {
 //
 //	delete dependent ─▶ [the component's wait] ─▶ [the instance's wait] ─▶ delete instance
 func waitBeforeDeletes(b *builder) {
-	// Instances first, so that a component's barrier comes to stand before those of its resources.
-	gates := slices.Clone(b.removals)
-	b.addBarriers(gates, func(c Change) addr.Address { return c.Owner })
-	b.addBarriers(gates, func(c Change) addr.Address { return whole(c.Owner) })
+	// From the inside out, so that a component's barrier comes to stand before those of its includes and resources.
+	gates, wholes, depth := slices.Clone(b.removals), make([][]addr.Address, len(b.Changes)), 0
+	for i, c := range b.Changes {
+		wholes[i] = c.Owner.Wholes()
+		depth = max(depth, len(wholes[i]))
+	}
+	b.addBarriers(gates, func(i int) addr.Address { return b.Changes[i].Owner })
+	for level := depth - 1; level >= 0; level-- {
+		b.addBarriers(gates, func(i int) (whole addr.Address) {
+			if level < len(wholes[i]) {
+				whole = wholes[i][level]
+			}
+			return whole
+		})
+	}
 }
 
 // addBarriers puts a wait ahead of the deletes of each owner that has one. gates has, for each change,
 // the first vertex of its deletion so far.
-func (b *builder) addBarriers(gates []int, ownerOf func(Change) addr.Address) {
+func (b *builder) addBarriers(gates []int, ownerOf func(change int) addr.Address) {
 	groups := map[sharedWait][]int{}
 	var keys []sharedWait
 	for i, c := range b.Changes {
-		owner := ownerOf(c)
+		owner := ownerOf(i)
 		if !b.Waits[owner].BeforeDelete || c.Retained || c.Owner.Kind != addr.Resource {
 			continue
 		}
@@ -122,7 +130,7 @@ func (b *builder) addBarriers(gates []int, ownerOf func(Change) addr.Address) {
 			// Should that make a cycle, the delete gets a wait of its own.
 			for _, e := range incoming[gates[i]] {
 				from := b.vertices[e.From]
-				if from.run != deleting || ownerOf(Change{Owner: from.owner}) != key.owner {
+				if from.run != deleting || !from.owner.Within(key.owner) {
 					copied := b.link(e.From, barrier, graph.Wait, e.At, min(e.strength, retiring))
 					if len(groups[key]) > 1 {
 						copied.strength, copied.remedy = sharing, func() bool { return choose(b.alone, i) }

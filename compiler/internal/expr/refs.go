@@ -81,6 +81,9 @@ func (e *evaluator) references(n *node, visit func(*node)) {
 		visit(n)
 		return
 	}
+	if e.narrowedReferences(n, visit) {
+		return
+	}
 	e.references(n.args[0], visit)
 	for _, i := range n.slots {
 		// A condition that reads a loop's variable may go either way.

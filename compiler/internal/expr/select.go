@@ -9,6 +9,9 @@ import (
 
 func (e *evaluator) reference(n *node) val {
 	depth := min(n.depth, len(n.path))
+	for depth < len(n.path) && e.split(n.path[:depth]) {
+		depth++
+	}
 	mayLack := func(i int) bool { return n.optional > 0 && i >= n.optional }
 	data, err := e.scope.Resolve(n.path[:depth:depth])
 	if err != nil {
@@ -36,6 +39,9 @@ func unresolved(name string, err error) val {
 }
 
 func (e *evaluator) selection(n *node) val {
+	if ref, marks := e.narrowed(n); ref != nil {
+		return e.eval(ref).marked(marks)
+	}
 	from := e.eval(n.args[0])
 	if from.err != nil || from.isAbsent() {
 		return from

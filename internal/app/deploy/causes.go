@@ -90,7 +90,7 @@ func (q *inquiry) find(c *change.Change) []cause {
 	}
 	explained := len(found)+len(followed) > 0
 	if q.definitionChanged(node, explained && existence) && (c.MovedFrom == "" || !explained) {
-		found = append(found, definitionCause(component, component))
+		found = append(found, q.definitionCauseOf(node))
 	}
 	found = append(found, followed...)
 	if c.Has(change.ChartEdited) {
@@ -170,7 +170,7 @@ func (q *inquiry) definitionChanged(node addr.Address, decided bool) bool {
 		return false
 	}
 	if q.program.Resources[node] == nil {
-		return true
+		return !decided || !node.IsIncluded()
 	}
 	was, recorded := q.preview.History.Definitions[node.String()]
 	if now := q.definitionOf(node); was != "" && now != "" {

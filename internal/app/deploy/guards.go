@@ -169,7 +169,7 @@ func (p *Proposal) guises(c *change.Change) (inputs []compiler.PolicyInput) {
 		former.Type, former.Kind = c.FormerType, p.kindBefore(c)
 		inputs = append(inputs, former)
 	}
-	return append(inputs, now)
+	return p.underIncludedKinds(c, append(inputs, now))
 }
 
 // kindBefore is that of the component which had a moved object.

@@ -30,6 +30,8 @@ func (p *Proposal) histories() (intent, success backends.History) {
 		recorded := p.recorded(c.Name)
 		intent.Components[c.Name] = backends.Component{Kind: cmp.Or(recorded.Kind, c.Kind), Definition: recorded.Definition}
 	}
+	var included map[string]backends.Component
+	intent.Included, included = p.includedHistories()
 	reads := p.reads()
 	for _, source := range []map[string][]string{was.Reads, reads} {
 		for stack, components := range source {
@@ -52,6 +54,7 @@ func (p *Proposal) histories() (intent, success backends.History) {
 	for _, c := range p.program.Components {
 		success.Components[c.Name] = backends.Component{Kind: c.Kind, Definition: c.Definition}
 	}
+	success.Included = included
 	for node := range p.program.Resources {
 		success.Definitions[node.String()] = p.definitionOf(node)
 	}

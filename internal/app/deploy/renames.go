@@ -65,9 +65,13 @@ func (p *Proposal) renameAdvice(old, now *change.Change) string {
 	moved := func(name, where string) string {
 		return "if it was renamed, add `movedFrom: " + name + "` to " + where + ", which keeps the object"
 	}
+	// A movedFrom names what lies in its own component, or deeper.
+	inner, beside := strings.CutPrefix(from.Name, to.Home().Name)
 	switch {
+	case from.Component == to.Component && !beside:
+		return includeAdvice(from, to)
 	case from.Component == to.Component && from.Name != to.Name:
-		return moved(from.Name, "the resource")
+		return moved(inner, "the resource")
 	case p.component(from.Component) == nil && p.kindOf(from.Component) == p.kindOf(to.Component):
 		return moved(from.Component, "the order")
 	case now.Type == shape.ShortToken(shape.RandomToken):

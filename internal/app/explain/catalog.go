@@ -22,6 +22,9 @@ type Entry struct {
 	Params       []Param  `json:"params"`
 	Outputs      []Output `json:"outputs"`
 	OrderedBy    []Use    `json:"orderedBy"`
+	// Includes are the components among its resources, and IncludedBy those that have it there.
+	Includes   []string `json:"includes"`
+	IncludedBy []string `json:"includedBy"`
 }
 
 // Param is a param of an Entry.
@@ -53,12 +56,14 @@ func Catalog(platform *spec.Platform, compiled *compiler.Catalog, ordered func(a
 			uses[order.Component.Text] = append(uses[order.Component.Text], Use{s.String(), order.Name.Text})
 		}
 	}
+	includes, includedBy := inclusions(platform)
 	entries := []Entry{}
 	for _, c := range platform.Components {
 		entry := Entry{
 			Name: c.Name.Text, Description: c.Description, Requires: texts(c.Requires),
 			Params: []Param{}, Outputs: []Output{}, OrderedBy: append([]Use{}, uses[c.Name.Text]...),
 		}
+		entry.Includes, entry.IncludedBy = append([]string{}, includes[c.Name.Text]...), append([]string{}, includedBy[c.Name.Text]...)
 		if c.AllowedUsers != nil {
 			entry.AllowedUsers = texts(c.AllowedUsers)
 		}
@@ -101,7 +106,8 @@ func (e Entry) Users() string {
 		users = append(users, user)
 	}
 	slices.Sort(users)
-	return cmp.Or(words.Few(slices.Compact(users), namedInACell), "-")
+	included := when(len(e.IncludedBy) > 0, "(included by "+words.Few(e.IncludedBy, namedInACell)+")")
+	return cmp.Or(join(" ", words.Few(slices.Compact(users), namedInACell), included), "-")
 }
 
 // Describe is all that the catalog says of the entry, for people.
@@ -110,6 +116,12 @@ func (e Entry) Describe() Answer {
 	var terms, params, outputs, uses [][]string
 	if len(e.Requires) > 0 {
 		terms = append(terms, []string{"requires", strings.Join(e.Requires, ", ")})
+	}
+	if len(e.Includes) > 0 {
+		terms = append(terms, []string{"includes", strings.Join(e.Includes, ", ")})
+	}
+	if len(e.IncludedBy) > 0 {
+		terms = append(terms, []string{"included by", strings.Join(e.IncludedBy, ", ")})
 	}
 	if e.AllowedUsers != nil {
 		terms = append(terms, []string{"allowed users", cmp.Or(strings.Join(e.AllowedUsers, ", "), "nobody")})

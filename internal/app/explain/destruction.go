@@ -66,7 +66,7 @@ func (s *stack) recorded() outline {
 		case addr.Entry:
 			return either(len(s.Graph.In(a)) > 0, dropped)
 		case addr.Whole:
-			return either(s.waits(a).beforeDelete != "" || len(s.Graph.Out(a)) > 0, dropped)
+			return s.wholeShowing(a, s.waits(a).beforeDelete != "")
 		default:
 			return bridged
 		}

@@ -89,7 +89,7 @@ func (q inquiry) within(n, subject addr.Address) bool {
 	if n.Kind == addr.Late && subject.Kind != addr.Late {
 		n = n.As(addr.Resource)
 	}
-	return n == subject.Node() || subject.Kind == addr.Whole && n.Component == subject.Component && n.Kind == addr.Resource && !q.absent(n)
+	return n == subject.Node() || subject.Kind == addr.Whole && n.Within(subject) && n.Kind == addr.Resource && !q.absent(n)
 }
 
 func (q inquiry) hops(path []edge) (rows [][]string) {
@@ -100,7 +100,7 @@ func (q inquiry) hops(path []edge) (rows [][]string) {
 			verb = "reads"
 		case e.Reason == graph.Provider:
 			verb = "uses"
-		case e.To.Kind == addr.Whole && e.From.Component == e.To.Component:
+		case e.To.Kind == addr.Whole && e.From.Within(e.To):
 			verb = "as a whole includes"
 		case e.From.Kind == addr.Whole:
 			verb = "waits for all of"
@@ -120,10 +120,10 @@ func (q inquiry) waitsOn(path []edge, describe func(owner addr.Address) string) 
 		if text := describe(e.From); e.From.Kind == addr.Resource && text != "" {
 			rows = append(rows, []string{e.From.String() + " waits: " + text, "wait", place(q.declaration(e.From).Wait.At)})
 		}
-		whole := addr.Address{Component: e.From.Component, Kind: addr.Whole}
-		fromResources := e.From == whole || q.Graph.Path(whole, e.To) != nil
-		if text := describe(whole); e.From.Component != e.To.Component && text != "" && fromResources {
-			rows = append(rows, []string{whole.String() + " waits: " + text, "wait", place(q.definition(whole).Wait.At)})
+		for _, whole := range around(e.From) {
+			if text := describe(whole); !e.To.Within(whole) && text != "" && (e.From == whole || q.Graph.Path(whole, e.To) != nil) {
+				rows = append(rows, []string{whole.String() + " waits: " + text, "wait", place(q.writtenWait(whole).At)})
+			}
 		}
 	}
 	return rows

@@ -62,11 +62,19 @@ func (s *stack) creation(kept ...addr.Address) outline {
 			return shown
 		case addr.Whole:
 			w := s.waits(a)
-			return either(w.afterCreate != "" || w.beforeDelete != "" || len(s.Graph.Out(a)) > 0, dropped)
+			return s.wholeShowing(a, w.afterCreate != "" || w.beforeDelete != "")
 		default:
 			return bridged
 		}
 	})
+}
+
+// wholeShowing shows the end of an include only for its wait. Each leads on to the end of the component around it.
+func (s *stack) wholeShowing(a addr.Address, waits bool) showing {
+	if a.Name != "" {
+		return either(waits, bridged)
+	}
+	return either(waits || len(s.Graph.Out(a)) > 0, dropped)
 }
 
 func either(show bool, otherwise showing) showing {

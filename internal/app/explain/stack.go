@@ -40,7 +40,16 @@ func (s *stack) resource(a addr.Address) *compiler.Resource {
 
 func (s *stack) absent(a addr.Address) bool {
 	r, l := s.resource(a), s.Lookups[a]
-	return r != nil && r.Absent || l != nil && l.Absent
+	_, present := s.Wholes[a]
+	return r != nil && r.Absent || l != nil && l.Absent || a.Kind == addr.Whole && !present
+}
+
+// component is the one, ordered or included, whose file declares a node. It is nil for the platform's.
+func (s *stack) component(a addr.Address) *compiler.Component {
+	if a.IsIncluded() {
+		return s.Included[a.Home()]
+	}
+	return s.components[a.Component]
 }
 
 // expand counts a resource that cannot be evaluated yet as deferred.
@@ -72,8 +81,10 @@ type waits struct {
 
 func (s *stack) waits(a addr.Address) waits {
 	r := s.resource(a)
-	owner := addr.Address{Component: a.Component, Kind: addr.Whole}
-	if r != nil {
+	owner := a.Home()
+	if a.Kind == addr.Whole || a.Kind == addr.Entry {
+		owner = a.As(addr.Whole)
+	} else if r != nil {
 		owner = r.Address
 	}
 	w, ok := s.pauses[owner]
@@ -81,15 +92,15 @@ func (s *stack) waits(a addr.Address) waits {
 		return w
 	}
 	var all []compiler.Waits
-	switch c := s.components[a.Component]; {
+	switch {
 	case r != nil && r.HasWait:
 		x := s.expand(r)
 		w.deferred = x.Deferred
 		for _, instance := range x.Instances {
 			all = append(all, instance.Waits)
 		}
-	case r == nil && c != nil && c.HasWait:
-		own, err := s.evaluation.Waits(c.Name)
+	case r == nil && s.Wholes[owner]:
+		own, err := s.evaluation.WaitsOf(owner)
 		w.deferred, all = err != nil, append(all, own)
 	}
 	w.beforeCreate = describePauses("beforeCreate", all, func(w compiler.Waits) *compiler.Pause { return w.BeforeCreate })

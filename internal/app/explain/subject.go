@@ -43,8 +43,8 @@ type inquiry struct {
 func Subjects(p *compiler.Program) []string {
 	var names []string
 	for _, a := range p.Graph.Nodes() {
-		if a.Kind != addr.Late && a.Kind != addr.Entry && a.Kind != addr.Barrier {
-			names = append(names, a.String())
+		if a.Kind != addr.Late && a.Kind != addr.Entry && a.Kind != addr.Barrier && p.Included[a] == nil {
+			names = append(names, spelling(a))
 		}
 	}
 	return names
@@ -52,7 +52,13 @@ func Subjects(p *compiler.Program) []string {
 
 // find reads what a user typed. Its error is about the command line.
 func (q inquiry) find(text string) (addr.Address, error) {
+	if a, ok := q.findInclude(text); ok {
+		return a, nil
+	}
 	name, key, keyed := strings.Cut(text, "[")
+	if a, err := addr.Parse(text); err == nil && a.IsIncluded() {
+		name, key, keyed = a.Node().String(), a.Key+"]", a.Keyed
+	}
 	component, member, _ := strings.Cut(strings.TrimPrefix(name, "components."), ".")
 	nodes := q.Graph.Nodes()
 	// An output may be named as an expression names it.
@@ -68,7 +74,7 @@ func (q inquiry) find(text string) (addr.Address, error) {
 		return addr.Address{}, fmt.Errorf("%s is not ordered in %s under that name; see `platc catalog %[1]s`", component, q.Stack)
 	}
 	subjects := Subjects(q.Program)
-	if i := slices.IndexFunc(subjects, func(s string) bool { return strings.HasSuffix(s, "."+name) }); i >= 0 {
+	if i := slices.IndexFunc(subjects, func(s string) bool { return strings.HasSuffix(s, "."+name) || strings.HasSuffix(s, "/"+name) }); i >= 0 {
 		name, subjects = subjects[i], subjects[i:i+1]
 	}
 	return addr.Address{}, fmt.Errorf("%s has nothing called %q; %s", q.Stack, text, suggest(name, subjects, "see `platc graph "+q.Stack.String()+"`"))
@@ -98,14 +104,14 @@ func suggest(word string, candidates []string, otherwise string) string {
 
 // definition is the catalog entry behind a node. The platform's own nodes get one that holds its lookups.
 func (q inquiry) definition(a addr.Address) *spec.Component {
-	if c := q.components[a.Component]; c != nil {
+	if c := q.component(a); c != nil {
 		return named(q.platform.Components, c.Kind, func(c *spec.Component) spec.Name { return c.Name })
 	}
 	return &spec.Component{Lookups: q.platform.Lookups}
 }
 
 func (q inquiry) declaration(a addr.Address) *spec.Resource {
-	return named(q.definition(a).Resources, a.Name, func(r *spec.Resource) spec.Name { return r.Name })
+	return named(q.definition(a).Resources, a.Member(), func(r *spec.Resource) spec.Name { return r.Name })
 }
 
 // named gives an empty item where there is none.
@@ -122,7 +128,7 @@ func (q inquiry) members(a addr.Address) []addr.Address {
 		return []addr.Address{a.Node()}
 	}
 	return slices.DeleteFunc(q.Graph.Nodes(), func(n addr.Address) bool {
-		return n.Component != a.Component || n.Kind != addr.Resource || q.absent(n)
+		return !n.Within(a) || n.Kind != addr.Resource || q.absent(n)
 	})
 }
 

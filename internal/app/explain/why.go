@@ -39,7 +39,9 @@ var nouns = map[addr.Kind]string{addr.Param: "a param", addr.Local: "a local", a
 func (q inquiry) summary(a addr.Address) string {
 	switch {
 	case q.absent(a.Node()):
-		return fmt.Sprintf("%s does not exist in %s.", a, q.Stack)
+		return fmt.Sprintf("%s does not exist in %s.", spelling(a), q.Stack)
+	case isInclude(a):
+		return fmt.Sprintf("%s is an include of %s in %s.", spelling(a), q.include(a).Component.Text, q.Stack)
 	case a.Kind == addr.Whole:
 		kind := q.components[a.Component].Kind
 		return fmt.Sprintf("%s is a component of %s%s.", a, q.Stack, when(kind != a.Component, ", an instance of "+kind))
@@ -57,9 +59,12 @@ func (q inquiry) origin(a addr.Address) (rows [][]string) {
 	if c := q.components[a.Component]; c != nil {
 		rows = append(rows, fact(c.At, "%s ordered %s%s", q.Stack.User, c.Kind, when(c.Name != c.Kind, " as "+c.Name)))
 	}
+	if rows = append(rows, q.includesAround(a)...); isInclude(a) {
+		return rows
+	}
 	d := q.definition(a)
 	declared := func(at diag.Span) []string {
-		return fact(at, "%s declares %s", cmp.Or(d.Name.Text, "the platform"), a.Name)
+		return fact(at, "%s declares %s", cmp.Or(d.Name.Text, "the platform"), a.Member())
 	}
 	switch a.Kind {
 	case addr.Whole:
@@ -74,7 +79,7 @@ func (q inquiry) origin(a addr.Address) (rows [][]string) {
 	case addr.Resource:
 		rows = append(append(rows, declared(q.resource(a).At)), q.conditions(a)...)
 	case addr.Lookup:
-		written := named(d.Lookups, a.Name, func(l *spec.Lookup) spec.Name { return l.Name })
+		written := named(d.Lookups, a.Member(), func(l *spec.Lookup) spec.Name { return l.Name })
 		rows = append(append(rows, declared(q.Lookups[a].At)), q.calls(a, written)...)
 	case addr.Provider:
 		rows = append(rows, declared(q.Providers[a].At))
@@ -100,13 +105,13 @@ func (q inquiry) concealed(a addr.Address) bool {
 }
 
 func valuePlace(d *spec.Component, a addr.Address) diag.Span {
-	if i := slices.IndexFunc(d.Locals, func(f spec.Field) bool { return f.Text == a.Name }); a.Kind == addr.Local && i >= 0 {
+	if i := slices.IndexFunc(d.Locals, func(f spec.Field) bool { return f.Text == a.Member() }); a.Kind == addr.Local && i >= 0 {
 		return d.Locals[i].At
 	}
 	if a.Kind == addr.Param {
-		return named(d.Params, a.Name, func(p *spec.Param) spec.Name { return p.Name }).Name.At
+		return named(d.Params, a.Member(), func(p *spec.Param) spec.Name { return p.Name }).Name.At
 	}
-	return named(d.Outputs, a.Name, func(o *spec.Output) spec.Name { return o.Name }).Name.At
+	return named(d.Outputs, a.Member(), func(o *spec.Output) spec.Name { return o.Name }).Name.At
 }
 
 // condition does not quote the expression, which might compare a secret with its literal value.
@@ -168,7 +173,7 @@ func (q inquiry) influences(a addr.Address) (rows [][]string) {
 	for _, i := range q.Influences(a) {
 		switch i.Kind {
 		case "param":
-			rows = append(rows, []string{i.Component + ".params." + i.Name, brief(i.Value)})
+			rows = append(rows, []string{addr.Address{Component: i.Component, Kind: addr.Param, Name: i.Name}.String(), brief(i.Value)})
 		case "var":
 			rows = append(rows, []string{"vars." + i.Name, brief(i.Value)})
 		case "ordered":
@@ -183,7 +188,7 @@ func (q inquiry) influences(a addr.Address) (rows [][]string) {
 // neighbours are the nearest resources, lookups, providers and waits on both sides. For a component they are those outside it.
 func (q inquiry) neighbours(a addr.Address) (before, after [][]string) {
 	inside := func(n addr.Address) bool {
-		return n == a.Node() || a.Kind == addr.Whole && n.Component == a.Component || q.resource(a) != nil && q.resource(n) == q.resource(a)
+		return n == a.Node() || a.Kind == addr.Whole && n.Within(a) || q.resource(a) != nil && q.resource(n) == q.resource(a)
 	}
 	o := q.creation(a.Node())
 	row := func(other, own addr.Address, e edge) []string {
@@ -197,7 +202,7 @@ func (q inquiry) neighbours(a addr.Address) (before, after [][]string) {
 			case inside(n) && !inside(e.From):
 				before = append(before, row(e.From, n, e))
 			// A dependent follows both a resource and its barrier, and is listed once.
-			case inside(e.From) && !inside(n) && e.From.Kind != addr.Barrier && (n.Kind != addr.Whole || n.Component != a.Component):
+			case inside(e.From) && !inside(n) && e.From.Kind != addr.Barrier && (n.Kind != addr.Whole || !slices.Contains(around(a), n)):
 				after = append(after, row(n, e.From, e))
 			}
 		}
@@ -229,10 +234,15 @@ func (q inquiry) scheduleRules(a addr.Address) (rows [][]string) {
 	if a.Kind != addr.Whole && a.Kind != addr.Resource {
 		return nil
 	}
-	waits(addr.Address{Component: a.Component, Kind: addr.Whole}, q.definition(a).Wait)
+	for _, whole := range around(a) {
+		waits(whole, q.writtenWait(whole))
+	}
+	if inner := (addr.Address{Component: a.Component, Name: a.Name + "/", Kind: addr.Whole}); isInclude(a) && q.Included[inner] != nil {
+		waits(inner, q.writtenWait(inner))
+	}
 	subjects := q.members(a)
 	for _, n := range q.members(addr.Address{Component: a.Component, Kind: addr.Whole}) {
-		r, own := q.resource(n), a.Kind == addr.Whole || n == a.Node()
+		r, own := q.resource(n), n.Within(a.Node())
 		rows = append(rows, duringRules(r, func(t addr.Address) bool { return own || slices.Contains(subjects, t) })...)
 		if !r.DeleteEarly && (!own || !r.HasWait && !r.Serial && len(r.Late) == 0) {
 			continue

@@ -15,7 +15,7 @@ func (w *Workspace) Settings() diag.List {
 	return w.filter(func(d diag.Diagnostic) bool { return w.Platform.Broken || !w.inComponents(d) && !w.inUsers(d) })
 }
 
-// Shared are the problems of the settings, and of the components that these stacks order.
+// Shared are the problems of the settings, and of the components that these stacks order or include.
 // With an error among them, none of the stacks may run.
 func (w *Workspace) Shared(stacks []addr.Stack) diag.List {
 	if len(w.Problems) == 0 {
@@ -25,6 +25,16 @@ func (w *Workspace) Shared(stacks []addr.Stack) diag.List {
 	for _, s := range stacks {
 		for _, order := range w.orders(s) {
 			kinds[order.Component.Text] = true
+		}
+	}
+	for grown := true; grown; {
+		grown = false
+		for _, c := range w.Platform.Components {
+			for _, in := range c.Includes {
+				if kinds[c.Name.Text] && !kinds[in.Component.Text] {
+					kinds[in.Component.Text], grown = true, true
+				}
+			}
 		}
 	}
 	return append(w.Settings(), w.filter(func(d diag.Diagnostic) bool { return w.inComponents(d) && kinds[stem(d.At.File)] })...).Distinct()

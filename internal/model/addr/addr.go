@@ -43,7 +43,7 @@ const (
 )
 
 // Address names a node of a stack's graph, or one instance of a resource.
-// Component is the ordered name, and is empty for what platform.yaml declares.
+// Component is the ordered name, and is empty for what platform.yaml declares. Name may be a path: see includes.go.
 type Address struct {
 	Component string
 	Name      string
@@ -73,19 +73,25 @@ func (a Address) As(kind Kind) Address {
 
 var groups = map[Kind]string{Param: "params", Local: "locals", Lookup: "lookups", Provider: "providers", Output: "outputs"}
 
-var suffixes = map[Kind]string{Late: " (late)", Entry: " (start)", Barrier: " (wait)"}
+var suffixes = map[Kind]string{Late: " (late)", Entry: " (start)", Barrier: " (wait)", Whole: " (include)"}
 
 // String gives vm.disks[data] for a resource and vm.params.size for a value.
 func (a Address) String() string {
-	parts := make([]string, 0, 3)
-	for _, part := range []string{a.Component, groups[a.Kind], a.Name} {
-		if part != "" {
-			parts = append(parts, part)
-		}
+	text := a.Name
+	if group := groups[a.Kind]; group != "" {
+		path, name := SplitPath(a.Name)
+		text = path + strings.TrimSuffix(group+"."+name, ".")
 	}
-	text := strings.Join(parts, ".")
+	if text == "" {
+		text = a.Component
+	} else if a.Component != "" {
+		text = a.Component + "." + text
+	}
 	if a.Keyed {
 		text += "[" + a.Key + "]"
+	}
+	if a.Kind == Whole && a == a.Home() {
+		return text
 	}
 	return text + suffixes[a.Kind]
 }
@@ -99,38 +105,33 @@ func Parse(text string) (Address, error) {
 			a.Kind, rest = kind, cut
 		}
 	}
-	if head, key, ok := strings.Cut(rest, "["); ok && strings.HasSuffix(key, "]") {
-		rest, a.Key, a.Keyed = head, strings.TrimSuffix(key, "]"), true
-	}
-	parts := strings.Split(rest, ".")
 	bad := fmt.Errorf("%q is not an address: write COMPONENT.NAME or COMPONENT.NAME[KEY]", text)
-	for _, part := range parts {
-		if part == "" || strings.ContainsAny(part, "[] ") {
-			return Address{}, bad
+	isName := func(part string) bool { return part != "" && !strings.ContainsAny(part, "[] .") }
+	component, rest, dotted := strings.Cut(rest, ".")
+	path, rest := splitKeyed(rest)
+	a.Component, a.Name = component, path+rest
+	switch {
+	case !isName(component) || dotted && a.Name == "":
+		return Address{}, bad
+	case rest == "":
+		a.Kind = cmp.Or(a.Kind, Whole)
+		return a, nil
+	}
+	if head, key, ok := strings.Cut(rest, "["); ok && strings.HasSuffix(key, "]") {
+		if rest = head; a.Kind != Whole && a.Kind != Entry { // The key of an include is part of the path.
+			a.Name, a.Key, a.Keyed = path+head, strings.TrimSuffix(key, "]"), true
 		}
 	}
-	switch len(parts) {
-	case 1:
-		if a.Keyed {
-			return Address{}, bad
-		}
-		a.Component = parts[0]
-		if a.Kind == Resource {
-			a.Kind = Whole
-		}
-		return a, nil
-	case 2:
-		a.Component, a.Name = parts[0], parts[1]
-		return a, nil
-	case 3:
-		for kind, group := range groups {
-			if group == parts[1] {
-				a.Component, a.Kind, a.Name = parts[0], kind, parts[2]
-				return a, nil
-			}
+	for kind, group := range groups {
+		if name, ok := strings.CutPrefix(rest, group+"."); ok && isName(name) {
+			a.Kind, a.Name = kind, path+name
+			return a, nil
 		}
 	}
-	return Address{}, bad
+	if !isName(rest) {
+		return Address{}, bad
+	}
+	return a, nil
 }
 
 // Compare orders addresses by component, kind, name and key.

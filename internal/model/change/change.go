@@ -48,6 +48,8 @@ type Change struct {
 	// MovedFrom is the object's old address. FormerType and FormerComponent are set also where only its type changes.
 	MovedFrom, FormerType, FormerComponent string
 	AdoptID                                string
+	// FormerOwner is set with FormerType.
+	FormerOwner addr.Address
 	// Adopter is a deferred resource that may prove to adopt the object which this change deletes.
 	Adopter string
 

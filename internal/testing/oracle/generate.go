@@ -11,6 +11,8 @@ type generator struct {
 	// kinds are those that this scenario uses. Leaving some out makes the others meet more often.
 	kinds   []Kind
 	counter int
+	// homes are the components and includes that get new resources.
+	homes []string
 }
 
 // Generate makes the scenario of a seed: a platform, some edits of it, and a destroy.
@@ -20,6 +22,9 @@ func Generate(seed uint64) Scenario {
 		if g.IntN(2) == 0 {
 			g.kinds = append(g.kinds, kind)
 		}
+	}
+	if g.homes = []string{"a", "a", "a", "a", "b", "b", "c"}; seed%2 == 0 {
+		g.homes = []string{"a", "a.i/", "a.i/", "a.i/k/", "a.k/", "a.k/i/", "b", "b.k/", "c"}
 	}
 	p := Platform{}
 	for range 4 + g.IntN(4) {
@@ -63,7 +68,8 @@ func (g *generator) stage(p Platform) Stage {
 // try keeps an edit unless it leaves a cycle, or no resource.
 func (g *generator) try(p Platform, edit func(Platform)) Platform {
 	edited := p.clone()
-	if edit(edited); len(edited.Resources("")) > 0 && edited.valid() {
+	edit(edited)
+	if edited.tidy(); len(edited.Resources("")) > 0 && edited.valid() {
 		return edited
 	}
 	return p
@@ -75,9 +81,9 @@ func (g *generator) next() string {
 }
 
 func (g *generator) addResource(p Platform) {
-	component := pick(g, []string{"a", "a", "a", "a", "b", "b", "c"})
-	name, others := component+".r"+g.next(), p.Resources("")
-	p[component], p[name] = slices.Clone(p[component]), nil
+	name, others := inside(pick(g, g.homes), "r"+g.next()), p.Resources("")
+	p[name] = nil
+	p.declare(name)
 	if len(others) > 0 && g.IntN(4) > 0 {
 		p[name] = []Trait{{pick(g, []Kind{DependsOn, Reads, ReadsID, BoundTo, BoundToID}), pick(g, others)}}
 	}
@@ -86,16 +92,21 @@ func (g *generator) addResource(p Platform) {
 func (g *generator) addTrait(p Platform) {
 	name, trait := pick(g, p.Resources("")), Trait{Kind: pick(g, g.kinds)}
 	switch {
-	case trait.Kind == LooksUp || slices.Contains(duringKinds, trait.Kind):
+	case trait.Kind == LooksUp:
 		trait.Argument = pick(g, p.Resources(ComponentOf(name)))
+	case slices.Contains(duringKinds, trait.Kind):
+		trait.Argument = pick(g, p.Resources(homeOf(name)))
 	case trait.Kind == DependsOn && g.IntN(3) == 0:
-		if trait.Argument = ComponentOf(pick(g, p.Names())); g.IntN(2) == 0 {
-			name = ComponentOf(name)
+		if trait.Argument = g.owner(pick(g, p.Names())); g.IntN(2) == 0 {
+			name = g.owner(name)
+		}
+		if isInclude(name) && g.IntN(2) == 0 {
+			trait.Argument = pick(g, p.Resources(homeOf(name)))
 		}
 	case slices.Contains(targetKinds, trait.Kind):
 		trait.Argument = pick(g, p.Resources(""))
 	case slices.Contains(waitKinds, trait.Kind) && g.IntN(3) == 0:
-		name = ComponentOf(name)
+		name = g.owner(name)
 	}
 	if trait.Argument == name || trait.Kind == Off && g.IntN(3) > 0 || slices.Contains(p[name], trait) {
 		return
@@ -105,6 +116,14 @@ func (g *generator) addTrait(p Platform) {
 		p[name] = slices.DeleteFunc(p[name], func(t Trait) bool { return t.Kind == Each })
 		p[name] = append(p[name], Trait{Kind: Each}, Trait{Key, g.next()}, Trait{Key, g.next()})
 	}
+}
+
+// owner picks the component that a name is or lies in, or one of the includes around it.
+func (g *generator) owner(name string) string {
+	if owners := Around(name); len(owners) > 1 {
+		return pick(g, owners)
+	}
+	return ComponentOf(name)
 }
 
 func (g *generator) dropTrait(p Platform) {
@@ -129,7 +148,7 @@ func (g *generator) removeResource(p Platform) { p.remove(pick(g, p.Resources(""
 
 func (g *generator) cancel(p Platform) {
 	if g.IntN(4) == 0 {
-		p.remove(ComponentOf(pick(g, p.Names())))
+		p.remove(g.owner(pick(g, p.Names())))
 	}
 }
 
@@ -175,6 +194,7 @@ func cuts(s Scenario) (all []func(Scenario) Scenario) {
 		all = append(all, func(s Scenario) Scenario {
 			for i := from; i < min(to, len(s)); i++ {
 				change(&s[i])
+				s[i].Platform.tidy()
 			}
 			return s
 		})

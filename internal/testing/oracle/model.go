@@ -38,6 +38,11 @@ const (
 	DuringCreate Kind = "duringCreate"
 	DuringUpdate Kind = "duringUpdate"
 	DuringDelete Kind = "duringDelete"
+
+	// Wrap gives these.
+	knownAs   Kind = "knownAs"   // the address that its commands are told
+	takesIn   Kind = "takesIn"   // the movedFrom of an include names a sibling
+	movedFrom Kind = "movedFrom" // it was in an include
 )
 
 var (
@@ -54,6 +59,7 @@ type Trait struct {
 }
 
 // Platform has the traits of each component, as in "vm", and of each resource, as in "vm.disks".
+// See includes.go for includes.
 type Platform map[string][]Trait
 
 // Stage is one edit of a platform, and its apply. An empty platform is a destroy.
@@ -78,15 +84,15 @@ func ResourceOf(address string) string {
 	return resource
 }
 
-func isResource(name string) bool { return strings.Contains(name, ".") }
+func isResource(name string) bool { return strings.Contains(name, ".") && !isInclude(name) }
 
 // Names lists the components and resources.
 func (p Platform) Names() []string { return slices.Sorted(maps.Keys(p)) }
 
-// Resources lists the resources of a component, or all for the empty name.
+// Resources lists the resources of a component or an include, or all for the empty name.
 func (p Platform) Resources(component string) []string {
 	return slices.DeleteFunc(p.Names(), func(name string) bool {
-		return !isResource(name) || component != "" && ComponentOf(name) != component
+		return !isResource(name) || component != "" && !within(name, component)
 	})
 }
 
@@ -133,7 +139,7 @@ func (p Platform) clone() Platform {
 
 // remove drops a resource or a component, and every mention of it.
 func (p Platform) remove(name string) {
-	gone := func(other string) bool { return other == name || ComponentOf(other) == name }
+	gone := func(other string) bool { return within(other, name) }
 	for other := range p {
 		p[other] = slices.DeleteFunc(p[other], func(t Trait) bool { return slices.Contains(targetKinds, t.Kind) && gone(t.Argument) })
 	}
@@ -156,7 +162,7 @@ func Parse(text string) Scenario {
 			traits = append(traits, Trait{Kind(kind), argument})
 		}
 		if p := stage.Platform; words[0] != "apply" {
-			p[ComponentOf(words[0])] = slices.Clone(p[ComponentOf(words[0])])
+			p.declare(words[0])
 			p[words[0]] = traits
 			continue
 		}
@@ -200,7 +206,10 @@ func (s Scenario) String() string {
 func (s Scenario) Kinds() []Kind {
 	used := map[Kind]bool{}
 	for _, stage := range s {
-		for _, traits := range stage.Platform {
+		for name, traits := range stage.Platform {
+			if isInclude(name) {
+				used["include"] = true
+			}
 			for _, trait := range traits {
 				used[trait.Kind] = true
 			}

@@ -20,31 +20,39 @@ func (next relation) closure(name string) []string {
 	return slices.Sorted(maps.Keys(seen))
 }
 
-// widened adds the whole component of each outside target whose component waits as one.
+// widened adds each component or include that waits as one, and that has a target but not the name.
 func (p Platform) widened(name string, targets []string) []string {
 	for _, target := range targets {
-		if c := ComponentOf(target); c != ComponentOf(name) && (p.Has(c, AfterCreate) || p.Has(c, BeforeDelete)) {
-			targets = append(targets, c)
+		for _, c := range Around(target) {
+			if !within(name, c) && (p.Has(c, AfterCreate) || p.Has(c, BeforeDelete)) {
+				targets = append(targets, c)
+			}
 		}
 	}
 	return targets
 }
 
-// declared lists what is written of a resource or its component. A component stands for its resources.
+// declared lists what is written of a resource or of what it lies in. A component or an include stands for its resources.
 func (p Platform) declared(name string) []string {
-	inherited := p.Arguments(ComponentOf(name), DependsOn)
+	var inherited []string
+	for _, owner := range Around(name) {
+		inherited = append(inherited, p.Arguments(owner, DependsOn)...)
+	}
 	if !isResource(name) {
-		return append(p.Resources(name), inherited...)
+		return slices.Concat(p.Resources(name), p.Arguments(name, DependsOn), inherited)
 	}
 	return append(p.widened(name, p.Arguments(name, edgeKinds...)), inherited...)
 }
 
 // awaited adds that a component's beforeCreate follows all that its resources need from outside.
 func (p Platform) awaited(name string) []string {
-	targets, component := p.declared(name), ComponentOf(name)
-	if p.Has(component, BeforeCreate) {
-		for _, sibling := range p.Resources(component) {
-			targets = append(targets, slices.DeleteFunc(p.declared(sibling), func(t string) bool { return ComponentOf(t) == component })...)
+	targets := p.declared(name)
+	for _, owner := range append(Around(name), name) {
+		if isResource(owner) || !p.Has(owner, BeforeCreate) {
+			continue
+		}
+		for _, sibling := range p.Resources(owner) {
+			targets = append(targets, slices.DeleteFunc(p.declared(sibling), func(t string) bool { return within(t, owner) })...)
 		}
 	}
 	return targets

@@ -31,52 +31,78 @@ func run(op Op) string { return fmt.Sprintf("'OP=%s; . ./step.sh'", op) }
 // Files renders the platform, whose one stack is u/dev. Its commands run step.sh, which is to hold Script.
 func (p Platform) Files() map[string]string {
 	files := map[string]string{"platform.yaml": "stages: [dev]\n"}
-	components := slices.DeleteFunc(p.Names(), isResource)
+	components := slices.DeleteFunc(p.Names(), func(name string) bool { return homeOf(name) != "" })
 	files["users/u.yaml"] = "components: [" + strings.Join(components, ", ") + "]\n"
 	for _, component := range components {
-		r := &renderer{Platform: p, component: component}
-		r.ordering("", component, component)
-		r.section("resources", r.resource)
-		r.section("lookups", r.lookup)
-		r.section("outputs", r.outputs)
-		files["components/"+component+".yaml"] = r.text.String()
+		p.file(component, files)
 	}
 	return files
 }
 
+// file renders a component, or the one that an include stands for.
+func (p Platform) file(owner string, files map[string]string) *renderer {
+	r := &renderer{Platform: p, owner: owner, files: files}
+	if !isInclude(owner) {
+		r.dependsOn("", owner)
+	}
+	if !WaitsOutside(owner) {
+		r.waits("", owner, owner)
+	}
+	r.section("resources", r.resource)
+	for _, target := range r.relayed {
+		r.line("  after_%s: {component: relay, dependsOn: [%[1]s]}", member(target))
+	}
+	r.section("lookups", r.lookup)
+	r.section("outputs", r.outputs)
+	r.line("params:")
+	for _, read := range r.params {
+		r.line("  %s: {}", read.param())
+	}
+	files["components/"+kindOf(owner)+".yaml"] = r.text.String()
+	return r
+}
+
 type renderer struct {
 	Platform
-	component string
-	text      strings.Builder
+	owner string
+	// params are what an included component needs from outside.
+	params []reading
+	// relayed are the targets that need an include to hand a dependency down.
+	relayed []string
+	files   map[string]string
+	text    strings.Builder
 }
 
 func (r *renderer) line(format string, args ...any) { fmt.Fprintf(&r.text, format+"\n", args...) }
 
-func local(resource string) string { return resource[strings.Index(resource, ".")+1:] }
-
-func (r *renderer) section(name string, entry func(resource string)) {
+func (r *renderer) section(name string, entry func(name string)) {
 	start := r.text.Len()
 	r.line("%s:", name)
-	for _, resource := range r.Resources(r.component) {
-		entry(resource)
+	for _, other := range r.Names() {
+		if other != r.owner && within(other, r.owner) {
+			entry(other)
+		}
 	}
 	if r.text.Len() == start+len(name)+2 {
 		r.line("  {}")
 	}
 }
 
-func (r *renderer) ordering(indent, name, address string) {
+func (r *renderer) dependsOn(indent, name string) {
 	var targets []string
 	for _, target := range r.Arguments(name, DependsOn) {
-		if !isResource(target) {
+		if homeOf(target) == "" {
 			targets = append(targets, "components."+target)
-		} else if ComponentOf(target) == r.component {
-			targets = append(targets, local(target))
+		} else if homeOf(target) == r.owner {
+			targets = append(targets, member(target))
 		}
 	}
 	if len(targets) > 0 {
 		r.line("%sdependsOn: [%s]", indent, strings.Join(targets, ", "))
 	}
+}
+
+func (r *renderer) waits(indent, name, address string) {
 	if len(r.Arguments(name, waitKinds...)) > 0 {
 		r.line("%swait:", indent)
 	}
@@ -87,12 +113,14 @@ func (r *renderer) ordering(indent, name, address string) {
 	}
 }
 
-// value is an expression for a field of all the instances of a resource.
+// value is an expression for a field of all the instances of a resource, or with saw for the lookup on it.
 func (r *renderer) value(resource, field string) string {
-	self := "resources." + local(resource)
+	self := "resources." + member(resource)
 	switch {
-	case ComponentOf(resource) != r.component:
-		return fmt.Sprintf("components.%s_%s", resource, field)
+	case homeOf(resource) != r.owner:
+		return r.fromAfar(reading{resource, field})
+	case field == "saw":
+		return "lookups.saw_" + member(resource) + ".stdout"
 	case r.Has(resource, Off):
 		return fmt.Sprintf("(%s == null ? '' : 'on')", self)
 	case r.Has(resource, Each):
@@ -116,8 +144,15 @@ func (r *renderer) values(resource string, output, id Kind) (text string) {
 }
 
 func (r *renderer) resource(name string) {
-	address := name
-	r.line("  %s:\n    type: platc:Command", local(name))
+	if homeOf(name) != r.owner {
+		return
+	}
+	if isInclude(name) {
+		r.include(name)
+		return
+	}
+	address := append(r.Arguments(name, knownAs), name)[0]
+	r.line("  %s:\n    type: platc:Command", member(name))
 	if r.Has(name, Each) {
 		address += "[${each.k}]"
 		var keys []string
@@ -127,7 +162,9 @@ func (r *renderer) resource(name string) {
 		r.line("    forEach: {k: [%s]}", strings.Join(keys, ", "))
 	}
 	r.condition(name)
-	r.ordering("    ", name, address)
+	r.dependsOn("    ", name)
+	r.waits("    ", name, address)
+	r.moves(name)
 	for _, key := range []struct {
 		kind Kind
 		text string
@@ -160,7 +197,7 @@ func (r *renderer) during(name string) {
 	}
 	for _, trait := range r.Platform[name] {
 		if step, ok := strings.CutPrefix(string(trait.Kind), "during"); ok {
-			r.line("      - {%s: [%s], set: {environment.STATE: %s}}", strings.ToLower(step), local(trait.Argument), Held)
+			r.line("      - {%s: [%s], set: {environment.STATE: %s}}", strings.ToLower(step), relative(r.owner, trait.Argument), Held)
 		}
 	}
 }
@@ -169,9 +206,9 @@ func (r *renderer) properties(name, address string) {
 	reads, triggers := r.values(name, Reads, ReadsID), r.values(name, BoundTo, BoundToID)
 	for _, trait := range r.Platform[name] {
 		if trait.Kind == LooksUp {
-			reads += "${lookups.saw_" + local(trait.Argument) + ".stdout}"
-		} else if trait.Kind == DependsOn && isResource(trait.Argument) && ComponentOf(trait.Argument) != r.component {
-			reads += "${components." + trait.Argument + "_done}"
+			reads += "${" + r.value(trait.Argument, "saw") + "}"
+		} else if trait.Kind == DependsOn && homeOf(trait.Argument) != "" && homeOf(trait.Argument) != r.owner {
+			reads += "${" + r.value(trait.Argument, "done") + "}"
 		}
 	}
 	own := r.Inputs(name, func(string, Kind) string { return "" })
@@ -189,19 +226,21 @@ func (r *renderer) named(resource string, kinds ...Kind) bool {
 }
 
 func (r *renderer) lookup(resource string) {
-	if r.named(resource, LooksUp) {
-		r.line("  saw_%s: {function: 'platc:command', dependsOn: [%[1]s], arguments: {run: 'ADDRESS=%s; OP=%s; . ./step.sh'}}", local(resource), resource, Lookup)
+	if homeOf(resource) == r.owner && r.named(resource, LooksUp) {
+		r.line("  saw_%s: {function: 'platc:command', dependsOn: [%[1]s], arguments: {run: 'ADDRESS=%s; OP=%s; . ./step.sh'}}", member(resource), resource, Lookup)
 	}
 }
 
-func (r *renderer) outputs(resource string) {
-	if r.named(resource, Reads, BoundTo, Late) {
-		r.line(`  %s_stdout: "${%s}"`, local(resource), r.value(resource, "stdout"))
+func (r *renderer) outputs(name string) {
+	give := func(field string, wanted bool) {
+		if read := (reading{name, field}); wanted && field == "done" && homeOf(name) == r.owner {
+			r.line(`  %s: {value: "", dependsOn: [%s]}`, read.output(r.owner), member(name))
+		} else if wanted {
+			r.line(`  %s: "${%s}"`, read.output(r.owner), r.value(name, field))
+		}
 	}
-	if r.named(resource, ReadsID, BoundToID, When) {
-		r.line(`  %s_id: "${%s}"`, local(resource), r.value(resource, "id"))
-	}
-	if r.named(resource, DependsOn) {
-		r.line(`  %s_done: {value: "", dependsOn: [%[1]s]}`, local(resource))
-	}
+	give("stdout", r.named(name, Reads, BoundTo, Late))
+	give("id", r.named(name, ReadsID, BoundToID, When))
+	give("done", r.named(name, DependsOn))
+	give("saw", r.named(name, LooksUp) && isInclude(r.owner))
 }

@@ -5,12 +5,9 @@ import (
 	"slices"
 )
 
-// within reports whether the address is the owner, or in the component that is the owner.
-func within(address, owner string) bool { return address == owner || ComponentOf(address) == owner }
-
 func (t *trial) checkWaits() {
 	for _, s := range t.Log {
-		for _, owner := range []string{s.Address, ComponentOf(s.Address)} {
+		for _, owner := range append(Around(s.Address), s.Address) {
 			switch s.Op {
 			case Create:
 				t.checkBeforeCreate(s, owner)
@@ -24,7 +21,9 @@ func (t *trial) checkWaits() {
 	owners := maps.Clone(t.world.owed)
 	for _, s := range t.Log {
 		if s.Op == Create || s.Op == Delete || s.Op == Op(AfterCreate) {
-			owners[s.Address], owners[ComponentOf(s.Address)] = true, true
+			for _, owner := range append(Around(s.Address), s.Address) {
+				owners[owner] = true
+			}
 		}
 	}
 	for _, owner := range slices.Sorted(maps.Keys(owners)) {
@@ -124,7 +123,7 @@ func (t *trial) checkAfterCreate(owner string) {
 		t.fault(string(AfterCreate), "the wait of %s never ran", owner)
 	}
 	// The state tells only that a component's objects are not the same as before, as they are not after a delete either.
-	maybe = maybe || declared && t.Stopped && slices.ContainsFunc(t.Log, func(s *Step) bool { return s.Op == Delete && ComponentOf(s.Address) == owner })
+	maybe = maybe || declared && t.Stopped && slices.ContainsFunc(t.Log, func(s *Step) bool { return s.Op == Delete && slices.Contains(Around(s.Address), owner) })
 	if delete(t.world.owed, owner); maybe && (t.Stopped || unfinished && !passed) {
 		t.world.owed[owner] = surely && !passed
 	}

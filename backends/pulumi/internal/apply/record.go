@@ -66,10 +66,6 @@ func (x *execution) afterCreates() (owners []addr.Address) {
 			}
 		}
 	}
-	waiting := map[string]bool{}
-	for _, c := range x.stack.Program.Components {
-		waiting[c.Name] = c.HasWait
-	}
 	for _, c := range x.steps {
 		if c.Action != plan.Create && c.Action != plan.Replace {
 			continue
@@ -77,8 +73,10 @@ func (x *execution) afterCreates() (owners []addr.Address) {
 		if x.plan.Preview.Order.Waits[c.Owner].AfterCreate && x.deferred[preview.BarrierOf(c.Owner)] {
 			owners = append(owners, c.Owner)
 		}
-		if whole := (addr.Address{Component: c.Owner.Component, Kind: addr.Whole}); waiting[whole.Component] && x.deferred[whole] {
-			owners = append(owners, whole)
+		for _, whole := range c.Owner.Wholes() {
+			if x.stack.Program.Wholes[whole] && x.deferred[whole] {
+				owners = append(owners, whole)
+			}
 		}
 	}
 	return owners

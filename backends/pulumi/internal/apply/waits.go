@@ -52,13 +52,13 @@ func (p *phase) noteWait(owner addr.Address, waits compiler.Waits) error {
 // had none and have become known.
 func (p *phase) completeWaits(state *ledger.Ledger) {
 	hasCondition := func(wait *compiler.Pause) bool { return wait != nil && !rules.Storable(wait).Until.IsNull() }
-	for _, c := range p.x.stack.Program.Components {
-		if !c.HasWait || hasCondition(state.Record.Waits[c.Name]) {
+	doomed := sync.OnceValue(func() map[addr.Address][]rules.Birth { return state.Doomed(p.x.plan.Goes) })
+	for whole, hasWait := range p.x.stack.Program.Wholes {
+		if !hasWait || hasCondition(state.Record.Waits[whole.String()]) {
 			continue
 		}
-		if waits, err := p.walk.Values.Waits(c.Name); err == nil && hasCondition(waits.BeforeDelete) {
-			whole := addr.Address{Component: c.Name, Kind: addr.Whole}
-			state.Record.SetWait(whole, waits.BeforeDelete, state.Doomed(p.x.plan.Goes)[whole])
+		if waits, err := p.walk.Values.WaitsOf(whole); err == nil && hasCondition(waits.BeforeDelete) {
+			state.Record.SetWait(whole, waits.BeforeDelete, doomed()[whole])
 		}
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/platc/platc/backends/pulumi/internal/ledger"
 	"github.com/platc/platc/backends/pulumi/internal/preview"
 )
 
@@ -39,9 +38,9 @@ func labelOf(e *entry) label {
 
 func labelOfVacancy(v *preview.Vacancy) label {
 	owner := v.Owner
-	l := label{own: wordsOf(owner.Name), provider: strings.Join(wordsOf(v.Provider.Owner.Name), " "), key: owner.Key, keyed: owner.Keyed}
+	l := label{own: wordsOf(owner.Member()), provider: strings.Join(wordsOf(v.Provider.Owner.Member()), " "), key: owner.Key, keyed: owner.Keyed}
 	if v.Child { // Packages name children after their parent.
-		l.own, l.keyed = wordsOf(strings.TrimPrefix(v.URN.Name(), ledger.LogicalName(owner))), false
+		l.own, l.keyed = wordsOf(strings.TrimPrefix(v.URN.Name(), v.OwnerName)), false
 	}
 	l.all = slices.Concat(l.own, wordsOf(owner.Component, owner.Name, owner.Key))
 	return l

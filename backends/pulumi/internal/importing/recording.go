@@ -179,8 +179,7 @@ func (r *run) recordRules(result *preview.Result) {
 	maps.Copy(declared.Charts, result.Preview.Findings.Charts)
 	present := map[string]bool{}
 	for urn := range r.added {
-		owner := r.state.PlaceOf(urn).Owner
-		present[owner.String()], present[owner.Node().String()], present[owner.Component] = true, true, true
+		rules.NoteOwner(present, r.state.PlaceOf(urn).Owner)
 	}
 	declared.KeepOnly(present)
 	record := &r.state.Record

@@ -7,6 +7,7 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 
+	"github.com/platc/platc/backends/pulumi/internal/rules"
 	"github.com/platc/platc/compiler/order"
 	"github.com/platc/platc/internal/model/addr"
 )
@@ -300,7 +301,7 @@ func (l *Ledger) Prune(wanted func(*Entry) bool) {
 func (l *Ledger) Forget() {
 	present := map[string]bool{}
 	note := func(p Place) {
-		present[p.Owner.String()], present[p.Owner.Node().String()], present[p.Owner.Component] = true, true, true
+		rules.NoteOwner(present, p.Owner)
 		present[p.Address] = true
 	}
 	for _, e := range l.Entries {

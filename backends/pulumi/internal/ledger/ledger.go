@@ -195,6 +195,10 @@ func (l *Ledger) Locate(state *pkgresource.State, parent Place) Place {
 		if exact, err := addr.Parse(recorded); err == nil {
 			place.Owner.Name, place.Owner.Key, place.Owner.Keyed = exact.Name, exact.Key, exact.Keyed
 		}
+		// A key such as `a]/b[c` reads as a path through an include. The logical name tells the two apart.
+		if head, key, _ := strings.Cut(recorded, "["); place.Owner.Keyed && place.Owner.IsIncluded() && plainName(place.Owner) != name {
+			place.Owner.Name, place.Owner.Key = strings.TrimPrefix(head, component+"."), strings.TrimSuffix(key, "]")
+		}
 	}
 	place.Address = place.Owner.String()
 	return place
@@ -202,7 +206,7 @@ func (l *Ledger) Locate(state *pkgresource.State, parent Place) Place {
 
 // Name records an address, where its logical name does not give it away.
 func (l *Ledger) Name(a addr.Address) {
-	if name := LogicalName(a); a.Keyed || strings.TrimPrefix(name, a.Component+"-") != a.Name {
+	if name := l.LogicalName(a); a.Keyed || strings.TrimPrefix(name, a.Component+"-") != a.Name {
 		l.Record.Addresses[a.Component+"/"+name] = a.String()
 	}
 }
@@ -278,8 +282,9 @@ func (l *Ledger) Births() map[addr.Address]string {
 	ids := map[addr.Address][]string{}
 	for _, e := range l.Entries {
 		if e.IsReal() && !e.Delete {
-			whole := addr.Address{Component: e.Owner.Component, Kind: addr.Whole}
-			ids[e.Owner], ids[whole] = append(ids[e.Owner], string(e.Birth())), append(ids[whole], string(e.Birth()))
+			for _, owner := range append(e.Owner.Wholes(), e.Owner) {
+				ids[owner] = append(ids[owner], string(e.Birth()))
+			}
 		}
 	}
 	births := make(map[addr.Address]string, len(ids))

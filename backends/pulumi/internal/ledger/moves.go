@@ -8,6 +8,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 
 	"github.com/platc/platc/backends/pulumi/internal/property"
+	"github.com/platc/platc/backends/pulumi/internal/rules"
 	"github.com/platc/platc/internal/model/addr"
 	"github.com/platc/platc/internal/model/value"
 )
@@ -27,7 +28,7 @@ func (l *Ledger) Move(to map[addr.Address]addr.Address) map[resource.URN]Place {
 			l.Name(target)
 		}
 		l.ensureFrame(target.Component)
-		if from.Kind == addr.Whole {
+		if from.Kind == addr.Whole && from.Name == "" {
 			renamed[l.Parent(from.Component)] = l.Parent(target.Component)
 		}
 	}
@@ -46,7 +47,7 @@ func (l *Ledger) Move(to map[addr.Address]addr.Address) map[resource.URN]Place {
 			e.Parent = l.Parent(target.Component)
 		} else {
 			// Packages name children after their parent.
-			name := strings.Replace(e.URN.Name(), LogicalName(e.Owner), LogicalName(target), 1)
+			name := strings.Replace(e.URN.Name(), l.LogicalName(e.Owner), l.LogicalName(target), 1)
 			urn = l.urn(renamed[e.Parent].QualifiedType(), string(e.Type), name)
 		}
 		renamed[e.URN], origins[urn] = urn, e.Place
@@ -91,7 +92,7 @@ func (l *Ledger) moveRecord(to map[addr.Address]addr.Address) {
 	staying := map[string]bool{}
 	for _, e := range l.Entries {
 		if _, moves := to[e.Owner]; !moves && e.Role != Frame {
-			staying[e.Owner.String()], staying[e.Owner.Node().String()], staying[e.Owner.Component] = true, true, true
+			rules.NoteOwner(staying, e.Owner)
 		}
 	}
 	l.Record.Move(to, staying)

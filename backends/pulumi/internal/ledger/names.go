@@ -3,7 +3,6 @@ package ledger
 import (
 	"crypto/sha256"
 	"encoding/hex"
-	"regexp"
 	"strings"
 
 	pkgresource "github.com/pulumi/pulumi/pkg/v3/resource"
@@ -26,35 +25,24 @@ const (
 	waveType        = "platc:index:Wave"
 )
 
-// maxName leaves room, in the 63 characters of a DNS label, for the suffix that providers add.
-const maxName = 54
-
-var unsafeRun = regexp.MustCompile(`[^a-z0-9]+`)
-
 // Names makes the URNs of one stack.
 type Names struct{ Project, Stack string }
 
-// LogicalName is the name that providers see, and derive cloud names from.
-func LogicalName(a addr.Address) string {
+// plainName is the logical name of an address, unless it has to be told from another. See apart.go.
+func plainName(a addr.Address) string {
 	name := a.Name
 	if a.Component != "" {
 		name = a.Component + "-" + name
 	}
-	exact := slug(name, maxName) == name
+	exact := addr.IsLabel(name)
 	if exact && !a.Keyed {
 		return name
 	}
 	hashed := a.String()
-	if exact && len(name) < maxName-11 {
+	if exact && len(name) < addr.MaxSlug {
 		hashed = a.Key
 	}
-	sum := sha256.Sum256([]byte(hashed))
-	return slug(name+"-"+a.Key, maxName-11) + "-" + hex.EncodeToString(sum[:5])
-}
-
-func slug(text string, limit int) string {
-	text = strings.Trim(unsafeRun.ReplaceAllString(strings.ToLower(text), "-"), "-")
-	return strings.TrimRight(text[:min(len(text), limit)], "-")
+	return addr.HashedLabel(name+"-"+a.Key, hashed)
 }
 
 // sightingPrefix has a space, which no logical name has.
@@ -93,11 +81,13 @@ func (n Names) Parent(component string) resource.URN {
 	return n.urn("", ComponentType(component), component)
 }
 
-// URN is the URN of a resource instance or of a provider.
-func (n Names) URN(a addr.Address, typ string) resource.URN {
+// URN is the URN of a resource instance or of a provider, in a stack where no two share a logical name.
+func (n Names) URN(a addr.Address, typ string) resource.URN { return n.named(a, typ, plainName(a)) }
+
+func (n Names) named(a addr.Address, typ, name string) resource.URN {
 	var parent tokens.Type
 	if a.Component != "" {
 		parent = tokens.Type(ComponentType(a.Component))
 	}
-	return n.urn(parent, typ, LogicalName(a))
+	return n.urn(parent, typ, name)
 }

@@ -11,8 +11,10 @@ import (
 func (l *Ledger) Doomed(removed func(*Entry) bool) map[addr.Address][]rules.Birth {
 	doomed := map[addr.Address][]rules.Birth{}
 	for _, e := range l.Entries {
-		if whole := (addr.Address{Component: e.Owner.Component, Kind: addr.Whole}); e.IsReal() && (e.Delete || removed(e)) {
-			doomed[e.Owner], doomed[whole] = append(doomed[e.Owner], e.Birth()), append(doomed[whole], e.Birth())
+		if e.IsReal() && (e.Delete || removed(e)) {
+			for _, owner := range append(e.Owner.Wholes(), e.Owner) {
+				doomed[owner] = append(doomed[owner], e.Birth())
+			}
 		}
 	}
 	return doomed

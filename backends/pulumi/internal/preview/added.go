@@ -58,9 +58,9 @@ func (f *findings) recordAddedRules() {
 	}
 }
 
-// waitersOf gives those whose beforeDelete comes before the change's delete: its instance, and its component.
+// waitersOf gives those whose beforeDelete comes before the change's delete: its instance, and all that is around it.
 func waitersOf(c *change.Change) []addr.Address {
-	return []addr.Address{c.Owner, {Component: c.Owner.Component, Kind: addr.Whole}}
+	return append([]addr.Address{c.Owner}, c.Owner.Wholes()...)
 }
 
 // noticeOutdatedWaits finds the added conditions that would ask about something other than the object that goes.

@@ -71,6 +71,7 @@ func (d *dryRun) conclude(ctx context.Context, preview *backends.Preview, moves 
 		preview.Warnings, preview.MatchedPatches = d.walk.Values.UnmatchedPatches(), d.walk.Values.MatchedPatches()
 	}
 	f.reviewFruitlessMoves(moves)
+	f.reviewMissedIncludes()
 	if err := f.probeProviders(ctx); err != nil {
 		return nil, err
 	}
@@ -195,7 +196,7 @@ func (f *findings) operated(c *change.Change, o *outcome, goal *program.Goal, re
 // noteOrigin says where a moved entry was, and as what type.
 func (f *findings) noteOrigin(c *change.Change) {
 	if was, moved := f.learnt.origins[URN(c)]; moved {
-		c.FormerType, c.FormerComponent = shape.ShortToken(was.typ), was.Owner.Component
+		c.FormerType, c.FormerComponent, c.FormerOwner = shape.ShortToken(was.typ), was.Owner.Component, was.Owner
 		if was.Address != c.Address {
 			c.MovedFrom = was.Address
 		}

@@ -1,6 +1,7 @@
 package preview
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -41,20 +42,26 @@ func declaredMoves(s *stack.Stack, state *ledger.Ledger) (map[addr.Address]addr.
 		}
 	}
 	moves, claimed := map[addr.Address]addr.Address{}, map[addr.Address]addr.Address{}
-	if len(renamed)+len(sources)+len(instances) == 0 {
+	relocated := relocationOf(s.Program)
+	if len(renamed)+len(sources)+len(instances)+len(relocated) == 0 {
 		return moves, nil
+	}
+	follow := func(a addr.Address) []addr.Address {
+		to := a
+		to.Component = cmp.Or(renamed[a.Component], a.Component)
+		if a.Kind == addr.Whole && a.Name == "" {
+			return []addr.Address{to} // An included component has no entry that this one could become.
+		}
+		return append([]addr.Address{a}, relocated.follow(to)...)
 	}
 	for _, e := range state.Entries {
 		claimed[e.Owner] = e.Owner
 	}
 	var mistakes diag.List
 	for _, e := range state.Entries {
-		to := e.Owner
-		if name, ok := renamed[to.Component]; ok {
-			to.Component = name
-		}
-		named := false
-		for _, from := range []addr.Address{e.Owner, to} {
+		way := follow(e.Owner)
+		to, named := way[len(way)-1], false
+		for _, from := range way {
 			if instance, ok := instances[from]; ok {
 				to, named = instance, true
 				break
@@ -77,6 +84,7 @@ func declaredMoves(s *stack.Stack, state *ledger.Ledger) (map[addr.Address]addr.
 				Helpf("a move keeps the object, and so its type; drop the movedFrom to have it replaced"))
 		case !taken || to.Kind == addr.Whole:
 			moves[e.Owner], claimed[to] = to, e.Owner
+			moveWholes(moves, e.Owner, follow)
 		}
 	}
 	return moves, mistakes.Distinct().Err()
@@ -96,7 +104,7 @@ func (d *dryRun) lostChildren(moves map[addr.Address]addr.Address) error {
 		if !moved || !e.IsReal() || e.Delete || registered(e.URN) {
 			continue
 		}
-		was, now := ledger.LogicalName(from), ledger.LogicalName(e.Owner)
+		was, now := d.state.LogicalName(from), d.state.LogicalName(e.Owner)
 		// The move has renamed the first mention already.
 		head, tail, isChild := strings.Cut(e.URN.Name(), now)
 		successor := e.URN.Rename(head + now + strings.ReplaceAll(tail, was, now))
@@ -107,6 +115,8 @@ func (d *dryRun) lostChildren(moves map[addr.Address]addr.Address) error {
 	}
 	return mistakes.Distinct().Err()
 }
+
+const approveDelete = ". If the delete is meant, approve this plan at the prompt or with --approve"
 
 // reviewFruitlessMoves asks for a review where a movedFrom was meant to keep an object, and the plan deletes one all the same.
 func (f *findings) reviewFruitlessMoves(moves map[addr.Address]addr.Address) {
@@ -123,18 +133,17 @@ func (f *findings) reviewFruitlessMoves(moves map[addr.Address]addr.Address) {
 			created[c.Owner.Node()] = true
 		}
 	}
-	const approve = ". If the delete is meant, approve this plan at the prompt or with --approve"
 	for _, e := range f.state.Entries {
 		declared := f.stack.Program.Resources[e.Owner.Node()]
 		from, moved := origins[e.Owner]
 		if moved && declared != nil && len(declared.MovedFrom) > 0 && declared.Repeated != e.Owner.Keyed && created[e.Owner.Node()] && slices.Contains(deleted, e.Address) {
-			f.learnt.notice(plan.Review, kindMove, e.Owner.Node().String(), "name the instance: `movedFrom: [\"NAME[KEY]\"]` on a resource without forEach, or an expression of `each` on one with it"+approve,
+			f.learnt.notice(plan.Review, kindMove, e.Owner.Node().String(), "name the instance: `movedFrom: [\"NAME[KEY]\"]` on a resource without forEach, or an expression of `each` on one with it"+approveDelete,
 				"the movedFrom of %s cannot keep %s, since only one of the two has a key", e.Owner.Node(), from)
 		}
 	}
 	for node := range created {
 		if declared := f.stack.Program.Resources[node]; declared != nil && len(declared.Unmatchable) > 0 && len(deleted) > 0 {
-			f.learnt.notice(plan.Review, kindMove, node.String(), "write the address that the plan shows for the old resource"+approve,
+			f.learnt.notice(plan.Review, kindMove, node.String(), "write the address that the plan shows for the old resource"+approveDelete,
 				"`movedFrom: %s` of %s can never match, and the plan deletes %s", declared.Unmatchable[0], node, words.Few(deleted, 5))
 		}
 	}

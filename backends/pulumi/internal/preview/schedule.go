@@ -47,7 +47,7 @@ func (f *findings) gatherWaits() {
 	f.preview.Pauses = maps.Clone(f.run.waits)
 	shown := map[addr.Address]*compiler.Pause{}
 	for _, c := range f.found.Steps {
-		for _, owner := range []addr.Address{c.Owner, {Component: c.Owner.Component, Kind: addr.Whole}} {
+		for _, owner := range waitersOf(c) {
 			shown[owner] = cmp.Or(shown[owner], waitBefore(f.state, c, owner, f.run.waits[owner]))
 		}
 	}
@@ -132,8 +132,8 @@ func (f *findings) declaredRules() rules.Declared {
 // declaredWaits has the waits of every instance and component that the dry run reached, also where there are none.
 func (f *findings) declaredWaits() map[addr.Address]compiler.Waits {
 	declared := map[addr.Address]compiler.Waits{}
-	for _, c := range f.stack.Program.Components {
-		if whole := (addr.Address{Component: c.Name, Kind: addr.Whole}); !f.preview.Order.Deferred[whole] {
+	for whole := range f.stack.Program.Wholes {
+		if !f.preview.Order.Deferred[whole] {
 			declared[whole] = f.run.waits[whole]
 		}
 	}
@@ -156,8 +156,17 @@ func (f *findings) findRerecordedRules() {
 			dropped["`"+rule+"` of "+owner.Node().String()] = true
 		}
 	}
+	// The record keeps the wait of an include only while something is in it.
+	occupied := map[string]bool{}
+	for _, e := range f.state.Entries {
+		if e.Owner.IsIncluded() {
+			rules.NoteOwner(occupied, e.Owner)
+		}
+	}
 	for owner, waits := range f.declaredWaits() {
-		compare("beforeDelete", owner, rules.SameWait(was.Waits[owner.String()], waits.BeforeDelete), waits.BeforeDelete == nil)
+		if owner.Kind != addr.Whole || owner.Name == "" || occupied[owner.String()] {
+			compare("beforeDelete", owner, rules.SameWait(was.Waits[owner.String()], waits.BeforeDelete), waits.BeforeDelete == nil)
+		}
 	}
 	for _, goal := range f.run.goals {
 		if node := goal.Address.Node(); f.exists(goal) {
@@ -177,7 +186,9 @@ func (f *findings) findRerecordedRules() {
 	for _, c := range f.found.Changes {
 		delete(differs, c.Address)
 		if c.Step != change.None && c.Object == change.None {
-			delete(differs, c.Owner.Component)
+			for _, whole := range c.Owner.Wholes() {
+				delete(differs, whole.String())
+			}
 		}
 	}
 	f.preview.Rerecorded = slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(f.preview.Rerecorded, maps.Keys(differs)))))

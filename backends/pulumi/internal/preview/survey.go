@@ -27,6 +27,8 @@ import (
 type Vacancy struct {
 	ledger.Place
 	URN, Parent resource.URN
+	// OwnerName is the logical name of its Owner.
+	OwnerName string
 	// Properties are as the program gives them. What comes from another vacancy is unknown.
 	Properties value.Value
 	// Provider is the entry that the program registers for it, and Config its settings.
@@ -79,7 +81,7 @@ func (d *dryRun) vacancies() (found []*Vacancy) {
 			continue
 		}
 		provider := d.providerOf(o)
-		v := &Vacancy{Place: o.place, URN: urn, Parent: o.last.New.Parent, Undecided: d.undecided[urn]}
+		v := &Vacancy{Place: o.place, URN: urn, Parent: o.last.New.Parent, OwnerName: d.state.LogicalName(o.place.Owner), Undecided: d.undecided[urn]}
 		if goal == nil {
 			v.Properties = rules.WithoutDefaults(property.FromMap(o.last.New.Inputs), property.Visible(o.last.New.Inputs))
 		} else {

@@ -229,14 +229,12 @@ func (w *Walk) visitBarrier(ctx context.Context, a addr.Address) error {
 			waits[goal.Address] = goal.Waits
 		}
 	}
-	for _, component := range w.Program.Components {
-		if a.Kind != addr.Barrier && component.Name == a.Component && component.HasWait {
-			own, err := w.Values.Waits(a.Component)
-			if err != nil {
-				return err
-			}
-			waits[a.As(addr.Whole)] = own
+	if whole := a.As(addr.Whole); a.Kind != addr.Barrier && w.Program.Wholes[whole] {
+		own, err := w.Values.WaitsOf(whole)
+		if err != nil {
+			return err
 		}
+		waits[whole] = own
 	}
 	return w.Director.Barrier(ctx, a, waits)
 }

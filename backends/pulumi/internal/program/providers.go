@@ -66,7 +66,7 @@ func (w *Walk) visitProvider(ctx context.Context, a addr.Address, n *node) error
 		n.provider.packageRef = response.GetRef()
 	}
 	request := &pulumirpc.RegisterResourceRequest{
-		Type: ledger.ProviderType(pkg.Name), Name: ledger.LogicalName(a), Parent: string(w.State.Parent(a.Component)), Custom: true,
+		Type: ledger.ProviderType(pkg.Name), Name: w.State.LogicalName(a), Parent: string(w.State.Parent(a.Component)), Custom: true,
 		Version: registration.Version, PackageRef: n.provider.packageRef,
 	}
 	if _, err := w.depend(request, n.upstream, config, nil); err != nil {

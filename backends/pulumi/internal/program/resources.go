@@ -276,7 +276,7 @@ func (w *Walk) prepareChildren(request *pulumirpc.RegisterResourceRequest, goal 
 	}
 	// These options mean nothing on a component. Patches give them to its children.
 	request.IgnoreChanges, request.ReplaceOnChanges, request.AdditionalSecretOutputs = nil, nil, nil
-	callback, err := w.patcher.callback(goal, ledger.LogicalName(goal.Address), request.GetProviders())
+	callback, err := w.patcher.callback(goal, goal.URN.Name(), request.GetProviders())
 	request.Transforms = []*pulumirpc.Callback{callback}
 	return err
 }

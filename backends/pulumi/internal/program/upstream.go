@@ -43,30 +43,26 @@ func (w *Walk) upstreamOf(a addr.Address) *upstream {
 	u.shared = sync.OnceValues(func() (shared, error) { return w.sharedOf(u) })
 	for _, e := range w.Program.Graph.In(a) {
 		from, read := w.nodes[e.From], e.Reason == graph.Reference
+		if a.Kind == addr.Entry && e.Reason != graph.DependsOn {
+			continue // A component's beforeCreate follows all that its resources read, which makes no dependency of each.
+		}
 		switch e.From.Kind {
 		case addr.Resource:
 			if len(from.goals) == 0 {
 				u.merge(from.upstream, false)
-			} else if a.Kind != addr.Whole || e.From.Component != a.Component {
+			} else if a.Kind != addr.Whole || a.Name != "" || e.From.Component != a.Component {
 				u.add(e.From, read)
 			}
 		case addr.Whole:
-			u.add(e.From, false)
+			// An included component has no entry of its own to depend on, so its resources stand for it.
+			if e.From.Name == "" {
+				u.add(e.From, false)
+			}
 			u.merge(from.upstream, false)
 		case addr.Provider, addr.Late, addr.Barrier:
 			// A provider is recorded apart. The other two stand beside an edge from their resource.
 		case addr.Param, addr.Local, addr.Output, addr.Lookup, addr.Entry:
 			u.merge(from.upstream, read)
-		}
-	}
-	if a.Kind == addr.Entry {
-		// A component's beforeCreate follows all that its resources read, which makes no dependency of each.
-		u.onlyRead = map[addr.Address]bool{}
-		for _, e := range w.Program.Graph.In(a) {
-			if e.Reason == graph.DependsOn && e.From.Kind == addr.Whole {
-				u.add(e.From, false)
-				u.merge(w.nodes[e.From].upstream, false)
-			}
 		}
 	}
 	return u

@@ -19,6 +19,8 @@ type Record struct {
 	History backends.History `json:"history"`
 	// Addresses has, by component and logical name, the addresses that cannot be read off that name.
 	Addresses map[string]string `json:"addresses,omitempty"`
+	// Apart marks the resources whose objects have a hash in their logical name, bar those that Addresses has without one.
+	Apart map[string]bool `json:"apart,omitempty"`
 	// Early and Serial mark the resources that have `deleteEarly` and `serial`.
 	Early  map[string]bool `json:"deleteEarly,omitempty"`
 	Serial map[string]bool `json:"serial,omitempty"`
@@ -98,7 +100,7 @@ type Edges struct {
 func (r Record) Clone() Record {
 	r.Version = FormatVersion
 	r.Addresses, r.Owed, r.Adopted = copyOf(r.Addresses), copyOf(r.Owed), copyOf(r.Adopted)
-	r.Early, r.Serial, r.Defaults = copyOf(r.Early), copyOf(r.Serial), copyOf(r.Defaults)
+	r.Early, r.Serial, r.Defaults, r.Apart = copyOf(r.Early), copyOf(r.Serial), copyOf(r.Defaults), copyOf(r.Apart)
 	r.OwedLate, r.Charts, r.Credentials, r.Suspects = copyOf(r.OwedLate), copyOf(r.Charts), copyOf(r.Credentials), copyOf(r.Suspects)
 	r.Waits, r.FormerWaits, r.Durings, r.Held, r.Late = copyOf(r.Waits), copyOf(r.FormerWaits), copyOf(r.Durings), copyOf(r.Held), copyOf(r.Late)
 	return r
@@ -110,9 +112,18 @@ func copyOf[V any](m map[string]V) map[string]V {
 	return copied
 }
 
+// NoteOwner marks the addresses under which the record may say something of an instance: its own, that of
+// its resource, and those of the components and includes around it.
+func NoteOwner(set map[string]bool, owner addr.Address) {
+	for _, a := range append(owner.Wholes(), owner, owner.Node()) {
+		set[a.String()] = true
+	}
+}
+
 // KeepOnly drops what the record says of all other addresses.
 func (r *Record) KeepOnly(present map[string]bool) {
 	maps.DeleteFunc(r.Addresses, func(_, address string) bool { return !present[address] })
+	keepOnly(r.Apart, present)
 	keepOnly(r.Early, present)
 	keepOnly(r.Serial, present)
 	keepOnly(r.Owed, present)

@@ -41,6 +41,9 @@ func (s *Stack) declarationOf(state *ledger.Ledger, provider ledger.Place) (comp
 			kind = cmp.Or(kind, c.Kind)
 		}
 	}
+	if home := provider.Owner.Home(); provider.Owner.IsIncluded() {
+		kind = cmp.Or(state.Record.History.Included[home.String()].Kind, cmp.Or(s.Program.Included[home], &compiler.Component{}).Kind)
+	}
 	return s.Program.Declaration(provider.Owner, kind)
 }
 

@@ -38,6 +38,7 @@ func (s *Stack) Read(ctx context.Context, from func(context.Context) (*deploy.Sn
 	if err != nil {
 		return nil, nil, fmt.Errorf("reading the state of %s: %w", s.Program.Stack, err)
 	}
+	l.NameApart(s.Program.Resources)
 	return l, snapshot, nil
 }
 

@@ -81,6 +81,19 @@ resources:
         environment: {HOST: "${locals.host}"}
         every: 3s
         timeout: 4m
+  backups:
+    component: network
+    params: {size: "${params.size}"}
+    when: ${params.backup.enabled}
+    forEach: {site: [near, far]}
+    key: ${each.site}
+    dependsOn: [server]
+    wait: {afterCreate: 6s}
+    protect: true
+    patches:
+      - match: {type: "*"}
+        retainOnDelete: true
+    movedFrom: {vault: archive}
 outputs:
   host: ${locals.host}
   url:

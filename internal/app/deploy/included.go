@@ -1,0 +1,73 @@
+package deploy
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"strings"
+
+	"github.com/platc/platc/backends"
+	"github.com/platc/platc/compiler"
+	"github.com/platc/platc/internal/model/addr"
+	"github.com/platc/platc/internal/model/change"
+)
+
+// includedHistories gives what the stack remembers of its included components, as histories does of the ordered ones.
+func (p *Proposal) includedHistories() (intent, success map[string]backends.Component) {
+	was := p.preview.History.Included
+	intent, success = map[string]backends.Component{}, map[string]backends.Component{}
+	maps.Copy(intent, was)
+	for whole, c := range p.program.Included {
+		name := whole.String()
+		success[name] = backends.Component{Kind: c.Kind, Definition: c.Definition}
+		intent[name] = cmp.Or(was[name], backends.Component{Kind: c.Kind})
+	}
+	return intent, success
+}
+
+// includedKinds are those of the included components that have an object, or have had it until this plan.
+func (p *Proposal) includedKinds(c *change.Change) (kinds []string) {
+	for _, owner := range []addr.Address{c.Owner, c.FormerOwner} {
+		for _, whole := range owner.Wholes()[1:] {
+			if now := p.program.Included[whole]; now != nil && owner == c.Owner {
+				kinds = append(kinds, now.Kind)
+			}
+			if was, recorded := p.preview.History.Included[whole.String()]; recorded && c.Object != change.None {
+				kinds = append(kinds, was.Kind)
+			}
+		}
+	}
+	return distinct(kinds)
+}
+
+// underIncludedKinds adds to the guises of a change those that it has by the includes around it.
+func (p *Proposal) underIncludedKinds(c *change.Change, guises []compiler.PolicyInput) []compiler.PolicyInput {
+	outer := guises
+	for _, kind := range p.includedKinds(c) {
+		for _, guise := range outer {
+			guise.Kind = kind
+			guises = append(guises, guise)
+		}
+	}
+	return guises
+}
+
+// definitionCauseOf names the included component that declares a node, if that is what was edited.
+func (q *inquiry) definitionCauseOf(node addr.Address) cause {
+	home := node.Home()
+	if c, was := q.program.Included[home], q.preview.History.Included[home.String()]; c != nil && was.Kind == c.Kind && was.Definition != c.Definition {
+		return cause{text: "the definition of the included " + c.Kind + " changed", by: node.Component}
+	}
+	return definitionCause(node.Component, node.Component)
+}
+
+// includeAdvice is renameAdvice for an object that may have moved into an include.
+func includeAdvice(from, to addr.Address) string {
+	old, steps := from.Name, addr.Steps(to.Name)
+	for len(steps) > 1 && strings.HasPrefix(old, steps[0]+"/") {
+		old, steps = old[len(steps[0])+1:], steps[1:]
+	}
+	include, _, _ := strings.Cut(steps[0], "[")
+	inner := strings.Join(append(steps[1:], to.Member()), "/")
+	return fmt.Sprintf("if it was moved there, add `movedFrom: {%q: %q}` to the include %s, which keeps the object", inner, old, include)
+}

@@ -1,0 +1,83 @@
+package explain
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/platc/platc/internal/model/addr"
+	"github.com/platc/platc/spec"
+)
+
+// isInclude tells the Whole of an include from that of the component in it.
+func isInclude(a addr.Address) bool { return a.Kind == addr.Whole && a != a.Home() }
+
+// spelling is an address as it is typed. For an include that is as for a resource.
+func spelling(a addr.Address) string {
+	if isInclude(a) {
+		a.Kind = addr.Resource
+	}
+	return a.String()
+}
+
+// around lists the Wholes that a node is in or is, the outermost first.
+func around(a addr.Address) []addr.Address {
+	wholes := a.Wholes()
+	if isInclude(a) {
+		wholes = append(wholes, a)
+	}
+	return wholes
+}
+
+// findInclude also takes the two ways in which plans and graphs write one.
+func (q inquiry) findInclude(text string) (addr.Address, bool) {
+	component, name, _ := strings.Cut(strings.TrimSuffix(strings.TrimSuffix(text, " (include)"), "/"), ".")
+	a := addr.Address{Component: component, Name: name, Kind: addr.Whole}
+	return a, isInclude(a) && q.Graph.Has(a)
+}
+
+func (q inquiry) include(whole addr.Address) *spec.Include {
+	name, _, _ := strings.Cut(whole.Member(), "[")
+	return named(q.definition(whole).Includes, name, func(in *spec.Include) spec.Name { return in.Name })
+}
+
+func (q inquiry) writtenWait(whole addr.Address) *spec.Wait {
+	if isInclude(whole) {
+		return q.include(whole).Wait
+	}
+	return q.definition(whole).Wait
+}
+
+// includesAround are the facts that lead from an ordered component to a node in one of its includes.
+func (q inquiry) includesAround(a addr.Address) (rows [][]string) {
+	for _, whole := range around(a) {
+		if !isInclude(whole) {
+			continue
+		}
+		in := q.include(whole)
+		rows = append(rows, fact(in.Name.At, "%s includes %s as %s", q.definition(whole).Name.Text, in.Component.Text, whole.Member()))
+		switch absent := q.absent(whole); {
+		case in.ForEach == nil && in.When != nil:
+			rows = append(rows, condition(in.When, absent, false))
+		case absent && in.ForEach != nil:
+			rows = append(rows, fact(in.ForEach[0].At, "it has no instance"))
+		}
+	}
+	return rows
+}
+
+// inclusions has the sorted names of what each component includes, and of those that include it.
+func inclusions(platform *spec.Platform) (includes, includedBy map[string][]string) {
+	includes, includedBy = map[string][]string{}, map[string][]string{}
+	add := func(to map[string][]string, name, other string) {
+		if at, has := slices.BinarySearch(to[name], other); !has {
+			to[name] = slices.Insert(to[name], at, other)
+		}
+	}
+	for _, c := range platform.Components {
+		for _, in := range c.Includes {
+			add(includes, c.Name.Text, in.Component.Text)
+			add(includedBy, in.Component.Text, c.Name.Text)
+		}
+	}
+	return includes, includedBy
+}
