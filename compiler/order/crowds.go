@@ -172,8 +172,13 @@ func (b *builder) before(k kin, from int) (vertices []int) {
 		return vertices
 	}
 	key := junction{conduit: k.crowd.conduit, first: k.changes[0]}
-	if user := b.vertices[from]; user.run == deleting && b.Waits[whole(user.owner)].BeforeDelete {
-		key.owner = whole(user.owner)
+	if user := b.vertices[from]; user.run == deleting {
+		// The innermost one that waits lies within all the others.
+		for _, whole := range user.owner.Wholes() {
+			if b.Waits[whole].BeforeDelete {
+				key.owner = whole
+			}
+		}
 	}
 	return []int{b.junction(key, k, func(v, deletion, j int) { b.link(v, deletion, graph.Removed, b.at(j), binding) })}
 }

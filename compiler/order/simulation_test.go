@@ -6,6 +6,7 @@ import (
 	"iter"
 	"math/rand/v2"
 	"slices"
+	"strings"
 
 	"github.com/platc/platc/internal/model/addr"
 	"github.com/platc/platc/internal/model/plan"
