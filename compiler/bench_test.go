@@ -44,3 +44,29 @@ func BenchmarkCompileAndBind(b *testing.B) {
 		})
 	}
 }
+
+// BenchmarkBindIncludes gives the time for each resource of the flattened stack, which should not grow with their number.
+func BenchmarkBindIncludes(b *testing.B) {
+	for _, size := range []struct{ levels, width int }{{2, 10}, {3, 10}, {4, 10}, {7, 2}, {10, 2}, {13, 2}} {
+		b.Run(fmt.Sprintf("%d levels of %d", size.levels, size.width), func(b *testing.B) {
+			f := doubling(size.levels, size.width)
+			catalog, resources := f.catalog(b, f.host()), 0
+			for b.Loop() {
+				p, problems := catalog.Bind(dev)
+				if p == nil {
+					b.Fatal(problems)
+				}
+				resources += len(p.Resources)
+			}
+			b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(resources), "ns/resource")
+		})
+	}
+	b.Run("refusing 60 levels of 2", func(b *testing.B) {
+		f := doubling(60, 2)
+		for b.Loop() {
+			if p, _ := f.check(); p != nil {
+				b.Fatal("it was bound")
+			}
+		}
+	})
+}

@@ -34,8 +34,8 @@ func SplitPath(name string) (path, rest string) {
 func splitKeyed(name string) (path, rest string) {
 	path, rest = SplitPath(name)
 	if head, _, opened := strings.Cut(rest, "["); strings.HasSuffix(rest, "]") && (!opened || !includeStep.MatchString(head+"/")) {
-		head, _, _ = strings.Cut(name, "[")
-		path, _ = SplitPath(head)
+		// The key opens in the last step that seems to have one.
+		path, _ = SplitPath(path[:max(0, strings.LastIndex(path, "["))])
 	}
 	return path, name[len(path):]
 }
@@ -52,6 +52,26 @@ func Steps(path string) (steps []string) {
 		}
 	}
 	return steps
+}
+
+var stepKey = regexp.MustCompile(`\[[^\[\]]*\]`)
+
+// Outline writes an address of a plan with `[…]` for each key, so that it is the same for all instances.
+// A package's child counts as the instance that has it.
+func Outline(text string) string {
+	component, name, dotted := strings.Cut(text, ".")
+	if !dotted {
+		return text
+	}
+	path, rest := splitKeyed(name)
+	head, _, keyed := strings.Cut(rest, "[")
+	switch path = stepKey.ReplaceAllString(path, "[…]"); {
+	case strings.Contains(head, ":") && strings.HasSuffix(path, "]/"):
+		return component + "." + strings.TrimSuffix(path, "/")
+	case keyed:
+		head += "[…]"
+	}
+	return component + "." + path + head
 }
 
 // Member is the name that the node has in its own file.

@@ -1,6 +1,8 @@
 package ledger
 
 import (
+	"slices"
+
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 
 	"github.com/platc/platc/compiler"
@@ -22,6 +24,13 @@ func (l *Ledger) NameApart(resources map[addr.Address]*compiler.Resource) {
 			l.Record.Apart[node.String()], l.Record.Apart[other.String()] = true, true
 		default:
 			first[name] = node
+		}
+	}
+	// An object that has left the spec is deleted only after the new one is made.
+	for _, e := range l.Entries {
+		node := e.Owner.Node()
+		if other, taken := first[node.Component+"-"+node.Name]; taken && other != node && e.IsReal() && !slices.Contains(resources[other].MovedFrom, node) {
+			l.Record.Apart[other.String()] = true
 		}
 	}
 	if len(l.Record.Apart) == 0 {

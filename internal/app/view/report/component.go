@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/platc/platc/internal/app/view/visible"
+	"github.com/platc/platc/internal/model/addr"
 	"github.com/platc/platc/internal/model/plan"
 )
 
@@ -115,10 +116,7 @@ func harmlessness(action plan.Action) int {
 	return len(plan.ChangeActions)
 }
 
-func resourceOf(address string) string {
-	resource, _, _ := strings.Cut(address, "[")
-	return resource
-}
+func resourceOf(address string) string { return strings.TrimSuffix(addr.Outline(address), "[…]") }
 
 func driftVerb(action plan.Action) string {
 	if action == plan.Delete {

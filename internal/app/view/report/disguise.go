@@ -92,7 +92,7 @@ func renameComponent(c plan.Component, rename renamer) plan.Component {
 }
 
 func renameKey(address string, rename renamer) string {
-	resource := resourceOf(address)
+	resource, _, _ := strings.Cut(address, "[")
 	return resource + rename(address[len(resource):])
 }
 

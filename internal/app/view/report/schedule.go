@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/platc/platc/internal/app/view/visible"
+	"github.com/platc/platc/internal/model/addr"
 	"github.com/platc/platc/internal/model/plan"
 )
 
@@ -144,7 +145,7 @@ func bundleRow(bundle []plan.Step) Row {
 	if len(bundle) == 1 {
 		return row
 	}
-	row.Label = fmt.Sprintf("%s[…] ×%d", resourceOf(row.Label), len(bundle))
+	row.Label = fmt.Sprintf("%s ×%d", addr.Outline(row.Label), len(bundle))
 	first := ""
 	for _, step := range bundle {
 		first = cmp.Or(first, step.Reason)
