@@ -136,7 +136,7 @@ func (s *simulation) remove(step Step) task {
 		switch {
 		case !slices.ContainsFunc(step.Changes, func(change int) bool { return s.doomed(change) != nil }):
 		case step.Kind == BeforeDelete:
-			s.pause(yield, oracle.BeforeDelete, step.Address)
+			s.pause(yield, oracle.BeforeDelete, nameOf(step.Owner))
 		default:
 			s.delete(yield, s.doomed(step.Changes[0]))
 		}
