@@ -1,6 +1,7 @@
 package compiler
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -92,7 +93,9 @@ func (b *binder) moveInto(s *scope, p *placed, name string, m move) bool {
 			return b.moveInto(s, whole.owner, name[len(steps[0])+1:], m)
 		}
 		head, _, _ := strings.Cut(steps[0], "[")
-		return p.def.included[head] != nil // This stack leaves it out.
+		if p.def.included[head] != nil {
+			return true // This stack leaves it out.
+		}
 	}
 	to := p.former(target.from)
 	if n := s.includeNamed(p, target.from.Name); n != nil {
@@ -115,7 +118,7 @@ func (b *binder) moveInto(s *scope, p *placed, name string, m move) bool {
 	}
 	switch {
 	case n == nil:
-		return false
+		return b.moveDeeper(s, p, name, m)
 	case to.Keyed:
 		m.to = n.address.Instance(to.Key)
 		b.instanceMoves[n] = append(b.instanceMoves[n], m)
@@ -123,4 +126,24 @@ func (b *binder) moveInto(s *scope, p *placed, name string, m move) bool {
 		b.movesIn[n] = append(b.movesIn[n], m)
 	}
 	return true
+}
+
+// moveDeeper is moveInto for a name that the component has since moved into an include of its own.
+func (b *binder) moveDeeper(s *scope, p *placed, name string, m move) bool {
+	for _, in := range p.def.includes {
+		for _, written := range in.moves {
+			if in.forEach != nil || !written.source.Constant() || written.source.node.Value.Text() != name {
+				continue
+			}
+			inner := s.includeNamed(p, in.Name.Text).expansion.instances[""]
+			if inner == nil {
+				return true // This stack leaves it out.
+			}
+			if !b.moveInto(s, inner, cmp.Or(written.Text, name), m) {
+				inner.moveHere(m) // It is the former name of that include.
+			}
+			return true
+		}
+	}
+	return false
 }

@@ -128,11 +128,17 @@ func (f *findings) probeProviders(ctx context.Context) error {
 func (f *findings) reviewDroppedCredentials() {
 	for _, e := range f.state.Entries {
 		provider := f.state.PlaceOf(e.ProviderURN())
-		if e.IsReal() && f.state.Record.Credentials[provider.Address] && !f.stack.HasCredentials(f.state, provider) {
+		if e.IsReal() && f.state.Record.Credentials[provider.Address] && !f.stack.HasCredentials(f.state, provider) && !f.passesToCredentials(e) {
 			f.learnt.notice(plan.Review, kindProvider, provider.Address, "if that is the same account, approve this plan at the prompt or with --approve",
 				"%s no longer has `credentials`, and will reach its objects as its `config` and the environment say", provider.Address)
 		}
 	}
+}
+
+// passesToCredentials holds for an object that gets another provider with some, as when both move into an include.
+func (f *findings) passesToCredentials(e *ledger.Entry) bool {
+	o := f.run.outcomes[e.URN]
+	return o.registered() && !f.run.ends(e) && f.stack.HasCredentials(f.state, f.run.report.PlaceOf(o.provider()))
 }
 
 const staysHelp = "objects do not follow a provider to another region, account or server. " +
