@@ -16,6 +16,8 @@ import (
 type Preview struct {
 	// Findings are for platc's own use. Changes and Order.Changes are views of them.
 	Findings *change.Findings
+	// Values are those that the preview has evaluated, for policies to read.
+	Values *compiler.Evaluation
 	// Changes are sorted by address.
 	Changes []Change
 	Drift   []Change

@@ -22,7 +22,7 @@ var passes = []func(*binder){
 	insertBarriers, // a resource that waits is kept apart from its dependents
 	resolveMoves,
 	checkPatches,
-	checkPolicies,
+	warnOfDeprecated,
 	concealSources, // what a secret is made from stays out of digests and state
 	describe,
 }

@@ -34,6 +34,8 @@ const (
 	codeSchemaUnavailable diag.Code = "schema-unavailable"
 	codeUnmatchedPatch    diag.Code = "unmatched-patch"
 	codeDeprecated        diag.Code = "deprecated"
+	codePolicy            diag.Code = "policy"
+	codeUnmatchedValue    diag.Code = "unmatched-value"
 	codeNotAnAsset        diag.Code = "not-an-asset"
 )
 

@@ -23,10 +23,12 @@ func (k *unit) nestedDefaults(p *param, schema *spec.Node) {
 	for _, field := range schema.Fields {
 		switch field.Text {
 		case "enum", "const", "examples":
-		case "properties", "patternProperties", "$defs", "definitions":
+		case "properties", "patternProperties", "dependentSchemas", "dependentRequired", "$defs", "definitions":
 			for _, inner := range field.Value.Fields {
 				k.nestedDefaults(p, inner.Value)
 			}
+		case "deprecated":
+			p.annotated[schema] = true
 		case "default":
 			if schema == p.Schema {
 				continue
@@ -56,6 +58,7 @@ func (p *param) document(schema *spec.Node) any {
 		fields := map[string]any{}
 		for _, field := range schema.Fields {
 			switch inner := field.Value; {
+			case field.Text == "deprecated" && p.annotated[schema]:
 			case field.Text == "const" && inner.Kind == spec.Scalar:
 				fields[field.Text] = respell(inner.Value, typesOf(schema)).Revealed()
 			case field.Text == "enum" && inner.Kind == spec.List:

@@ -30,6 +30,7 @@ type definition struct {
 	resources []*resource
 	outputs   []*output
 	patches   []*patch
+	policies  []*policy
 	dependsOn []dependency
 	wait      *wait
 	// allPatches adds those of its resources.
@@ -48,7 +49,8 @@ type member struct {
 
 type output struct {
 	*binding
-	dependsOn []dependency
+	dependsOn  []dependency
+	deprecated *spec.Deprecation
 }
 
 // dependency is an entry of dependsOn. One of kind Whole names a component.
@@ -114,9 +116,7 @@ func (k *unit) platform() {
 	for _, s := range c.spec.Stages {
 		c.stages[s.Name.Text] = &stage{Stage: s, vars: k.bindings(s.Vars, inVar)}
 	}
-	for _, p := range c.spec.Policies {
-		c.policies = append(c.policies, k.policy(p))
-	}
+	c.policies = k.policies(c.spec.Policies, eachChange)
 	k.def.patches = k.patches(k.def.Patches, inPatch, true)
 	k.providersAndLookups(inProvider)
 }
@@ -141,14 +141,16 @@ func (k *unit) component() {
 	}
 	d.locals = k.bindings(d.Locals, inComponent)
 	d.patches = k.patches(d.Patches, inComponent, false)
+	d.policies = k.policies(d.Policies, eachComponent)
 	k.providersAndLookups(inComponent)
 	for _, r := range d.Resources {
 		d.resources = append(d.resources, k.resource(r))
 	}
 	for _, o := range d.Outputs {
 		d.outputs = append(d.outputs, &output{
-			binding:   k.bind(spec.Field{Name: o.Name, Value: o.Value}, inComponent, secrecy{}),
-			dependsOn: k.dependencies(o.DependsOn),
+			binding:    k.bind(spec.Field{Name: o.Name, Value: o.Value}, inComponent, secrecy{}),
+			dependsOn:  k.dependencies(o.DependsOn),
+			deprecated: o.Deprecated,
 		})
 	}
 	for _, name := range d.DependsOn {

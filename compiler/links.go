@@ -78,6 +78,7 @@ func (s *scope) linkSource(src *source, strict bool) {
 		}
 		optional := ref.Optional > 0 && ref.Optional < length
 		err := s.reach(ref.Path[:min(length, len(ref.Path))], func(n *node) {
+			s.noteReading(n, ref)
 			if s.follow(n, graph.Reference, ref.At); n.role == roleVar && !s.relayed {
 				s.e.cell(n)
 			}

@@ -42,7 +42,6 @@ var (
 	inComponent = newSite("a component", "user stage self vars params locals lookups resources components")
 	inProvider  = newSite("the platform's providers and lookups", "user stage vars lookups components")
 	inPatch     = newSite("a patch on the platform", "user stage vars components")
-	inPolicy    = newSite("a policy", "user stage vars change")
 	inVar       = newSite("a var", "user stage vars")
 	inUserVar   = inVar.distrusted()
 	inOrder     = newSite("an order", "user stage vars components").distrusted()
@@ -50,8 +49,6 @@ var (
 
 // groups are the names under which a component finds its own nodes.
 var groups = map[string]addr.Kind{"params": addr.Param, "locals": addr.Local, "lookups": addr.Lookup, "resources": addr.Resource}
-
-var changeFields = []string{"action", "address", "after", "before", "component", "kind", "type"}
 
 // checkNames looks at every branch, taken or not: a name that no stack can have is always a mistake.
 func (k *unit) checkNames() {
@@ -83,8 +80,14 @@ func outOfSight(ref expr.Ref, where site) diag.Diagnostic {
 		return diag.Errorf(ref.At, codeUnknownName, "there is no `each` here").
 			Helpf("`each` is the current item of a resource's `forEach`, and only what differs between instances can read it")
 	}
-	return diag.Errorf(ref.At, codeNotAllowed, "`%s` cannot be read in %s", ref.Path[0], where.what).
-		Helpf("here an expression sees %s", strings.Join(where.roots, ", "))
+	d := diag.Errorf(ref.At, codeNotAllowed, "`%s` cannot be read in %s", ref.Path[0], where.what)
+	switch each := map[string]subject{"change": eachChange, "resource": eachResource, "orders": eachStack}[ref.Path[0]]; {
+	case each == eachResource && slices.Contains(where.roots, "resources"):
+		return diag.Errorf(ref.At, codeUnknownName, "there is no name resource here").Helpf("did you mean resources?")
+	case each != "" && slices.ContainsFunc(where.roots, isJudged):
+		return d.Helpf("give the policy `each: %s`; as it is, it sees %s", each, strings.Join(where.roots, ", "))
+	}
+	return d.Helpf("here an expression sees %s", strings.Join(where.roots, ", "))
 }
 
 func (k *unit) checkCall(call expr.Call, where site) {
@@ -183,6 +186,8 @@ func (k *unit) checkMember(ref expr.Ref, where site) {
 		among(where.each...)
 	case root == "change":
 		among(changeFields...)
+	case root == "resource":
+		among(resourceFields...)
 	case root == "vars":
 		if c := k.catalog; !c.varNames[name] && ref.Optional != 1 && !c.spec.Broken {
 			k.problems.Add(diag.Errorf(ref.At, codeUnknownName, "there is no var `%s`", name).

@@ -26,7 +26,9 @@ type param struct {
 	fallback  *source
 	// defaults are those of nested fields, by their schema.
 	defaults map[*spec.Node]value.Value
-	print    *fingerprint
+	// annotated are the schemas that have `deprecated`, which JSON Schema takes only as a boolean.
+	annotated map[*spec.Node]bool
+	print     *fingerprint
 }
 
 // noLoading keeps a schema from reading files or the network.
@@ -36,6 +38,7 @@ func (noLoading) Load(string) (any, error) { return nil, errors.ErrUnsupported }
 
 func (k *unit) param(written *spec.Param) *param {
 	p := &param{Param: written, fallback: k.compile(written.Schema.Get("default"), inComponent), defaults: map[*spec.Node]value.Value{}}
+	p.annotated = map[*spec.Node]bool{}
 	k.nestedDefaults(p, written.Schema)
 	p.print = p.fingerprint(secrecy{all: p.Secret})
 	k.catalog.hideLines(p.print)

@@ -2,6 +2,7 @@ package compiler
 
 import (
 	"cmp"
+	"fmt"
 
 	"github.com/platc/platc/internal/model/value"
 	"github.com/platc/platc/spec"
@@ -13,84 +14,97 @@ type PolicyInput struct {
 	// Component is the ordered name, and Kind the catalog name.
 	Component, Kind string
 	Before, After   value.Value
+	// Override names the policies that give a Verdict, and no error, if they fail to evaluate.
+	Override []string
 }
 
-// Verdict is a policy whose condition holds for a change.
+// Verdict is a policy whose condition holds.
 type Verdict struct {
 	Policy, Message string
 	// Deny is false for a warning.
 	Deny bool
+	// Unknown means that the condition is not known yet, and only counts as holding.
+	Unknown bool
+	// Failure is why an overridden policy could not be evaluated.
+	Failure string
+}
+
+// subject is what a policy is asked about, one at a time.
+type subject string
+
+const (
+	eachChange    subject = "change"
+	eachResource  subject = "resource"
+	eachStack     subject = "stack"
+	eachComponent subject = "component"
+)
+
+var policySites = map[subject]site{
+	eachChange:    newSite("a policy on each change", "user stage vars change"),
+	eachResource:  newSite("a policy on each resource", "user stage vars resource"),
+	eachStack:     newSite("a policy on each stack", "user stage vars orders"),
+	eachComponent: newSite("a component's policy", "user stage self vars params locals"),
 }
 
 type policy struct {
 	*spec.Policy
+	each               subject
 	condition, message *source
 }
 
-func (k *unit) policy(written *spec.Policy) *policy {
-	return &policy{Policy: written, condition: k.compile(cmp.Or(written.Deny, written.Warn), inPolicy), message: k.compile(written.Message, inPolicy)}
+// policies compiles those of one file. each is the subject of those that name none.
+func (k *unit) policies(written []*spec.Policy, each subject) (compiled []*policy) {
+	for _, w := range written {
+		p := &policy{Policy: w, each: cmp.Or(subject(w.Each.Text), each)}
+		p.condition, p.message = k.compile(cmp.Or(w.Deny, w.Warn), policySites[p.each]), k.compile(w.Message, policySites[p.each])
+		k.checkComparisons(p.condition)
+		compiled = append(compiled, p)
+	}
+	return compiled
 }
 
-// policyScope is apart from the stack's nodes: what a policy reads changes nothing that is deployed.
-func (p *Program) policyScope(change value.Value) *scope {
-	s := p.Evaluate().scope(&node{owner: p.platform})
-	s.change = change
-	return s
+// policiesOn gives the platform's policies with one subject.
+func (c *Catalog) policiesOn(each subject) (found []*policy) {
+	for _, p := range c.policies {
+		if p.each == each {
+			found = append(found, p)
+		}
+	}
+	return found
 }
 
-func (c PolicyInput) value(before, after value.Value) value.Value {
+// labels are the fields that `change` and `resource` share.
+func (c PolicyInput) labels() value.Value {
 	return value.Map(map[string]value.Value{
-		"address": value.String(c.Address), "type": value.String(c.Type), "action": value.String(c.Action),
-		"component": value.String(c.Component), "kind": value.String(c.Kind), "before": before, "after": after,
+		"address": value.String(c.Address), "type": value.String(c.Type), "component": value.String(c.Component), "kind": value.String(c.Kind),
 	})
 }
 
-// Judge applies the policies to a change. A condition that is not known yet counts as holding.
+func (c PolicyInput) asChange() value.Value {
+	return c.labels().WithFields(map[string]value.Value{"action": value.String(c.Action), "before": c.Before, "after": c.After})
+}
+
+func (c PolicyInput) asResource() value.Value {
+	return c.labels().WithFields(map[string]value.Value{"properties": c.After})
+}
+
+var changeFields, resourceFields = PolicyInput{}.asChange().Keys(), PolicyInput{}.asResource().Keys()
+
+// Judge applies the policies with `each: change` to one. A condition that is not known yet counts as holding.
 func (p *Program) Judge(c PolicyInput) ([]Verdict, error) {
-	if len(p.catalog.policies) == 0 {
+	policies := p.catalog.policiesOn(eachChange)
+	if len(policies) == 0 {
 		return nil, nil
 	}
-	s := p.policyScope(c.value(c.Before, c.After))
+	j := &judge{e: p.Evaluate(), override: c.Override}
 	var verdicts []Verdict
-	for _, policy := range p.catalog.policies {
-		holds := s.condition(policy.condition)
-		if s.failed() {
-			for i, d := range s.problems {
-				s.problems[i] = d.Notef(policy.Name.At, "while this policy judged the %s of %s", c.Action, c.Address)
-			}
-			return nil, p.catalog.Conceal(s.problems)
+	for _, policy := range policies {
+		if v, holds := j.decide(j.hear(policy, p.platform, c.asChange()), fmt.Sprintf("the %s of %s", c.Action, c.Address)); holds {
+			verdicts = append(verdicts, v)
 		}
-		if !isFalse(holds) {
-			verdicts = append(verdicts, Verdict{Policy: policy.Name.Text, Message: p.explain(policy, c), Deny: policy.Deny != nil})
-		}
+	}
+	if j.problems.HasErrors() {
+		return nil, p.catalog.Conceal(j.problems)
 	}
 	return verdicts, nil
-}
-
-// explain masks the change first, so that one secret in a message does not hide the rest of it.
-// A message that fails must not stand in the way of its verdict, and is shown as written.
-func (p *Program) explain(policy *policy, c PolicyInput) string {
-	s := p.policyScope(c.value(value.From(c.Before.Masked()), value.From(c.After.Masked())))
-	switch message := s.eval(policy.message); {
-	case s.failed():
-		return policy.Message.Value.Text()
-	case message.IsSecret():
-		return value.SecretText
-	case !isScalar(message):
-		return message.String()
-	default:
-		return message.Text()
-	}
-}
-
-// checkPolicies finds what would go wrong in this stack whatever the change.
-func checkPolicies(b *binder) {
-	if len(b.catalog.policies) == 0 {
-		return
-	}
-	s := b.policyScope(value.Unknown())
-	for _, policy := range b.catalog.policies {
-		s.condition(policy.condition)
-	}
-	b.problems.Add(s.problems...)
 }

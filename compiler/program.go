@@ -27,6 +27,8 @@ type Program struct {
 	Reads []addr.Stack
 	// ReadAt has, for each of them, the place of a lookup that names it.
 	ReadAt map[addr.Stack]diag.Span
+	// Deprecations warn of its uses of the components, params and outputs that the catalog has deprecated.
+	Deprecations diag.List
 
 	catalog *Catalog
 	// platform holds what platform.yaml declares, as if it were a component without a name.

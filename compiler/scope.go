@@ -27,9 +27,11 @@ type task struct {
 // scope gives the expressions of a task their names.
 type scope struct {
 	*task
-	in           *placed
-	untrusted    bool
-	each, change value.Value
+	in        *placed
+	untrusted bool
+	each      value.Value
+	// through, if set, is asked for names first. See hearing.
+	through expr.Scope
 }
 
 var _ expr.Scope = (*scope)(nil)
@@ -79,8 +81,8 @@ func (s *scope) Resolve(path []string) (value.Value, error) {
 		return s.blind(), nil
 	case root == "each":
 		return s.each, nil
-	case root == "change":
-		return s.change, nil
+	case isJudged(root): // only a policy has these, as was reported when the file was compiled
+		return s.blind(), nil
 	case s.e.rehearsal && (pathLength(root) != 2 || root == "vars"):
 		return s.blind(), nil
 	case root == "user":

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/platc/platc/compiler/internal/expr"
 	"github.com/platc/platc/internal/model/diag"
 	"github.com/platc/platc/internal/model/shape"
 	"github.com/platc/platc/internal/model/value"
@@ -22,7 +23,7 @@ func (s *scope) eval(src *source) value.Value {
 	if src.broken {
 		s.blinded++
 	}
-	v, err := src.Eval(s)
+	v, err := src.Eval(cmp.Or[expr.Scope](s.through, s))
 	if mistakes, ok := errors.AsType[diag.List](err); ok {
 		s.report(mistakes...)
 		s.blinded++

@@ -1,6 +1,7 @@
 package schemas
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -37,8 +38,8 @@ func ForOrders(p *spec.Platform) ([]byte, error) {
 		name, params := c.Name.Text, "params-of-"+c.Name.Text
 		catalog = append(catalog, name)
 		definitions[params] = paramsOf(c)
-		bare = append(bare, described(object{"const": name}, c.Description))
-		short[name] = described(ref(params), c.Description)
+		bare = append(bare, deprecated(described(object{"const": name}, c.Description), c.Deprecated))
+		short[name] = deprecated(described(ref(params), c.Description), c.Deprecated)
 		long = append(long, object{
 			"if":   object{"required": []string{"component"}, "properties": object{"component": object{"const": name}}},
 			"then": object{"properties": object{"params": ref(params)}},
@@ -70,6 +71,14 @@ func closed(properties object) object {
 func described(schema object, description string) object {
 	if description != "" {
 		schema["description"] = description
+	}
+	return schema
+}
+
+// deprecated adds JSON Schema's keyword, and the one whose text editors show.
+func deprecated(schema object, mark *spec.Deprecation) object {
+	if mark != nil {
+		schema["deprecated"], schema["deprecationMessage"] = true, cmp.Or(mark.Advice, "This is deprecated.")
 	}
 	return schema
 }
@@ -122,7 +131,7 @@ func forEditor(schema *spec.Node, secret bool) any {
 	case "boolean":
 		choices = append(choices, object{"type": "string", "pattern": "^([Yy]es|YES|[Nn]o|NO|[Oo]n|ON|[Oo]ff|OFF)$"})
 	}
-	out := described(anyOf(choices...), schema.Get("description").Data().Text())
+	out := deprecated(described(anyOf(choices...), schema.Get("description").Data().Text()), schema.Deprecation())
 	if fallback := schema.Get("default"); fallback != nil && !secret {
 		out["default"] = fallback.Data().Revealed()
 	}

@@ -32,6 +32,8 @@ const (
 	codeBadName diag.Code = "bad-name"
 	// An order names a stage that the platform does not have.
 	codeUnknownStage diag.Code = "unknown-stage"
+	// A subfolder, which is not read, holds what looks like a component or an order file.
+	codeIgnoredFolder diag.Code = "ignored-folder"
 	// An order file cannot be changed as asked, or not without changing something else.
 	codeCannotEdit diag.Code = "cannot-edit"
 )

@@ -22,6 +22,8 @@ func (r *reader) component(f Field) *Component {
 		Resources:    each(r.named(o.take("resources"), "resource"), r.resource),
 		Outputs:      each(r.named(o.take("outputs"), "output"), r.output),
 		Patches:      r.patches(o.take("patches")),
+		Policies:     r.policies(o.take("policies"), false),
+		Deprecated:   o.deprecation(),
 		DependsOn:    r.literals(o.take("dependsOn")),
 		Wait:         r.wait(o.take("wait")),
 	}
@@ -50,6 +52,7 @@ func (r *reader) output(f Field) *Output {
 		Value:       o.take("value").Value,
 		Description: r.prose(o.take("description")),
 		Public:      r.flag(o.take("public")),
+		Deprecated:  o.deprecation(),
 		DependsOn:   r.literals(o.take("dependsOn")),
 	}
 }
@@ -105,6 +108,8 @@ func (r *reader) checkKeywords(schema *Node) {
 		case field.Text == "format" && !slices.Contains(formats, field.Value.Value.Text()):
 			r.report(diag.Errorf(field.Value.At, codeBadValue, "there is no format %s, so nothing would be enforced", quote(field.Value.Value.Text())).
 				Helpf("write a `pattern`, or use one of %s", strings.Join(formats, ", ")))
+		case field.Text == "deprecated":
+			r.checkDeprecated(field)
 		case field.Text == "secret":
 			r.report(diag.Errorf(field.At, codeUnknownKey, "part of a param cannot be `secret` by itself").
 				Helpf("mark the whole param secret, or make this part a param of its own"))

@@ -116,7 +116,9 @@ func (l *loader) folder(in folder) []Field {
 	}
 	var names []string
 	for _, entry := range entries {
-		names = append(names, entry.Name())
+		if names = append(names, entry.Name()); entry.IsDir() {
+			l.warnOfSubfolder(in, entry.Name())
+		}
 	}
 	for draft := range l.drafts {
 		if path.Dir(draft) == in.shown {
@@ -126,12 +128,17 @@ func (l *loader) folder(in folder) []Field {
 	slices.Sort(names)
 	var fields []Field
 	for _, name := range slices.Compact(names) {
-		// Editors' backups end in something else, and their locks are hidden.
-		if ext := strings.ToLower(path.Ext(name)); (ext == ".yaml" || ext == ".yml") && !strings.HasPrefix(name, ".") && !strings.HasPrefix(name, "~$") {
+		if isYAML(name) {
 			fields = append(fields, l.read(in, name))
 		}
 	}
 	return fields
+}
+
+// isYAML leaves out editors' backups, which end in something else, and their locks, which are hidden.
+func isYAML(name string) bool {
+	ext := strings.ToLower(path.Ext(name))
+	return (ext == ".yaml" || ext == ".yml") && !strings.HasPrefix(name, ".") && !strings.HasPrefix(name, "~$")
 }
 
 // read gives a file as a field: its name without the extension, and its content.

@@ -30,7 +30,7 @@ func (r *reader) settings(p *Platform, f Field) (components, users []Field) {
 	p.State = r.literal(o.take("state"))
 	p.SecretsProvider = r.literal(o.take("secretsProvider"))
 	p.Patches = r.patches(o.take("patches"))
-	p.Policies = r.policies(o.take("policies"))
+	p.Policies = r.policies(o.take("policies"), true)
 
 	reported := len(r.problems)
 	p.Stages = r.stages(o.take("stages"))
@@ -120,31 +120,6 @@ func sound[T any](r *reader, f Field, read func(Field) T) []T {
 		}
 	}
 	return out
-}
-
-func (r *reader) policies(f Field) []*Policy {
-	names := scope{}
-	return sound(r, f, func(item Field) *Policy {
-		policy := r.policy(item)
-		if policy.Name.Text != "" {
-			r.checkName(policy.Name, "policy")
-			r.declare(names, policy.Name, "policy", "rename one, so that --override can tell them apart")
-		}
-		return policy
-	})
-}
-
-func (r *reader) policy(f Field) *Policy {
-	o := r.object(f, "a policy")
-	o.require("name: no-database-loss", "name")
-	o.require("deny: ${change.action == 'delete'}", "deny", "warn")
-	defer o.close()
-	name, deny, warn := o.take("name"), o.take("deny"), o.take("warn")
-	if deny.Value != nil && warn.Value != nil {
-		r.report(diag.Errorf(warn.At, codeDuplicate, "a policy has either `deny` or `warn`").
-			Notef(deny.At, "`deny` is here").Helpf("keep one of the two, or write two policies"))
-	}
-	return &Policy{Name: r.literal(name), Deny: r.condition(deny), Warn: r.condition(warn), Message: r.template(o.take("message"))}
 }
 
 func (r *reader) patches(f Field) []*Patch { return sound(r, f, r.patch) }

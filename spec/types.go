@@ -85,11 +85,13 @@ type Provider struct {
 	Credentials *Node
 }
 
-// Policy denies, or warns of, the changes for which its condition holds.
+// Policy denies, or warns of, that for which its condition holds.
 type Policy struct {
 	Name       Name
 	Deny, Warn *Node // exactly one is set
 	Message    *Node
+	// Each is change, resource or stack, where a policy of the platform says so.
+	Each Name
 }
 
 // Patch alters the resources that it matches.
@@ -146,6 +148,8 @@ type Component struct {
 	Resources    []*Resource
 	Outputs      []*Output
 	Patches      []*Patch
+	Policies     []*Policy
+	Deprecated   *Deprecation
 	DependsOn    []Name
 	Wait         *Wait
 	// Broken means that the definition has mistakes, already reported, and may be incomplete.
@@ -181,6 +185,7 @@ type Output struct {
 	Description string
 	Value       *Node
 	Public      bool
+	Deprecated  *Deprecation
 	DependsOn   []Name
 }
 

@@ -206,7 +206,8 @@ func (b *builder) identifier(e ast.Expr) *node {
 	if t, ok := typeNames[name]; ok {
 		return constantNode(at, fromCEL(t))
 	}
-	candidates := slices.Sorted(maps.Keys(roots))
+	// Whoever misspells resources seldom means the resource of a policy.
+	candidates := slices.DeleteFunc(slices.Sorted(maps.Keys(roots)), func(root string) bool { return root == "resource" })
 	for _, v := range b.variables {
 		candidates = append(candidates, v.name)
 	}

@@ -12,7 +12,7 @@ import (
 // An error that wraps ErrAbsent means that there is no such name, which has() and ?. turn into absence.
 // An error that holds a diag.Diagnostic keeps its code, message and help, and gets the place of the reference.
 type Scope interface {
-	// Resolve gives a name's value. The path has one element for user, stage, self, each and change,
+	// Resolve gives a name's value. The path has one element for user, stage, self, each, change, resource and orders,
 	// two for vars, params, locals, lookups and resources, and three for components.
 	// A shorter path asks for the whole group as a map. Resolve must not change the path.
 	Resolve(path []string) (value.Value, error)
@@ -54,7 +54,7 @@ type Call struct {
 
 // roots are the names that an expression can start from, each with the length of path that Resolve takes.
 var roots = map[string]int{
-	"user": 1, "stage": 1, "self": 1, "each": 1, "change": 1,
+	"user": 1, "stage": 1, "self": 1, "each": 1, "change": 1, "resource": 1, "orders": 1,
 	"vars": 2, "params": 2, "locals": 2, "lookups": 2, "resources": 2,
 	"components": 3,
 }

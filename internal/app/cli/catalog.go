@@ -61,6 +61,9 @@ func runCatalog(a *app, o catalogOptions) error {
 	rows := make([][]string, len(entries))
 	for i, entry := range entries {
 		firstLine, _, _ := strings.Cut(entry.Description, "\n")
+		if entry.Deprecated {
+			firstLine = strings.TrimSpace("(deprecated) " + firstLine)
+		}
 		rows[i] = []string{entry.Name, entry.Users(), firstLine}
 	}
 	return written(view.Table(a.out, []string{"COMPONENT", "ORDERED BY", "DESCRIPTION"}, rows, a.style(a.out)))

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -80,6 +81,9 @@ func (a *app) repositoryPaths(orders string) func(string) string {
 	return func(file string) string {
 		if orders != "" && path.Dir(file) == path.Clean(filepath.ToSlash(orders)) {
 			return path.Join(ordersDir, path.Base(file))
+		}
+		if below, ok := strings.CutPrefix(file, path.Clean(filepath.ToSlash(orders))+"/"); ok && orders != "" {
+			return path.Join(ordersDir, below)
 		}
 		return path.Join(platformDir, file)
 	}

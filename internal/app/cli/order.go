@@ -90,10 +90,15 @@ func runOrder(a *app, edit spec.OrderEdit) error {
 	}
 
 	stacks := workspace.Pattern{User: edit.User, Stage: edit.Stage}
+	// Both stay open, so that a policy which the edit breaks can be told from one that was broken before.
+	unedited := a.platform
+	defer unedited.Close()
+	a.platform = nil
 	if w, err = a.open(workspace.Options{CheckOnly: true, Drafts: map[string][]byte{file: after}}); err != nil {
 		return err
 	}
-	if err := checkOrder(w, stacks); err != nil {
+	warnings, err := checkOrder(w, stacks, workspace.Edit{Before: unedited.Workspace, Name: cmp.Or(edit.Name, edit.Component), Remove: edit.Remove})
+	if err != nil {
 		_, _ = fmt.Fprintf(a.errOut, "Nothing was written. This is what %s would lead to:\n\n", view.Escape(file))
 		return err
 	}
@@ -106,6 +111,7 @@ func runOrder(a *app, edit spec.OrderEdit) error {
 	} else if err := starter.Save(w.Root, file, after); err != nil {
 		return err
 	}
+	_ = a.diagnose(a.errOut, warnings)
 	if edit.Stage == "" && !edit.Remove {
 		a.warnOfOverrides(w.User(edit.User), edit)
 	}
@@ -148,14 +154,19 @@ func orderFile(w *workspace.Workspace, name string) string {
 }
 
 // checkOrder looks only at the stacks that the order is for, so that another user's mistake stops nobody.
-func checkOrder(w *workspace.Workspace, pattern workspace.Pattern) error {
+// Of the warnings it gives those for whoever orders: what a policy says, and what is deprecated in the catalog.
+func checkOrder(w *workspace.Workspace, pattern workspace.Pattern, edit workspace.Edit) (warnings diag.List, err error) {
 	stacks, err := w.Select([]string{pattern.String()})
 	var problems diag.List
 	for _, s := range stacks {
-		_, found := w.Bind(s)
-		problems.Add(found...)
+		problems.Add(w.CheckEdit(s, edit)...)
 	}
-	return cmp.Or(err, problems.Distinct().Err())
+	for _, d := range problems.Distinct() {
+		if d.Subject != "" {
+			warnings.Add(d)
+		}
+	}
+	return warnings, cmp.Or(err, problems.Distinct().Err())
 }
 
 func (a *app) completeOrder(cmd *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {

@@ -77,6 +77,11 @@ func (p *Proposal) changesDigest() string {
 			parts = append(parts, n.Kind, n.Address)
 		}
 	}
+	for _, n := range p.Plan.Notices {
+		if n.Level == plan.Review && n.Kind == plan.KindPolicy {
+			parts = append(parts, n.Message)
+		}
+	}
 	return plan.Hash(parts...)
 }
 

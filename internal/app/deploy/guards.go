@@ -33,6 +33,10 @@ func (p *Proposal) guard(q *inquiry) error {
 			return err
 		}
 	}
+	if err := p.guardBreaches(q); err != nil {
+		return err
+	}
+	p.guardDeprecations()
 	for _, n := range p.preview.Findings.Notices {
 		p.notice(n.Level, n.Kind, n.Address, n.Help, "%s", n.Message)
 	}
@@ -118,25 +122,40 @@ func (p *Proposal) guardHold(step order.Step) error {
 
 func (p *Proposal) noteVerdicts(c *change.Change, subject string, verdicts []compiler.Verdict) {
 	for _, v := range verdicts {
-		what := subject
-		if v.Message != "" {
-			what += ": " + v.Message
-		}
-		switch {
-		case !v.Deny:
-			p.notice(plan.Warning, "policy", c.Address, "", "policy %s warns of the %s", v.Policy, what)
-		case slices.Contains(p.options.Override, v.Policy):
-			p.notice(plan.Lifted, "policy", c.Address, "", "--override lifts policy %s, which denies the %s", v.Policy, what)
-		default:
-			p.notice(plan.Refusal, "policy", c.Address, "`--override "+v.Policy+"` lifts it for one run", "policy %s denies the %s", v.Policy, what)
-		}
+		p.noteVerdict(c.Address, "the "+subject, v)
 	}
+}
+
+func (p *Proposal) noteVerdict(address, subject string, v compiler.Verdict) {
+	what, help := p.explained(subject, v), "`--override "+v.Policy+"` lifts it for one run"
+	if v.Unknown {
+		help = "its condition is not known until the apply, and so counts as true; " + help
+	}
+	switch {
+	case v.Failure != "":
+		p.notice(plan.Lifted, plan.KindPolicy, address, "", "--override lifts policy %s, which fails on %s: %s", v.Policy, subject, p.preview.Redact(v.Failure))
+	case !v.Deny:
+		p.notice(plan.Warning, plan.KindPolicy, address, "", "policy %s warns of %s", v.Policy, what)
+	case slices.Contains(p.options.Override, v.Policy):
+		p.notice(plan.Lifted, plan.KindPolicy, address, "", "--override lifts policy %s, which denies %s", v.Policy, what)
+	default:
+		p.notice(plan.Refusal, plan.KindPolicy, address, help, "policy %s denies %s", v.Policy, what)
+	}
+}
+
+// explained adds the policy's message to what it is about.
+func (p *Proposal) explained(subject string, v compiler.Verdict) string {
+	if v.Message == "" {
+		return subject
+	}
+	return subject + ": " + p.preview.Redact(v.Message)
 }
 
 // judge gives the verdict of each policy that holds for any of the changes.
 func (p *Proposal) judge(changes ...*change.Change) (verdicts []compiler.Verdict, err error) {
 	for _, c := range changes {
 		for _, input := range p.guises(c) {
+			input.Override = p.options.Override
 			found, err := p.program.Judge(input)
 			if err != nil {
 				return nil, err

@@ -22,6 +22,9 @@ type Entry struct {
 	Params       []Param  `json:"params"`
 	Outputs      []Output `json:"outputs"`
 	OrderedBy    []Use    `json:"orderedBy"`
+
+	Policies []Policy `json:"policies,omitempty"`
+	Deprecation
 }
 
 // Param is a param of an Entry.
@@ -30,6 +33,7 @@ type Param struct {
 	Required bool        `json:"required"`
 	Secret   bool        `json:"secret"`
 	Schema   value.Value `json:"schema"`
+	Deprecation
 }
 
 // Output is an output of an Entry.
@@ -37,6 +41,7 @@ type Output struct {
 	Name        string `json:"name"`
 	Description string `json:"description"`
 	Public      bool   `json:"public"`
+	Deprecation
 }
 
 // Use is an order of an Entry.
@@ -59,6 +64,7 @@ func Catalog(platform *spec.Platform, compiled *compiler.Catalog, ordered func(a
 			Name: c.Name.Text, Description: c.Description, Requires: texts(c.Requires),
 			Params: []Param{}, Outputs: []Output{}, OrderedBy: append([]Use{}, uses[c.Name.Text]...),
 		}
+		entry.Policies, entry.Deprecation = describePolicies(c.Policies), describeDeprecation(c.Deprecated)
 		if c.AllowedUsers != nil {
 			entry.AllowedUsers = texts(c.AllowedUsers)
 		}
@@ -66,7 +72,7 @@ func Catalog(platform *spec.Platform, compiled *compiler.Catalog, ordered func(a
 			entry.Params = append(entry.Params, describeParam(p, compiled.Required(c.Name.Text, p.Name.Text)))
 		}
 		for _, o := range c.Outputs {
-			entry.Outputs = append(entry.Outputs, Output{o.Name.Text, o.Description, o.Public})
+			entry.Outputs = append(entry.Outputs, Output{o.Name.Text, o.Description, o.Public, describeDeprecation(o.Deprecated)})
 		}
 		entries = append(entries, entry)
 	}
@@ -83,11 +89,11 @@ func texts(names []spec.Name) []string {
 
 func describeParam(p *spec.Param, required bool) Param {
 	schema := p.Schema.Data()
-	described := Param{Name: p.Name.Text, Required: required, Secret: p.Secret, Schema: schema}
+	described := Param{Name: p.Name.Text, Required: required, Secret: p.Secret, Schema: schema, Deprecation: describeDeprecation(p.Schema.Deprecation())}
 	if p.Secret {
 		// An enum, an example or a field's default could give the secret away as well.
 		described.Schema = schema.Rebuilt(func(at value.Segment, part value.Value) value.Value {
-			return part.Marked(value.Marks{Secret: at.Key != "type" && at.Key != "description"})
+			return part.Marked(value.Marks{Secret: at.Key != "type" && at.Key != "description" && at.Key != "deprecated"})
 		})
 	}
 	return described
@@ -108,6 +114,9 @@ func (e Entry) Users() string {
 func (e Entry) Describe() Answer {
 	answer := Answer{Summary: join(": ", e.Name, strings.Join(strings.Fields(e.Description), " "))}
 	var terms, params, outputs, uses [][]string
+	if e.Deprecated {
+		terms = append(terms, []string{"deprecated", oneLine(e.Advice)})
+	}
 	if len(e.Requires) > 0 {
 		terms = append(terms, []string{"requires", strings.Join(e.Requires, ", ")})
 	}
@@ -118,7 +127,7 @@ func (e Entry) Describe() Answer {
 		params = append(params, p.row())
 	}
 	for _, o := range e.Outputs {
-		outputs = append(outputs, []string{o.Name, when(o.Public, "public"), o.Description})
+		outputs = append(outputs, []string{o.Name, when(o.Public, "public"), join("; ", o.remark(), o.Description)})
 	}
 	for _, use := range e.OrderedBy {
 		uses = append(uses, []string{use.Stack, when(use.Name != e.Name, "as "+use.Name)})
@@ -129,6 +138,7 @@ func (e Entry) Describe() Answer {
 	answer.add("Terms", terms)
 	answer.add("Params", params)
 	answer.add("Outputs", outputs)
+	answer.add("Policies", policyRows(e.Policies))
 	answer.add("Ordered by", uses)
 	return answer
 }
@@ -147,6 +157,6 @@ func (p Param) row() []string {
 	}
 	return []string{
 		p.Name, cmp.Or(when(kind.Kind() == value.KindString, kind.Text()), when(!kind.IsNull(), brief(kind)), "any"), need,
-		join("; ", join(", ", limits...), strings.Join(strings.Fields(p.Schema.Get("description").Text()), " ")),
+		join("; ", p.remark(), join(", ", limits...), strings.Join(strings.Fields(p.Schema.Get("description").Text()), " ")),
 	}
 }

@@ -259,6 +259,9 @@ func (r *Run) propose(ctx context.Context, m *member) (err error) {
 	}
 	m.plan, m.pending = m.proposal.Plan, m.proposal.NeedsApproval()
 	m.result = toDo(m.plan.Counts(), m.pending)
+	if !m.pending && plan.Breaks(m.plan) {
+		m.result = "breaks a policy"
+	}
 	m.patches = m.proposal.MatchedPatches()
 	if m.pending {
 		m.outputs = m.proposal.Outputs

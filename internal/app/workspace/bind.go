@@ -143,11 +143,12 @@ func reads(p *compiler.Program) []graph.Edge[addr.Stack] {
 // Check gives every mistake and warning of the platform and of these stacks, each once.
 func (w *Workspace) Check(ctx context.Context, stacks []addr.Stack) (diag.List, error) {
 	var mu sync.Mutex
-	matched := map[diag.Span]bool{}
+	matched, judged := map[diag.Span]bool{}, map[addr.Stack]diag.List{}
 	bound, err := w.BindAll(ctx, stacks, func(p *compiler.Program) {
-		patches := p.MatchedPatches()
+		patches, verdicts := p.MatchedPatches(), judge(p)
 		mu.Lock()
 		defer mu.Unlock()
+		judged[p.Stack] = verdicts
 		for _, at := range patches {
 			matched[at] = true
 		}
@@ -156,6 +157,9 @@ func (w *Workspace) Check(ctx context.Context, stacks []addr.Stack) (diag.List, 
 		return nil, err
 	}
 	problems := slices.Concat(w.Problems, bound.Problems, bound.Cycles())
+	for _, s := range stacks {
+		problems.Add(judged[s]...)
+	}
 	// A stack that was not bound might have been the one that a patch is for.
 	if len(bound.Unsound) == 0 && len(stacks) == len(w.Stacks()) && !w.Platform.Broken {
 		problems.Add(w.Catalog.UnmatchedPatches(slices.Collect(maps.Keys(matched)))...)

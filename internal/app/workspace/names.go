@@ -2,9 +2,13 @@ package workspace
 
 import "slices"
 
-// PolicyNames are the names of the platform's policies.
+// PolicyNames are the names of the platform's policies, and of the components'. Some may repeat.
 func (w *Workspace) PolicyNames() (names []string) {
-	for _, policy := range w.Platform.Policies {
+	policies := slices.Clone(w.Platform.Policies)
+	for _, c := range w.Platform.Components {
+		policies = append(policies, c.Policies...)
+	}
+	for _, policy := range policies {
 		names = append(names, policy.Name.Text)
 	}
 	return names

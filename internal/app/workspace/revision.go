@@ -22,7 +22,7 @@ import (
 
 const codeBadRevision diag.Code = "bad-revision"
 
-// ChangedSince keeps the stacks whose Program, or a chart or manifest of it, differs from the one at a git revision, and
+// ChangedSince keeps the stacks whose Program, or the policies or a chart or manifest of it, differs from the one at a git revision, and
 // the stacks that read one that does, directly or not. A stack that has a mistake, or had one then, counts as changed.
 func (w *Workspace) ChangedSince(ctx context.Context, revision string, stacks []addr.Stack) ([]addr.Stack, error) {
 	scratch, err := os.MkdirTemp("", "platc-revision-")
@@ -52,7 +52,7 @@ func (w *Workspace) ChangedSince(ctx context.Context, revision string, stacks []
 		if old.User(now.Stack.User) == nil {
 			return
 		}
-		if then, _ := old.Bind(now.Stack); then != nil && then.KeyedDigest(key) == now.KeyedDigest(key) && !w.readsAny(now, edited) {
+		if then, _ := old.Bind(now.Stack); then != nil && then.KeyedDigest(key) == now.KeyedDigest(key) && then.SamePolicies(now) && !w.readsAny(now, edited) {
 			same.Store(now.Stack, true)
 		}
 	})

@@ -97,6 +97,8 @@ type Findings struct {
 	Changes, Steps []*Change
 	// Holders has the update that `during` would make to each holder, with only its Before.
 	Holders map[addr.Address]*Change
+	// Children gives each object that a package's component would have, changed or not, with only its After.
+	Children func() []*Change
 	// Charts has a digest of the local chart of each Helm release, by address.
 	Charts  map[string]string
 	Notices []plan.Notice

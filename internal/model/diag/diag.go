@@ -42,6 +42,8 @@ type Diagnostic struct {
 	Warning bool
 	// Conceal keeps the lines of the file out of the output, because they hold a secret.
 	Conceal bool
+	// Subject tells apart diagnostics of one place and code, such as two policies that one order breaks.
+	Subject string
 }
 
 // Errorf starts a diagnostic.
@@ -98,7 +100,7 @@ func (l List) Distinct() List {
 	seen := map[identity]bool{}
 	var out List
 	for _, d := range l {
-		id := identity{at: d.At, code: d.Code}
+		id := identity{at: d.At, code: d.Code, message: d.Subject}
 		if d.At.Line == 0 {
 			id.message = d.Message
 		}

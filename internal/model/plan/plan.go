@@ -155,6 +155,7 @@ type Notice struct {
 const (
 	KindChart    = "chart"
 	KindFlipFlop = "flip-flop"
+	KindPolicy   = "policy"
 	KindRecord   = "record"
 	KindRecover  = "recover"
 	KindSecret   = "secret"
@@ -193,6 +194,11 @@ func (s *Stack) HasChanges() bool { return Acts(s) || Records(s) }
 // Records reports whether the plan changes no object, and yet how a later apply would delete one.
 func Records(s *Stack) bool {
 	return slices.ContainsFunc(s.Notices, func(n Notice) bool { return n.Kind == KindRecord })
+}
+
+// Breaks reports whether a policy has something against the stack, or against its plan.
+func Breaks(s *Stack) bool {
+	return slices.ContainsFunc(s.Notices, func(n Notice) bool { return n.Kind == KindPolicy })
 }
 
 // Acts reports whether the plan has a step, or changes a component or an output.

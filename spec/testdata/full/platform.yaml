@@ -33,6 +33,7 @@ patches:
     timeouts: {delete: 1h}
 policies:
   - name: keep-data
+    each: change
     deny: ${change.action == 'delete'}
     message: Ask ops first.
   - name: note-replacements

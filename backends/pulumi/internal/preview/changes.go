@@ -75,6 +75,7 @@ func (d *dryRun) conclude(ctx context.Context, preview *backends.Preview, moves 
 		return nil, err
 	}
 	f.found.Notices, preview.Redact = d.learnt.sortedNotices(), f.redactor.Secrets
+	preview.Values, f.found.Children = d.walk.Values, f.children
 	publish(preview, f.found)
 	return f.result(), nil
 }

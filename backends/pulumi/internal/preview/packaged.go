@@ -11,6 +11,7 @@ import (
 	"github.com/platc/platc/backends/pulumi/internal/property"
 	"github.com/platc/platc/backends/pulumi/internal/rules"
 	"github.com/platc/platc/internal/model/addr"
+	"github.com/platc/platc/internal/model/change"
 	"github.com/platc/platc/internal/model/plan"
 	"github.com/platc/platc/internal/model/shape"
 	"github.com/platc/platc/internal/model/value"
@@ -74,6 +75,19 @@ func (d *dryRun) childInputs(o *outcome, inputs value.Value) value.Value {
 		return rules.FromProgram(inputs, sent, !d.stack.Engine.Embedded())
 	}
 	return inputs
+}
+
+// children are the objects of all packages' components, for the policies that judge each resource.
+func (f *findings) children() (found []*change.Change) {
+	for urn, o := range f.run.outcomes {
+		if o.registered() && o.place.Child && o.place.Role == ledger.Object {
+			c := f.about(o.place, urn, nil)
+			c.After = f.redactor.Value(f.run.childInputs(o, property.Visible(o.last.New.Inputs)))
+			found = append(found, c)
+		}
+	}
+	slices.SortFunc(found, func(a, b *change.Change) int { return strings.Compare(a.Address, b.Address) })
+	return found
 }
 
 // postponeUnready defers each package's component that has failed in a preview while something that it depends on

@@ -32,6 +32,8 @@ type Report struct {
 	records bool
 	// recording counts the stacks in which an apply would only record rules.
 	recording int
+	// breaking counts the stacks that stay as they are, and break a policy.
+	breaking int
 }
 
 // Notices lists those of all sections, the gravest first.
@@ -157,6 +159,8 @@ func (r *Report) add(stack *plan.Stack, own *Section) {
 		r.Failed++
 	case plan.Acts(stack) || len(changedOf(stack)) > 0 || r.OfDrift && len(stack.Drift) > 0:
 		r.Changed++
+	case plan.Breaks(stack):
+		r.breaking++
 	case plan.Records(stack):
 		r.recording++
 	case r.Fleet:
@@ -206,6 +210,8 @@ func stackSummary(stack *plan.Stack, ofDrift bool) string {
 		return "no drift"
 	case ofDrift:
 		return "drift in " + Count(len(driftOf(stack)), "component")
+	case plan.Breaks(stack) && !plan.Acts(stack) && changed == 0:
+		return "breaks a policy"
 	case plan.Records(stack):
 		return "rules to record"
 	case !stack.HasChanges() && changed == 0:
@@ -228,6 +234,9 @@ func (r *Report) fleetSummary() string {
 	}
 	if r.recording > 0 {
 		summary += fmt.Sprintf(", %d with rules to record", r.recording)
+	}
+	if r.breaking > 0 {
+		summary += fmt.Sprintf(", %d %s a policy", r.breaking, agree(r.breaking, "breaks", "break"))
 	}
 	if len(r.Unchanged) > 0 {
 		summary += fmt.Sprintf(", %d unchanged", len(r.Unchanged))
@@ -274,6 +283,8 @@ func (r *Report) Outcome(paint func(Total) string) string {
 		return r.failed()
 	case r.Changed == 0 && r.OfDrift:
 		return "No drift."
+	case r.Changed == 0 && r.breaking > 0:
+		return fmt.Sprintf("No resource would change, but %s %s a policy.", Count(r.breaking, "stack"), agree(r.breaking, "breaks", "break"))
 	case r.Changed == 0 && r.records:
 		return "No changes but to the stack's record."
 	case r.Changed == 0:

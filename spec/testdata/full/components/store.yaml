@@ -14,6 +14,10 @@ params:
       enabled: {type: boolean, default: false}
 locals:
   host: store.${user}.example
+deprecated: Order depot instead.
+policies:
+  - {name: small, deny: "${params.size > 100}", message: At most 100.}
+  - {name: roomy, warn: "${params.size > 50}"}
 lookups:
   zones:
     function: aws:index:getAvailabilityZones
@@ -88,3 +92,4 @@ outputs:
     description: Where it answers.
     public: true
     dependsOn: [server]
+    deprecated: true
