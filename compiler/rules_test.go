@@ -55,7 +55,7 @@ func TestRulesPointAtTheOrder(t *testing.T) {
 		"a default": {own(`[{name: p, warn: "${params.owner == ''}"}]`), "users/u.yaml:2 warning policy p warns of vm in u/dev"},
 		"two at one place": {own(`[{name: p, deny: "${params.cpus > 2}"}, {name: q, deny: "${params.cpus > 3}"}]`),
 			"users/u.yaml:4 error policy p denies big in u/dev\nusers/u.yaml:4 error policy q denies big in u/dev"},
-		"another stage": {own(`[{name: p, deny: "${stage == 'prod'}"}]`), ""},
+		"another stage":    {own(`[{name: p, deny: "${stage == 'prod'}"}]`), ""},
 		"an unknown param": {own(`[{name: p, deny: "${params.cpus > 2}"}]`).with(files{"u": `components: [backup, vm: {cpus: "${components.backup.size}"}]`}), ""},
 		"a late property": {each("resource", "resource.kind == 'vm' && resource.properties.tags.owner == ''"),
 			"users/u.yaml:2 error policy p denies vm.db[a], vm.db[b] in u/dev"},
@@ -66,8 +66,8 @@ func TestRulesPointAtTheOrder(t *testing.T) {
 		"what is missing": {each("stack", "!orders.exists(o, o.name == 'monitoring')"), "users/u.yaml:1 error policy p denies the orders of u/dev"},
 		"not what a later order mends": {each("stack", "orders.exists(o, o.name == 'vm') && !orders.exists(o, o.kind == 'backup') || orders.exists(o, o.name == 'big')"),
 			"users/u.yaml:3 error policy p denies the orders of u/dev"},
-		"a failure":            {each("stack", "orders.exists(o, o.params.cpus > 9)"), `platform.yaml:1 error this map has no field "cpus"`},
-		"whatever the change": {each("change", "vars.?limit.value() > 1"), "platform.yaml:1 error optional.none() dereference"},
+		"a failure":           {each("stack", "orders.exists(o, o.params.cpus > 9)"), `platform.yaml:1 error this map has no field "cpus"`},
+		"whatever the change": {each("change", "vars.?limit.value() > 1"), "platform.yaml:1 error this optional has no value"},
 	} {
 		equal(t, name, ruled.with(c.files).verdicts(t), c.want)
 	}
@@ -103,8 +103,8 @@ func TestTyposInPolicies(t *testing.T) {
 		"stack: orders.filter(o, o.kind == 'vms').exists(i, p, p.kind == 'backp')": `'vms' 'backp'`,
 
 		"change: change.action in ['delete', 'move'] && change.kind == 'vm' && stage != 'prod' && user == 'someone-new'": "",
-		"change: change.type == 'kubernetes:apps/v1:Deployment' || change.component == 'reporting'":                     "",
-		"stack: ['x'].exists(stage, stage == 'x') && [{'kind': 'x'}].exists(o, o.kind == 'x')":                          "",
+		"change: change.type == 'kubernetes:apps/v1:Deployment' || change.component == 'reporting'":                      "",
+		"stack: ['x'].exists(stage, stage == 'x') && [{'kind': 'x'}].exists(o, o.kind == 'x')":                           "",
 	} {
 		each, text, _ := strings.Cut(condition, ": ")
 		line := `policies: [{name: p, each: ` + each + `, deny: "${` + text + `}"}]`

@@ -19,7 +19,9 @@ func describeDeprecation(mark *spec.Deprecation) Deprecation {
 	return Deprecation{true, mark.Advice}
 }
 
-func (d Deprecation) remark() string { return join(": ", when(d.Deprecated, "deprecated"), oneLine(d.Advice)) }
+func (d Deprecation) remark() string {
+	return join(": ", when(d.Deprecated, "deprecated"), oneLine(d.Advice))
+}
 
 // Policy is a policy of an Entry. Its condition is left out, since that may spell a secret.
 type Policy struct {
