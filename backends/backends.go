@@ -88,12 +88,16 @@ type History struct {
 	Deleted []string `json:"deleted,omitempty"`
 	// Reads has, for each stack that this one reads, the components whose outputs it uses.
 	Reads map[string][]string `json:"reads,omitempty"`
+	// Orders has, for each bundle and for "(platform)", the components that it orders.
+	Orders map[string][]string `json:"orders,omitempty"`
 }
 
 // Component is an ordered component. Its Definition is empty until an apply of it has succeeded.
 type Component struct {
 	Kind       string `json:"kind"`
 	Definition string `json:"definition,omitempty"`
+	// Version is empty for the default one.
+	Version string `json:"version,omitempty"`
 }
 
 // Status is the condition of a stack.

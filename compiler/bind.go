@@ -42,6 +42,7 @@ type binder struct {
 	problems      diag.List
 	// faulty means that the stack has a mistake that was reported before.
 	faulty bool
+	chosen *choices
 }
 
 func (c *Catalog) newBinder(s addr.Stack) *binder {
@@ -81,8 +82,9 @@ func (c *Catalog) rehearse(d *definition) diag.List {
 	b.place(&order{name: d.Name, def: d})
 	declareNodes(b)
 	evaluateKnown(b)
+	b.rehearseOrders(d)
 	// Where a stack has the component, its cycles are reported from there, whole.
-	if !c.orderedNames[d.Name.Text] {
+	if !c.orderedNames[d.title()] {
 		linkReferences(b)
 		rejectCycles(b)
 	}
@@ -126,7 +128,8 @@ func (b *binder) use(n *node) {
 // describe fills in what is left of the Program's public parts.
 func describe(b *binder) {
 	for _, p := range b.ordered {
-		c := &Component{Name: p.name, Kind: p.def.Name.Text, At: p.at, Definition: p.def.digest(), HasWait: p.def.wait != nil}
+		c := b.component(p.order)
+		c.Definition, c.HasWait = p.def.digest(), p.def.wait != nil
 		c.MovedFrom = slices.Compact(slices.Sorted(slices.Values(texts(p.order.movedFrom))))
 		for _, name := range p.def.names[addr.Output] {
 			c.Outputs = append(c.Outputs, p.address(addr.Output, name))

@@ -40,6 +40,10 @@ type Catalog struct {
 	policies    []*policy
 	schemas     map[Package]*packageSchema
 
+	// entries has every version of every component, where definitions has the default ones.
+	entries  []*definition
+	rollouts map[string][]versionRule
+
 	// The names that some stack has.
 	varNames, orderedNames map[string]bool
 	// reported are the places of the errors that Compile gave, which Bind does not repeat.
@@ -61,19 +65,19 @@ func Compile(p *spec.Platform, host Host) (*Catalog, diag.List) {
 	c := &Catalog{
 		spec: p, host: host,
 		definitions: map[string]*definition{}, users: map[string]*user{}, stages: map[string]*stage{},
-		schemas: map[Package]*packageSchema{}, reported: map[diag.Span]bool{},
+		schemas: map[Package]*packageSchema{}, reported: map[diag.Span]bool{}, rollouts: map[string][]versionRule{},
 	}
 	c.collectNames()
 	c.platform = newDefinition(&spec.Component{Lookups: p.Lookups, Providers: p.Providers, Patches: p.Patches, Broken: p.Broken})
 	for _, component := range p.Components {
-		c.definitions[component.Name.Text] = newDefinition(component)
+		c.define(component)
 	}
 
 	problems := c.compileUnit(c.platform, &c.platform.faulty, (*unit).platform)
-	for _, component := range p.Components {
-		d := c.definitions[component.Name.Text]
+	for _, d := range c.entries {
 		problems.Add(c.compileUnit(d, &d.faulty, (*unit).component)...)
 	}
+	problems.Add(c.compileOrders()...)
 	for _, file := range p.Users {
 		u := &user{User: file, faulty: file.Broken}
 		c.users[file.Name.Text] = u
@@ -83,8 +87,7 @@ func Compile(p *spec.Platform, host Host) (*Catalog, diag.List) {
 
 	var rehearsed diag.List
 	c.wantPatchedTypes(c.platform)
-	for _, component := range p.Components {
-		d := c.definitions[component.Name.Text]
+	for _, d := range c.entries {
 		c.wantPatchedTypes(d)
 		rehearsed.Add(c.rehearse(d)...)
 	}
@@ -102,7 +105,15 @@ func (c *Catalog) collectNames() {
 			c.orderedNames[o.Name.Text], c.orderedNames[o.Component.Text] = true, true
 		}
 	}
-	note(c.spec.Vars, nil)
+	note(c.spec.Vars, c.spec.Orders)
+	// No stack need have a bundle, so only the names that it makes up count.
+	for _, component := range c.spec.Components {
+		for _, version := range component.EveryVersion() {
+			for _, o := range version.Orders {
+				c.orderedNames[o.Name.Text] = c.orderedNames[o.Name.Text] || o.Name.Text != o.Component.Text
+			}
+		}
+	}
 	for _, name := range c.spec.UserVars {
 		c.varNames[name.Text] = true
 	}

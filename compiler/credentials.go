@@ -2,6 +2,7 @@ package compiler
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/platc/platc/internal/model/addr"
 	"github.com/platc/platc/internal/model/diag"
@@ -91,9 +92,22 @@ type Declaration struct {
 	Credentials func() (value.Value, error)
 }
 
-// Declaration finds that of a provider. For one of a component that is no longer ordered, kind is its name in the catalog.
+// declaring is the entry of the catalog if it declares the provider, and else another version that does. An apply that
+// changes the version can fail halfway, and the file of a version can be renamed.
+func (c *Catalog) declaring(entry, name string) *definition {
+	kind, _, _ := strings.Cut(entry, "@")
+	for _, d := range append([]*definition{c.entry(entry)}, c.versionsOf(kind)...) {
+		if d != nil && slices.ContainsFunc(d.providers, func(p *provider) bool { return p.Text == name }) {
+			return d
+		}
+	}
+	return nil
+}
+
+// Declaration finds that of a provider. For one of a component that is no longer ordered, kind is its name in the catalog,
+// with the @V of the version that was applied.
 func (p *Program) Declaration(provider addr.Address, kind string) (Declaration, bool) {
-	definition := p.catalog.definitions[kind]
+	definition := p.catalog.declaring(kind, provider.Name)
 	if provider.Component == "" {
 		definition = p.catalog.platform
 	} else if ordered := p.placed[provider.Component]; ordered != nil && p.nodes[provider] != nil {

@@ -38,6 +38,11 @@ type definition struct {
 	implied []*provider
 
 	digest func() string
+
+	// orders are those of a bundle, or of the platform.
+	orders []*order
+	// versions has all versions of the component, this one first. Only the default version has them.
+	versions []*definition
 }
 
 // member names something within one definition.
@@ -91,6 +96,14 @@ func newDefinition(c *spec.Component) *definition {
 
 func (d *definition) declares(kind addr.Kind, name string) bool {
 	return d.declared[member{kind, name}]
+}
+
+// param is nil if there is none of that name.
+func (d *definition) param(name string) *param {
+	if i := slices.IndexFunc(d.params, func(p *param) bool { return p.Name.Text == name }); i >= 0 {
+		return d.params[i]
+	}
+	return nil
 }
 
 // mayLack reports whether a mistake in the file may have hidden a whole group.

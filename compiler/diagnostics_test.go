@@ -44,10 +44,12 @@ func spell(d diag.Diagnostic) string {
 const nothing = "components: []"
 
 // Each case has one mistake, which must be reported exactly once. `…` separates what the report must hold.
-var mistakes = map[string]struct {
+type mistakeCases map[string]struct {
 	files files
 	want  string
-}{
+}
+
+var mistakes = mistakeCases{
 	"param name":            {files{"a": "params: {size: {default: 1}}\n" + output("${params.sise}")}, "a.yaml:2 [unknown-name]…did you mean `size`"},
 	"name in other group":   {files{"a": "locals: {size: 1}\n" + output("${params.size}")}, "did you mean `locals.size`"},
 	"subtraction":           {files{"a": "locals: {n: 1}\n" + output("${locals.n-1}")}, "n - 1"},
@@ -205,8 +207,11 @@ var mistakes = map[string]struct {
 	},
 }
 
-func TestEachMistakeIsReportedOnce(t *testing.T) {
-	for name, c := range mistakes {
+func TestEachMistakeIsReportedOnce(t *testing.T) { checkMistakes(t, mistakes) }
+
+func checkMistakes(t *testing.T, cases mistakeCases) {
+	t.Helper()
+	for name, c := range cases {
 		t.Run(name, func(t *testing.T) {
 			p, problems := c.files.check()
 			var all []string

@@ -55,7 +55,7 @@ func (n *node) print(p *printer) {
 	switch {
 	case n.absent || n.address.Kind == addr.Late || n.address.Kind == addr.Entry:
 	case n.address.Kind == addr.Whole:
-		p.text(n.owner.def.Name.Text)
+		p.text(n.owner.def.title())
 		p.names(n.owner.order.movedFrom)
 		n.owner.def.wait.print(p)
 	case n.param != nil && n.value.Known():
@@ -75,6 +75,11 @@ func (n *node) prints() []*fingerprint {
 	var prints []*fingerprint
 	if n.binding != nil {
 		prints = append(prints, n.binding.print)
+	}
+	for _, c := range n.givers() {
+		if other := c.params[n.name]; other != n.binding {
+			prints = append(prints, other.print)
+		}
 	}
 	switch {
 	case n.param != nil:
@@ -130,6 +135,9 @@ func (d *definition) computeDigest() string {
 	d.wait.print(&rest)
 	for _, p := range d.patches {
 		p.print(&rest, unsure, false)
+	}
+	if len(d.orders) > 0 {
+		rest.add(printOrders(d.orders))
 	}
 	prints[member{kind: addr.Whole}] = rest.done()
 

@@ -30,6 +30,8 @@ type Evaluation struct {
 	checking bool
 	// rehearsal is set while a component is checked on its own, with no stack. See Catalog.rehearse.
 	rehearsal bool
+	// choosing is set where the stack's orders and versions are still being chosen. See choices.go.
+	choosing bool
 	// tracing is explained in outdated.go.
 	tracing bool
 	linked  map[linkKey]bool

@@ -1,6 +1,7 @@
 package compiler
 
 import (
+	"cmp"
 	"maps"
 	"regexp"
 	"slices"
@@ -16,13 +17,14 @@ import (
 // No run visits what has left the spec, so its rules are evaluated here, as far as they can be without it.
 
 // EvaluateWith starts an evaluation that also has components which are no longer ordered. former has their catalog names,
-// by the names that they were ordered under. Their params went with the order, and are unknown.
+// with any @V, by the names that they were ordered under. Their params went with the order, and are unknown.
 func (p *Program) EvaluateWith(former map[string]string) *Evaluation {
 	wider := *p
 	wider.nodes, wider.placed = maps.Clone(p.nodes), maps.Clone(p.placed)
 	b, e := &binder{Program: &wider, isUsed: map[*node]bool{}}, wider.Evaluate()
 	for _, name := range sortedKeys(former) {
-		def := p.catalog.definitions[former[name]]
+		kind, _, _ := strings.Cut(former[name], "@")
+		def := cmp.Or(p.catalog.entry(former[name]), p.catalog.definitions[kind])
 		if def == nil || def.faulty || p.placed[name] != nil {
 			continue
 		}

@@ -128,6 +128,8 @@ func (s *scope) linkCalls(src *source) {
 			_, _ = s.Asset(call.Name, call.Arg, call.Exclude)
 		case roleEnv:
 			_, _ = s.fetch(inputKey{role: roleEnv, name: call.Arg})
+		case roleGroup:
+			_, _ = s.InGroup(call.Arg)
 		case roleOrdered:
 			_, _ = s.Ordered(call.Arg)
 		default:

@@ -89,6 +89,10 @@ func outOfSight(ref expr.Ref, where site) diag.Diagnostic {
 
 func (k *unit) checkCall(call expr.Call, where site) {
 	switch {
+	case call.Name == string(roleGroup):
+		if c := k.catalog; call.Literal && c.group(call.Arg) == nil && !c.spec.Broken {
+			k.problems.Add(c.unknownGroup(call.Arg, call.At))
+		}
 	case call.Name != "ordered" && where.untrusted:
 		k.problems.Add(untrustedCall(call.At, call.Name))
 	case !call.Literal:
@@ -148,12 +152,18 @@ func (k *unit) checkOutput(ref expr.Ref, where site, tested bool) {
 	if d == nil || len(ref.Path) < 3 {
 		return
 	}
-	switch name := ref.Path[2]; {
-	case d.isPrivate(name) && where.untrusted:
-		k.problems.Add(privateOutput(ref.At, ref.Path))
-	case !d.declares(addr.Output, name) && ref.Optional != 2 && !d.mayLack(addr.Output):
-		k.problems.Add(d.unknownOutput(ref.At, ref.Path, where.untrusted))
+	var problems diag.List
+	for _, version := range d.versions {
+		switch name := ref.Path[2]; {
+		case version.isPrivate(name) && where.untrusted:
+			problems.Add(privateOutput(ref.At, ref.Path))
+		case !version.declares(addr.Output, name) && ref.Optional != 2 && !version.mayLack(addr.Output):
+			problems.Add(version.unknownOutput(ref.At, ref.Path, where.untrusted))
+		default:
+			return // Each stack is checked against the version that it gets.
+		}
 	}
+	k.problems.Add(problems[0])
 }
 
 func privateOutput(at diag.Span, path []string) diag.Diagnostic {

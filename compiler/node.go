@@ -27,6 +27,7 @@ const (
 	roleLocal   role = "local"
 	roleVar     role = "var"
 	roleOrdered role = "ordered"
+	roleGroup   role = "inGroup"
 	roleEnv     role = "env"
 	roleFile    role = "file"
 	roleAsset   role = "asset"

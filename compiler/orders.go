@@ -24,7 +24,8 @@ type user struct {
 type userStage struct {
 	vars []*binding
 	// orders are all that the stage has, with those for every stage merged in.
-	orders []*order
+	orders  []*order
+	without []spec.Name
 }
 
 type order struct {
@@ -34,6 +35,19 @@ type order struct {
 	movedFrom []spec.Name
 	// misspelt are the params that the order most likely meant to give.
 	misspelt []string
+	kind     spec.Name
+	when     *source
+
+	// The rest is set on the orders of a stack, whose def is the version that it gets. See binder.settle.
+
+	// orderers are the bundles, and the platform, that order it. listed means that the user's file does.
+	orderers []Orderer
+	listed   bool
+	// root and imposed are as for a claim.
+	root    diag.Span
+	imposed bool
+	// givers has who gives each param, unless that is the user's file alone. params has the first of them.
+	givers map[string][]claim
 }
 
 func (k *unit) user(u *user) {
@@ -45,7 +59,7 @@ func (k *unit) user(u *user) {
 	}
 	u.stages = map[string]*userStage{}
 	for _, s := range u.Stages {
-		u.stages[s.Name.Text] = &userStage{vars: k.userVars(s.Vars), orders: k.stageOrders(u, s)}
+		u.stages[s.Name.Text] = &userStage{vars: k.userVars(s.Vars), orders: k.stageOrders(u, s), without: s.Without}
 	}
 }
 
@@ -64,45 +78,86 @@ func (k *unit) userVars(fields []spec.Field) []*binding {
 
 func (k *unit) order(u *user, written *spec.Order) *order {
 	c, kind, name := k.catalog, written.Component, written.Name
-	o := &order{name: name, def: c.definitions[kind.Text], params: map[string]*binding{}, movedFrom: written.MovedFrom}
-	allows := func(pattern spec.Name) bool { return wildcard(pattern.Text, u.Name.Text) }
-	switch {
-	case o.def == nil:
+	switch d := c.definitions[kind.Text]; {
+	case d == nil:
 		if _, reported := u.shared[name.Text]; !reported && !c.spec.Broken {
-			k.problems.Add(c.unknownComponent(kind.Text, kind.At))
+			k.problems.Add(c.unknownOrder(u, kind))
 		}
+	case !c.allows(kind.Text, u.Name.Text):
+		k.problems.Add(notAllowedUser(kind.At, u.Name.Text, d))
+	}
+	return k.writtenOrder(written, inOrder)
+}
+
+func (c *Catalog) unknownOrder(u *user, kind spec.Name) diag.Diagnostic {
+	d := c.unknownComponent(kind.Text, kind.At)
+	if c.bundled(u.Orders)[kind.Text] {
+		return d.Helpf("it is the name of an instance, which takes the long form: `- {component: …, name: %s}`", kind.Text)
+	}
+	return d
+}
+
+func (d *definition) allows(user string) bool {
+	return d.AllowedUsers == nil || matchesAny(d.AllowedUsers, user)
+}
+
+// allows reports whether the user may order some version of a component.
+func (c *Catalog) allows(kind, user string) bool {
+	return slices.ContainsFunc(c.versionsOf(kind), func(d *definition) bool { return d.allows(user) })
+}
+
+func notAllowedUser(at diag.Span, user string, d *definition) diag.Diagnostic {
+	return diag.Errorf(at, codeNotAllowed, "%s may not order %s", user, d.Name.Text).
+		Notef(d.Name.At, "it is for its `allowedUsers` only").Helpf("ask its maintainers to add %s", user)
+}
+
+// writtenOrder compiles an order of a user, a bundle or the platform. Its def is the default version.
+func (k *unit) writtenOrder(written *spec.Order, where site) *order {
+	c, kind, name := k.catalog, written.Component, written.Name
+	o := &order{name: name, kind: kind, def: c.definitions[kind.Text], params: map[string]*binding{}, movedFrom: written.MovedFrom}
+	if o.def == nil {
 		o.def = newDefinition(&spec.Component{Name: kind, Broken: true})
-	case o.def.AllowedUsers != nil && !slices.ContainsFunc(o.def.AllowedUsers, allows):
-		k.problems.Add(diag.Errorf(kind.At, codeNotAllowed, "%s may not order %s", u.Name.Text, kind.Text).
-			Notef(o.def.Name.At, "it is for its `allowedUsers` only").Helpf("ask its maintainers to add %s", u.Name.Text))
+		o.def.versions = []*definition{o.def}
 	}
 	if name.Text != kind.Text && c.definitions[name.Text] != nil {
 		k.problems.Add(diag.Errorf(name.At, codeDuplicate, "`%s` is the name of another component in the catalog", name.Text).
 			Helpf("pick another name, so that components.%s always means that one", name.Text))
 	}
 	for _, field := range written.Params {
-		k.orderParam(o, field)
+		k.orderParam(o, field, where)
 	}
 	return o
 }
 
-func (k *unit) orderParam(o *order, field spec.Field) {
-	d := o.def
-	if i := slices.IndexFunc(d.Params, func(p *spec.Param) bool { return p.Name.Text == field.Text }); i >= 0 {
-		o.params[field.Text] = k.bind(field, inOrder, secrecy{all: d.Params[i].Secret})
-		if p := d.params[i]; !p.Secret {
+// orderParam takes a param that any version has, and keeps it secret if any says so.
+func (k *unit) orderParam(o *order, field spec.Field, where site) {
+	var all, named []*param
+	var names []string
+	for _, d := range o.def.versions {
+		all, names = append(all, d.params...), append(names, d.names[addr.Param]...)
+		if p := d.param(field.Text); p != nil {
+			named = append(named, p)
+		}
+	}
+	isSecret := func(p *param) bool { return p.Secret }
+	if len(named) > 0 {
+		o.params[field.Text] = k.bind(field, where, secrecy{all: slices.ContainsFunc(named, isSecret)})
+		if p := named[0]; !p.Secret && len(o.def.versions) == 1 {
 			k.checkFields(p, field.Value, p.Schema)
 		}
 		return
 	}
 	// It may be a secret under a wrong name.
-	k.bind(field, inOrder, secrecy{all: slices.ContainsFunc(d.Params, func(p *spec.Param) bool { return p.Secret })})
-	if meant, ok := diag.Closest(field.Text, d.names[addr.Param]); ok {
+	given := k.bind(field, where, secrecy{all: slices.ContainsFunc(all, isSecret)})
+	names = slices.Compact(slices.Sorted(slices.Values(names)))
+	if meant, ok := diag.Closest(field.Text, names); ok {
 		o.misspelt = append(o.misspelt, meant)
 	}
-	if !d.mayLack(addr.Param) {
-		k.problems.Add(diag.Errorf(field.At, codeUnknownName, "%s has no param `%s`", d.Name.Text, field.Text).
-			Helpf("%s", suggest(field.Text, d.names[addr.Param], "remove it")))
+	if slices.ContainsFunc(o.def.versions, func(d *definition) bool { return d.mayLack(addr.Param) }) {
+		o.params[field.Text] = given // A stack that gets a sound version will refuse it.
+	} else {
+		k.problems.Add(diag.Errorf(field.At, codeUnknownName, "%s has no param `%s`", o.kind.Text, field.Text).
+			Helpf("%s", suggest(field.Text, names, "remove it")))
 	}
 }
 
@@ -142,15 +197,14 @@ func (k *unit) stageOrders(u *user, s *spec.UserStage) []*order {
 	for _, name := range s.Without {
 		without[name.Text] = true
 		if _, shared := u.shared[name.Text]; !shared && !u.Broken {
-			k.problems.Add(diag.Errorf(name.At, codeNotOrdered, "`%s` is not ordered for every stage, so it cannot be left out of one", name.Text).
-				Helpf("%s", suggest(name.Text, sortedKeys(u.shared), "remove it from `without`")))
+			k.checkWithout(u, s, name)
 		}
 	}
 	orders := slices.Clone(u.orders)
 	for _, written := range s.Orders {
 		o := k.order(u, written)
 		switch i, shared := u.shared[o.name.Text]; {
-		case !shared:
+		case !shared && (!without[o.name.Text] || len(k.catalog.bundled(slices.Concat(u.Orders, s.Orders))) == 0):
 			orders = append(orders, o)
 		case without[o.name.Text]:
 			k.problems.Add(diag.Errorf(o.name.At, codeDuplicate, "`%s` is both ordered for this stage and under its `without`", o.name.Text).
@@ -165,6 +219,20 @@ func (k *unit) stageOrders(u *user, s *spec.UserStage) []*order {
 	return slices.DeleteFunc(orders, func(o *order) bool { return without[o.name.Text] })
 }
 
+// checkWithout looks at a name that is not in the user's own list. A bundle may order it. If it is a component that
+// none does, a bundle may have dropped it since, which must not break the user's stacks.
+func (k *unit) checkWithout(u *user, s *spec.UserStage, name spec.Name) {
+	c := k.catalog
+	bundled := c.bundled(slices.Concat(u.Orders, s.Orders))
+	if bundled[name.Text] {
+		return
+	}
+	d := diag.Errorf(name.At, codeNotOrdered, "`%s` is not ordered for every stage, so it cannot be left out of one", name.Text).
+		Helpf("%s", suggest(name.Text, slices.Concat(sortedKeys(u.shared), sortedKeys(bundled)), "remove it from `without`"))
+	d.Warning = len(bundled) > 0 && c.definitions[name.Text] != nil
+	k.problems.Add(d)
+}
+
 func (o *order) overlaid(top *order) *order {
 	merged := *o
 	merged.params = maps.Clone(o.params)
@@ -175,11 +243,7 @@ func (o *order) overlaid(top *order) *order {
 
 // bindOrders places each order in the stack, and checks that it has what it needs.
 func bindOrders(b *binder) {
-	u := b.catalog.users[b.Stack.User]
-	orders := u.orders
-	if s := u.stages[b.Stack.Stage]; s != nil {
-		orders = s.orders
-	}
+	orders := b.gatherOrders()
 	for _, o := range orders {
 		b.place(o)
 		b.faulty = b.faulty || o.def.faulty
@@ -192,7 +256,7 @@ func bindOrders(b *binder) {
 			}
 		}
 		if len(lacking) > 0 {
-			b.problems.Add(diag.Errorf(o.name.At, codeNotOrdered, "%s requires %s, which %s does not order", o.def.Name.Text, quoted(lacking), b.Stack).
+			b.problems.Add(diag.Errorf(o.root, codeNotOrdered, "%s requires %s, which %s does not order", o.def.title(), quoted(lacking), b.Stack).
 				Notef(o.def.Requires[0].At, "it says so here").Helpf("order %s too", quoted(lacking)))
 		}
 		for _, p := range o.def.params {
@@ -201,8 +265,8 @@ func bindOrders(b *binder) {
 			}
 		}
 		if len(missing) > 0 && !o.def.Broken {
-			b.problems.Add(diag.Errorf(o.name.At, codeMissingParam, "%s needs a value for %s in %s", o.name.Text, quoted(missing), b.Stack).
-				Helpf("give it in the order, as in `- %s: {%s: …}`", o.def.Name.Text, missing[0]))
+			b.problems.Add(b.noteVersion(diag.Errorf(o.root, codeMissingParam, "%s needs a value for %s in %s", o.name.Text, quoted(missing), b.Stack), o.def).
+				Helpf("give it in the order, as in `%s`", o.example(missing[0])))
 		}
 	}
 }

@@ -42,6 +42,9 @@ func (s *scope) Ordered(name string) (bool, error) {
 	if s.e.rehearsal {
 		return false, diag.Diagnostic{Code: codeNoStack}
 	}
+	if s.e.choosing {
+		return false, askedTooSoon(diag.Span{})
+	}
 	ordered := s.e.program.placed[name] != nil
 	s.readInput(inputKey{role: roleOrdered, name: name}, value.Bool(ordered))
 	return ordered, nil

@@ -68,8 +68,9 @@ func (p *param) fingerprint(rule secrecy) *fingerprint {
 func (p *param) required() bool { return p.fallback == nil && !p.hasDefaults(p.Schema, 0) }
 
 // Required reports whether an order of a catalog component must give this param.
+// The component may name a version, as in database@2.
 func (c *Catalog) Required(component, name string) bool {
-	d := c.definitions[component]
+	d := c.entry(component)
 	return d != nil && slices.ContainsFunc(d.params, func(p *param) bool { return p.Name.Text == name && p.required() })
 }
 
@@ -119,7 +120,9 @@ func (s *scope) param() value.Value {
 	n, p := s.node, s.node.param
 	var v value.Value
 	var from *source
-	if n.binding != nil {
+	if givers := n.givers(); givers != nil {
+		from, v = s.agreed(givers)
+	} else if n.binding != nil {
 		ordered := *s
 		ordered.in, ordered.untrusted = s.e.program.platform, true
 		from = n.binding.source

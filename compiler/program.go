@@ -50,6 +50,15 @@ type Component struct {
 	Definition string
 	Outputs    []addr.Address
 	HasWait    bool
+
+	// Version is empty for the default one. VersionAt is the rule that chose it, if any did.
+	Version   string
+	VersionAt diag.Span
+	// Listed means that the user's file orders it. OrderedBy are the others who do.
+	Listed    bool
+	OrderedBy []Orderer
+	// Bundle means that it has `orders`.
+	Bundle bool
 }
 
 // Resource is what is known of a resource before anything runs.
@@ -209,7 +218,7 @@ type Assignment struct {
 
 // Influence is one input of a stack that a node's value rests on.
 type Influence struct {
-	// Kind is param, var, ordered, env, file, asset, archive or local.
+	// Kind is param, var, ordered, inGroup, env, file, asset, archive or local.
 	Kind string
 	// Component owns a param or local.
 	Component string

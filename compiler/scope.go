@@ -8,6 +8,7 @@ import (
 	"github.com/platc/platc/internal/model/addr"
 	"github.com/platc/platc/internal/model/diag"
 	"github.com/platc/platc/internal/model/value"
+	"github.com/platc/platc/internal/model/words"
 )
 
 // task is one piece of work on one node. It goes on after a mistake, with an unknown in place of what failed.
@@ -83,6 +84,8 @@ func (s *scope) Resolve(path []string) (value.Value, error) {
 		return s.change, nil
 	case s.e.rehearsal && (pathLength(root) != 2 || root == "vars"):
 		return s.blind(), nil
+	case s.e.choosing && (root == "components" || root == "resources" || root == "lookups"):
+		return value.Unknown(), nil
 	case root == "user":
 		return value.String(stack.User), nil
 	case root == "stage":
@@ -129,7 +132,7 @@ func (s *scope) find(path []string) (*node, []string, error) {
 		}
 		return nil, nil, absence{diag.Errorf(diag.Span{}, codeUnknownName, "the var `%s` is not set for %s", path[1], p.Stack).
 			Helpf("give it a default under `vars` in platform.yaml, or read it as vars.?%s.orValue(…)", path[1])}
-	case len(path) == 1 && groups[root] == s.node.address.Kind:
+	case len(path) == 1 && groups[root] == s.node.address.Kind && s.in == s.node.owner:
 		return nil, without(s.in.def.names[groups[root]], s.node.name), nil
 	case len(path) == 1:
 		return nil, s.in.def.names[groups[root]], nil
@@ -158,7 +161,11 @@ func (s *scope) findOutput(path []string) (*node, []string, error) {
 	if n := p.nodes[other.address(addr.Output, path[2])]; n != nil {
 		return n, nil, nil
 	}
-	return nil, nil, absence{other.def.unknownOutput(diag.Span{}, path, s.untrusted)}
+	d := other.def.unknownOutput(diag.Span{}, path, s.untrusted)
+	if len(p.catalog.versionsOf(other.def.Name.Text)) > 1 {
+		d.Message += " in " + words.Version(other.def.Version) + ", which " + p.Stack.String() + " gets"
+	}
+	return nil, nil, absence{d}
 }
 
 func (s *scope) notOrdered(name string) diag.Diagnostic {

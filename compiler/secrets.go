@@ -26,16 +26,26 @@ func concealSources(b *binder) {
 		for _, print := range n.prints() {
 			for _, sink := range print.sinks {
 				if sink.sure {
-					b.readBy(n, sink.source, conceal)
+					b.readBy(b.scopeOf(n, print), sink.source, conceal)
 				}
 			}
 		}
 	}
 }
 
-// readBy visits what one of a node's sources can read.
-func (b *binder) readBy(n *node, src *source, visit func(*node)) {
+// scopeOf is that in which a part of a node was written: its own, or that of the bundle which gives it as a param.
+func (b *binder) scopeOf(n *node, part *fingerprint) *scope {
 	s := b.evaluation.scope(n)
+	for _, c := range n.givers() {
+		if c.params[n.name].print == part {
+			return s.as(c)
+		}
+	}
+	return s
+}
+
+// readBy visits what one of a node's sources can read.
+func (b *binder) readBy(s *scope, src *source, visit func(*node)) {
 	for _, ref := range src.AllRefs() {
 		if length := pathLength(ref.Path[0]); length > 1 {
 			_ = s.reach(ref.Path[:min(length, len(ref.Path))], visit)

@@ -1,6 +1,7 @@
 package schemas
 
 import (
+	"reflect"
 	"slices"
 	"strings"
 
@@ -74,10 +75,17 @@ func described(schema object, description string) object {
 	return schema
 }
 
+// paramsOf takes what any version takes, since one list of orders may be for stacks that get different ones.
 func paramsOf(c *spec.Component) object {
 	params := object{}
-	for _, param := range c.Params {
-		params[param.Name.Text] = forEditor(param.Schema, param.Secret)
+	for _, version := range c.EveryVersion() {
+		for _, param := range version.Params {
+			schema := forEditor(param.Schema, param.Secret)
+			if earlier, ok := params[param.Name.Text]; ok && !reflect.DeepEqual(earlier, schema) {
+				schema = anyOf(earlier, schema)
+			}
+			params[param.Name.Text] = schema
+		}
 	}
 	return closed(params)
 }

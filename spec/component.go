@@ -15,6 +15,7 @@ func (r *reader) component(f Field) *Component {
 		Description:  r.prose(o.take("description")),
 		Requires:     r.literals(o.take("requires")),
 		AllowedUsers: r.allowedUsers(o.take("allowedUsers")),
+		Orders:       r.conditionalOrders(o.take("orders")),
 		Params:       each(r.named(o.take("params"), "param"), r.param),
 		Locals:       r.named(o.take("locals"), "local"),
 		Lookups:      each(r.named(o.take("lookups"), "lookup"), r.lookup),

@@ -24,6 +24,8 @@ type OrderEdit struct {
 	Remove bool
 	// AllStages are the platform's stages. A user who lists none has them all, and keeps them all.
 	AllStages []string
+	// Bundled means that a bundle orders it in Stage, so that removing it there takes an entry under `without`.
+	Bundled bool
 }
 
 // ParamEdit sets a param. Value is YAML if it is one scalar or one [list] or {map}, and otherwise text.
@@ -126,7 +128,7 @@ func (e *editor) dropped(stage *UserStage) bool {
 
 // ordered reports whether a stage has the component. For no stage, it asks whether any mentions it.
 func (e *editor) ordered(name string) bool {
-	shared := e.index(e.current.Orders) >= 0
+	shared := e.index(e.current.Orders) >= 0 || e.Bundled && name != ""
 	if name == "" {
 		return shared || slices.ContainsFunc(e.current.Stages, func(stage *UserStage) bool { return e.index(stage.Orders) >= 0 })
 	}
@@ -190,7 +192,7 @@ func (e *editor) cancel() {
 	}
 	list := e.root.Child("components")
 	switch {
-	case shared < 0:
+	case shared < 0 && (!e.Bundled || e.Stage == ""):
 	case e.Stage == "" && e.doc.data(list).Kind() == value.KindList:
 		e.doc.remove(list.Nth(shared))
 	case e.Stage == "":

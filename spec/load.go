@@ -40,10 +40,7 @@ func Load(src Source) (*Platform, diag.List) {
 		users = l.folder(folder{fs: src.Orders, dir: ".", shown: filepath.ToSlash(src.OrdersDir), foreign: true})
 	}
 
-	p.Components = define(&l.reader, components, "component", func(f Field) (*Component, *bool) {
-		c := l.component(f)
-		return c, &c.Broken
-	})
+	p.Components = l.catalog(components)
 	p.Users = define(&l.reader, users, "user", func(f Field) (*User, *bool) {
 		u := l.user(f)
 		return u, &u.Broken
@@ -68,7 +65,11 @@ func define[T any](r *reader, fields []Field, what string, read func(Field) (T, 
 	names := scope{}
 	for _, f := range fields {
 		reported := len(r.problems)
-		r.checkLowerName(f.Name, what)
+		if what == "version" {
+			r.checkVersionName(f.Name)
+		} else {
+			r.checkLowerName(f.Name, what)
+		}
 		definition, broken := read(f)
 		*broken = f.Value.flawed || len(r.problems) > reported
 		if r.declare(names, f.Name, what, "keep one of the two, or rename one") {

@@ -41,6 +41,9 @@ func (r *reader) settings(p *Platform, f Field) (components, users []Field) {
 	}
 	p.Lookups = each(r.named(o.take("lookups"), "lookup"), r.lookup)
 	p.Providers = each(r.named(o.take("providers"), "provider"), r.provider)
+	p.Groups = each(r.named(o.take("groups"), "group"), r.group)
+	p.Rollouts = each(r.entries(o.take("versions")), r.rollout)
+	p.Orders = r.conditionalOrders(o.take("orders"))
 	components, users = r.entries(o.take("components")), r.entries(o.take("users"))
 	o.close()
 

@@ -16,24 +16,20 @@ func (p *Platform) maskSecrets(problems diag.List) {
 	secret, defined, names := map[param]bool{}, map[string]bool{}, []string{}
 	for _, c := range p.Components {
 		defined[c.Name.Text] = true
-		for _, declared := range c.Params {
-			if declared.Secret {
-				secret[param{c.Name.Text, declared.Name.Text}] = true
-				names = append(names, declared.Name.Text)
-				mask(declared.Schema.Get("default"))
+		for _, version := range c.EveryVersion() {
+			for _, declared := range version.Params {
+				if declared.Secret {
+					secret[param{c.Name.Text, declared.Name.Text}] = true
+					names = append(names, declared.Name.Text)
+					mask(declared.Schema.Get("default"))
+				}
 			}
 		}
 	}
-	for _, u := range p.Users {
-		orders := slices.Clone(u.Orders)
-		for _, stage := range u.Stages {
-			orders = append(orders, stage.Orders...)
-		}
-		for _, order := range orders {
-			for _, given := range order.Params {
-				if secret[param{order.Component.Text, given.Text}] || !defined[order.Component.Text] && slices.Contains(names, given.Text) {
-					mask(given.Value)
-				}
+	for _, order := range p.everyOrder() {
+		for _, given := range order.Params {
+			if secret[param{order.Component.Text, given.Text}] || !defined[order.Component.Text] && slices.Contains(names, given.Text) {
+				mask(given.Value)
 			}
 		}
 	}

@@ -57,6 +57,9 @@ type Platform struct {
 	Policies        []*Policy
 	Components      []*Component // sorted by name
 	Users           []*User      // sorted by name
+	Groups          []*Group
+	Rollouts        []*Rollout // what `versions` holds
+	Orders          []*Order   // for every stack
 	// Broken means that platform.yaml could not be read, or that settings on which
 	// components and users rely have mistakes, already reported.
 	Broken bool
@@ -131,6 +134,7 @@ type Order struct {
 	Name      Name // the ordered name
 	Params    []Field
 	MovedFrom []Name
+	When      *Node // never in a user's file
 }
 
 // Component is an entry of the catalog.
@@ -150,6 +154,12 @@ type Component struct {
 	Wait         *Wait
 	// Broken means that the definition has mistakes, already reported, and may be incomplete.
 	Broken bool
+
+	// Orders make it a bundle.
+	Orders []*Order
+	// Version is the V of NAME@V. It is empty for the default version, which has the others under Versions.
+	Version  string
+	Versions []*Component
 }
 
 // Param declares a parameter.

@@ -49,6 +49,10 @@ func (r *reader) userStage(f Field, shared map[string]*Order) *UserStage {
 
 // orders reads a list of orders. In a stage, shared holds what is ordered for every stage, by name.
 func (r *reader) orders(f Field, shared map[string]*Order) []*Order {
+	return r.orderList(f, shared, r.order)
+}
+
+func (r *reader) orderList(f Field, shared map[string]*Order, read func(Field) *Order) []*Order {
 	if f.Value != nil && f.Value.Kind == Map {
 		if len(f.Value.Fields) > 0 {
 			r.wrong(f, "a list", "start each component's line with a dash, as in `- airflow: {workers: 4}`")
@@ -58,7 +62,12 @@ func (r *reader) orders(f Field, shared map[string]*Order) []*Order {
 	var orders []*Order
 	names := scope{}
 	for _, item := range items(f) {
-		order := r.order(item)
+		order := read(item)
+		if kind, _, versioned := strings.Cut(order.Component.Text, "@"); versioned && lowerName.MatchString(kind) {
+			r.report(diag.Errorf(order.Component.At, codeBadName, "an order cannot choose its version").
+				Helpf("write %s; `versions` in platform.yaml says which one a stack gets", quote(kind)))
+			order.Component.Text = kind
+		}
 		if order.Component.Text == "" || !r.checkLowerName(order.Component, "component") {
 			continue
 		}
@@ -67,8 +76,9 @@ func (r *reader) orders(f Field, shared map[string]*Order) []*Order {
 			order.Name, order.Component.Text = order.Component, same.Component.Text
 		}
 		order.Name = cmp.Or(order.Name, order.Component)
-		if r.checkLowerName(order.Name, "component") &&
-			r.declare(names, order.Name, "component", "order it once, or name the second, as in `- {component: database, name: reporting}`") {
+		// Entries with `when` may repeat a name, to give it other params in other stacks.
+		if r.checkLowerName(order.Name, "component") && (order.When != nil ||
+			r.declare(names, order.Name, "component", "order it once, or name the second, as in `- {component: database, name: reporting}`")) {
 			orders = append(orders, order)
 		}
 	}
@@ -84,7 +94,7 @@ func (r *reader) order(f Field) *Order {
 		r.wrong(f, "a list of components", "write each as `- airflow` or `- airflow: {workers: 4}`")
 		return &Order{}
 	case isLongOrder(n):
-		return r.longOrder(f)
+		return r.longOrder(r.object(f, "an order"))
 	}
 	first := n.Fields[0]
 	if len(n.Fields) > 1 {
@@ -112,8 +122,7 @@ func strayKey(component, stray Field) diag.Diagnostic {
 	return d.Helpf("give another component a dash of its own, and indent a param further:\n- %s:\n    %s: %s", component.Text, stray.Text, shown)
 }
 
-func (r *reader) longOrder(f Field) *Order {
-	o := r.object(f, "an order")
+func (r *reader) longOrder(o *object) *Order {
 	o.hint = "if it is a param, put it under `params`; "
 	o.require("component: database", "component")
 	defer o.close()

@@ -116,7 +116,7 @@ func (p page) headings() (all []string) {
 }
 
 var (
-	fileComment  = regexp.MustCompile(`(?m)^# ([\w./-]+\.(?:ya?ml|tf))(?:[ ,:].*)?\n`)
+	fileComment  = regexp.MustCompile(`(?m)^# ([\w./@-]+\.(?:ya?ml|tf))(?:[ ,:].*)?\n`)
 	platformFile = regexp.MustCompile(`^(platform|(components|users)/[^/]+)\.yaml$`)
 )
 
@@ -201,7 +201,7 @@ func checkExcerpts(files map[string]string) diag.List {
 	hasOrders := strings.Contains("\n"+files["platform.yaml"], "\nusers:")
 	for name, text := range files {
 		folder[name] = &fstest.MapFile{Data: []byte(text)}
-		if component, ok := strings.CutPrefix(name, "components/"); ok {
+		if component, ok := strings.CutPrefix(name, "components/"); ok && !strings.Contains(name, "@") {
 			components = append(components, strings.TrimSuffix(component, ".yaml"))
 		}
 		hasOrders = hasOrders || strings.HasPrefix(name, "users/")

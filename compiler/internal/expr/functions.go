@@ -41,6 +41,7 @@ var functions = sync.OnceValue(func() map[string]*function {
 	one := []int{1}
 	for name, f := range map[string]*function{
 		"ordered":       {usage: "ordered('component')", global: one, scoped: true, compute: ask},
+		"inGroup":       {usage: "inGroup('group')", global: one, scoped: true, compute: ask},
 		"env":           {usage: "env('NAME')", global: one, scoped: true, compute: ask},
 		"file":          {usage: "file('path')", global: one, scoped: true, compute: ask},
 		"asset":         {usage: "asset('path')", global: one, scoped: true, compute: fromDisk},
@@ -147,7 +148,7 @@ func mismatch(name string, args ...val) val {
 	return v
 }
 
-// ask puts ordered, env or file to the Scope.
+// ask puts ordered, inGroup, env or file to the Scope.
 func ask(e *evaluator, name string, args []val) val {
 	if !args[0].is(value.KindString) {
 		return mismatch(name, args...)
@@ -159,6 +160,8 @@ func ask(e *evaluator, name string, args []val) val {
 		var ordered bool
 		ordered, err = e.scope.Ordered(arg)
 		answer = value.Bool(ordered)
+	case "inGroup":
+		answer, err = e.scope.InGroup(arg)
 	case "env":
 		answer, err = e.scope.Env(arg)
 	default:

@@ -18,6 +18,8 @@ type Scope interface {
 	Resolve(path []string) (value.Value, error)
 	// Ordered reports whether the stack has the component.
 	Ordered(name string) (bool, error)
+	// InGroup tells whether the stack's user is in the group.
+	InGroup(name string) (value.Value, error)
 	// Env gives an environment variable.
 	Env(name string) (value.Value, error)
 	// File gives the content of a file.
@@ -40,7 +42,7 @@ type Ref struct {
 	At       diag.Span
 }
 
-// Call is one use of ordered, env, file, asset, textAsset or archive.
+// Call is one use of ordered, inGroup, env, file, asset, textAsset or archive.
 type Call struct {
 	Name string
 	// Arg is the first argument, if it is Literal.

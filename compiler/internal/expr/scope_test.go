@@ -96,6 +96,10 @@ func (s *testScope) Resolve(path []string) (value.Value, error) {
 func (s *testScope) Ordered(name string) (bool, error) { return name == "log-analytics", nil }
 func (s *testScope) Conceal(v value.Value)             { s.concealed = append(s.concealed, v) }
 
+func (s *testScope) InGroup(name string) (value.Value, error) {
+	return value.Bool(name == "canary"), nil
+}
+
 func (s *testScope) Env(name string) (value.Value, error) {
 	if name != "HOME" {
 		return value.Null(), fmt.Errorf("%s is not set: %w", name, ErrAbsent)

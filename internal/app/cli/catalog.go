@@ -21,9 +21,10 @@ func newCatalogCommand(a *app) *cobra.Command {
 		Short: "List what can be ordered, with params, outputs and who ordered it",
 		Example: `  platc catalog
   platc catalog airflow
+  platc catalog database@2
   platc catalog --format json`,
 		Args:              needs("one component", 0, 1),
-		ValidArgsFunction: byPosition(a.completeComponents()),
+		ValidArgsFunction: byPosition(a.completeVersions()),
 		RunE: func(_ *cobra.Command, args []string) error {
 			o.component = strings.Join(args, "")
 			return runCatalog(a, o)
@@ -43,9 +44,9 @@ func runCatalog(a *app, o catalogOptions) error {
 			a.warn("%s has mistakes, so its orders may be missing here; see `platc check`", user.Name.At.File)
 		}
 	}
-	entries := explain.Catalog(w.Platform, w.Catalog, w.Ordered)
+	entries := explain.Catalog(w.Platform, w.Catalog)
 	if o.component != "" {
-		if entries, err = pickEntry(entries, o.component); err != nil {
+		if entries, err = pickEntry(withVersions(entries), o.component); err != nil {
 			return err
 		}
 	}
@@ -58,18 +59,25 @@ func runCatalog(a *app, o catalogOptions) error {
 	case o.component != "":
 		return a.writeAnswer(entries[0].Describe())
 	}
-	rows := make([][]string, len(entries))
-	for i, entry := range entries {
+	var rows [][]string
+	for _, entry := range withVersions(entries) {
 		firstLine, _, _ := strings.Cut(entry.Description, "\n")
-		rows[i] = []string{entry.Name, entry.Users(), firstLine}
+		rows = append(rows, []string{entry.Title(), entry.Users(), firstLine})
 	}
 	return written(view.Table(a.out, []string{"COMPONENT", "ORDERED BY", "DESCRIPTION"}, rows, a.style(a.out)))
+}
+
+func withVersions(entries []explain.Entry) (all []explain.Entry) {
+	for _, entry := range entries {
+		all = append(all, entry.EveryVersion()...)
+	}
+	return all
 }
 
 func pickEntry(entries []explain.Entry, name string) ([]explain.Entry, error) {
 	names := make([]string, len(entries))
 	for i, entry := range entries {
-		names[i] = entry.Name
+		names[i] = entry.Title()
 	}
 	if i := slices.Index(names, name); i >= 0 {
 		return entries[i : i+1], nil

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/platc/platc/internal/app/workspace"
+	"github.com/platc/platc/internal/model/words"
 )
 
 // complete offers names from the platform. It asks for no schema, so it never downloads anything.
@@ -33,7 +34,7 @@ func (a *app) completeStacks() cobra.CompletionFunc {
 		for _, s := range w.Stacks() {
 			names = append(names, s.String())
 		}
-		return names
+		return append(names, w.GroupPatterns()...)
 	})
 }
 
@@ -42,6 +43,16 @@ func (a *app) completeComponents() cobra.CompletionFunc {
 	return a.complete(func(w *workspace.Workspace) (names []string) {
 		for _, c := range w.Platform.Components {
 			names = append(names, c.Name.Text)
+		}
+		return names
+	})
+}
+
+// completeVersions completes those names, and those of their versions.
+func (a *app) completeVersions() cobra.CompletionFunc {
+	return a.complete(func(w *workspace.Workspace) (names []string) {
+		for _, c := range w.Versions() {
+			names = append(names, words.Versioned(c.Name.Text, c.Version))
 		}
 		return names
 	})

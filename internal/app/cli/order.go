@@ -78,6 +78,9 @@ func runOrder(a *app, edit spec.OrderEdit) error {
 	for _, stage := range w.Platform.Stages {
 		edit.AllStages = append(edit.AllStages, stage.Name.Text)
 	}
+	if err := a.fitToBundles(w, &edit); err != nil {
+		return err
+	}
 	before, err := os.ReadFile(filepath.Join(w.Root, file))
 	if errors.Is(err, fs.ErrNotExist) {
 		before = starter.OrderHeader(w.Root)
@@ -106,7 +109,9 @@ func runOrder(a *app, edit spec.OrderEdit) error {
 	} else if err := starter.Save(w.Root, file, after); err != nil {
 		return err
 	}
-	if edit.Stage == "" && !edit.Remove {
+	if edit.Remove {
+		a.warnOfBundles(w, edit)
+	} else if edit.Stage == "" {
 		a.warnOfOverrides(w.User(edit.User), edit)
 	}
 	next := shellWords(append(a.invocation("plan"), stacks.String())...)
@@ -169,7 +174,7 @@ func (a *app) completeOrder(cmd *cobra.Command, args []string, typed string) ([]
 			}
 			return names
 		}
-		for _, c := range w.Platform.Components {
+		for _, c := range w.Versions() {
 			for _, param := range c.Params {
 				if c.Name.Text == args[1] {
 					names = append(names, param.Name.Text+"=")

@@ -78,7 +78,7 @@ func runPlan(ctx context.Context, a *app, o planOptions) error {
 // warnOfOrphans names the deployed stacks whose user file is gone. A plan of all stacks leaves them out,
 // and its reader would otherwise take it for a plan of everything that exists.
 func (a *app) warnOfOrphans(ctx context.Context, f *fleet.Fleet, stacks []string, planned []fleet.Target) {
-	patterns, _ := workspace.ParsePatterns(stacks) // they were parsed before, to pick the stacks
+	patterns, _ := f.Workspace.ParsePatterns(stacks) // they were parsed before, to pick the stacks
 	if len(patterns) > 0 && !slices.ContainsFunc(patterns, func(p workspace.Pattern) bool { return !p.Exact() }) {
 		return
 	}

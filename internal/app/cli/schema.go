@@ -69,7 +69,7 @@ func printSchema(a *app, name string) error {
 // mistakes, since that is when a user most needs to see what is on offer.
 func (a *app) openCatalog() (*workspace.Workspace, error) {
 	w, err := a.open(workspace.Options{CheckOnly: true})
-	if err == nil && (w.Platform.Broken || slices.ContainsFunc(w.Platform.Components, func(c *spec.Component) bool { return c.Broken })) {
+	if err == nil && (w.Platform.Broken || slices.ContainsFunc(w.Versions(), func(c *spec.Component) bool { return c.Broken })) {
 		err = w.Problems
 	}
 	return w, err

@@ -15,7 +15,7 @@ import (
 
 	"github.com/platc/platc/internal/app/fleet"
 	"github.com/platc/platc/internal/app/view"
-	"github.com/platc/platc/internal/app/workspace"
+	"github.com/platc/platc/internal/model/words"
 )
 
 type statusOptions struct {
@@ -36,6 +36,8 @@ type stackStatus struct {
 	Locks      []lockStatus     `json:"locks"`
 	Unfinished []unfinishedWork `json:"unfinished"`
 	Error      string           `json:"error,omitempty"`
+	// Versions has, by component, those that are not the default.
+	Versions map[string]string `json:"versions"`
 }
 
 type lockStatus struct {
@@ -75,7 +77,7 @@ func runStatus(ctx context.Context, a *app, o statusOptions) error {
 	if err != nil {
 		return err
 	}
-	patterns, err := workspace.ParsePatterns(o.stacks)
+	patterns, err := f.Workspace.ParsePatterns(o.stacks)
 	if err = cmp.Or(err, f.Workspace.Settings().Err()); err != nil {
 		return err
 	}
@@ -112,6 +114,7 @@ func (a *app) writeStatusJSON(stored []fleet.Stored) error {
 		stacks[i] = stackStatus{
 			Stack: s.String(), Project: s.Project, Orphan: s.Orphan, Applied: history.Applied, Complete: history.Program != "", Resources: s.Status.Resources,
 			Components: sortedKeys(history.Components), Reads: sortedKeys(history.Reads), Locks: []lockStatus{}, Unfinished: []unfinishedWork{},
+			Versions: versionsOf(s),
 		}
 		for _, owner := range s.Status.Holders {
 			stacks[i].Locks = append(stacks[i].Locks, lockStatus(owner))
@@ -127,6 +130,16 @@ func (a *app) writeStatusJSON(stored []fleet.Stored) error {
 		FormatVersion int           `json:"formatVersion"`
 		Stacks        []stackStatus `json:"stacks"`
 	}{1, stacks})
+}
+
+func versionsOf(s fleet.Stored) map[string]string {
+	versions := map[string]string{}
+	for name, c := range s.Status.History.Components {
+		if c.Version != "" {
+			versions[name] = c.Version
+		}
+	}
+	return versions
 }
 
 // sortedKeys is never nil, so JSON shows it as a list.
@@ -188,6 +201,10 @@ func condition(s fleet.Stored) string {
 		if note.holds {
 			notes = append(notes, note.text)
 		}
+	}
+	versions := versionsOf(s)
+	for _, name := range sortedKeys(versions) {
+		notes = append(notes, words.Versioned(name, versions[name]))
 	}
 	return strings.Join(notes, ", ")
 }

@@ -28,7 +28,7 @@ func (saved *Saved) fits(r Request) (refresh bool, err error) {
 	for _, s := range saved.Plan.Stacks {
 		name, err := addr.ParseStack(s.Stack)
 		switch {
-		case err != nil || strings.Contains(s.Stack, "*"):
+		case err != nil || strings.ContainsAny(s.Stack, "*@"):
 			return false, Usagef("%s: %q is not the name of a stack", saved.Name, s.Stack)
 		case s.Destroy && !r.Destroy:
 			return false, Usagef("%s is a plan to destroy %s; give it to `platc destroy --plan`", saved.Name, name)
@@ -56,7 +56,7 @@ func (saved *Saved) byName() map[string]*plan.Stack {
 // targets are the plan's stacks, narrowed by the request. A wildcard may match none of them,
 // as when a stage has no changes, but a stack that is named exactly must be there.
 func (saved *Saved) targets(ctx context.Context, f *fleet.Fleet, r Request) ([]fleet.Target, error) {
-	patterns, err := workspace.ParsePatterns(r.Stacks)
+	patterns, err := f.Workspace.ParsePatterns(r.Stacks)
 	if err != nil {
 		return nil, err
 	}

@@ -18,6 +18,8 @@ type cause struct {
 	by string
 	// via are the changes that it follows from.
 	via []*change.Change
+	// definition and param say which part of by has changed, if one of them has.
+	definition, param bool
 }
 
 // inquiry finds the causes of a proposal's changes, by comparing the program with what the stack remembers.
@@ -58,7 +60,7 @@ func newInquiry(p *Proposal) *inquiry {
 
 func (q *inquiry) causes(c *change.Change) []cause {
 	if _, ok := q.known[c]; !ok {
-		q.known[c] = q.find(c)
+		q.known[c] = q.withVersions(q.find(c), c.Owner.Component)
 	}
 	return q.known[c]
 }
@@ -71,9 +73,9 @@ func (q *inquiry) find(c *change.Change) []cause {
 	case c.Action == plan.Move:
 		return []cause{{text: "moved from " + c.MovedFrom, by: component}}
 	case component != "" && q.component(component) == nil:
-		return []cause{{text: "removed", by: component}}
+		return q.orderCauses(component, "removed", "no longer ordered by")
 	case component != "" && q.recorded(component).Definition == "" && c.MovedFrom == "":
-		return []cause{{text: "ordered", by: component}}
+		return q.orderCauses(component, "ordered", "ordered by")
 	case len(q.formerKinds(component)) > 0:
 		return []cause{{text: "ordered in place of " + strings.Join(q.formerKinds(component), " and "), by: component}}
 	}
@@ -143,12 +145,16 @@ func inputCause(i compiler.Influence, reader string) cause {
 	switch {
 	case isWritten(i):
 		return definitionCause(i.Component, reader)
+	case i.Kind == "inGroup" && i.Value.AsBool():
+		return cause{text: "the user joined the group " + i.Name}
+	case i.Kind == "inGroup":
+		return cause{text: "the user left the group " + i.Name}
 	case i.Kind != "param" && i.Kind != "expression":
 		return cause{text: influenceName(i) + " changed"}
 	case i.Component == reader:
-		return cause{text: "param " + i.Name + " changed", by: reader}
+		return cause{text: "param " + i.Name + " changed", by: reader, param: true}
 	default:
-		return cause{text: "param " + i.Component + "." + i.Name + " changed", by: i.Component}
+		return cause{text: "param " + i.Component + "." + i.Name + " changed", by: i.Component, param: true}
 	}
 }
 
@@ -157,9 +163,9 @@ func definitionCause(component, reader string) cause {
 	case "":
 		return cause{text: "the platform's definition changed"}
 	case reader:
-		return cause{text: "the component's definition changed", by: component}
+		return cause{text: "the component's definition changed", by: component, definition: true}
 	default:
-		return cause{text: "the definition of " + component + " changed", by: component}
+		return cause{text: "the definition of " + component + " changed", by: component, definition: true}
 	}
 }
 
@@ -181,7 +187,7 @@ func (q *inquiry) definitionChanged(node addr.Address, decided bool) bool {
 
 func (q *inquiry) redefined(name string) bool {
 	c := q.component(name)
-	return c != nil && c.Definition != q.recorded(name).Definition
+	return c != nil && (c.Definition != q.recorded(name).Definition || q.versionChange(name) != "")
 }
 
 func (q *inquiry) changedSources(c *change.Change, sources []addr.Address) (found []cause) {

@@ -30,6 +30,7 @@ func (p *Proposal) describe() error {
 	q := newInquiry(p)
 	p.inquiry = q
 	p.Plan.Components = p.describeComponents(q)
+	p.overlookBundles()
 	if err := p.guard(q); err != nil {
 		return err
 	}
@@ -67,6 +68,10 @@ func (p *Proposal) describeComponents(q *inquiry) []plan.Component {
 	components := make([]plan.Component, len(names))
 	for i, name := range names {
 		components[i] = plan.Component{Name: name, Kind: p.kindOf(name), Action: plan.Same, Changes: append([]plan.Change{}, changes[name]...)}
+		components[i].Version, components[i].OrderedBy = p.versionOf(name), p.orderers(name)
+		if len(changes[name]) == 0 {
+			components[i].Cause = p.versionChange(name)
+		}
 		switch _, recorded := p.preview.History.Components[name]; {
 		case name == plan.PlatformComponent:
 			components[i].Kind, components[i].Action = "", plan.Update
@@ -74,7 +79,7 @@ func (p *Proposal) describeComponents(q *inquiry) []plan.Component {
 			components[i].Action = plan.Delete
 		case p.recorded(name).Kind == "":
 			components[i].Action = plan.Create
-		case len(changes[name]) > 0 || !recorded || len(p.formerKinds(name)) > 0:
+		case len(changes[name]) > 0 || !recorded || len(p.formerKinds(name)) > 0 || p.versionChange(name) != "":
 			components[i].Action = plan.Update
 		}
 	}

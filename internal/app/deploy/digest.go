@@ -8,6 +8,7 @@ import (
 	"github.com/platc/platc/internal/model/change"
 	"github.com/platc/platc/internal/model/plan"
 	"github.com/platc/platc/internal/model/value"
+	"github.com/platc/platc/internal/model/words"
 )
 
 // A plan's digest is what an approval names. It covers what the plan was made from, which is in basis.go,
@@ -34,7 +35,7 @@ func (p *Proposal) seal() error {
 	}
 	for _, c := range p.program.Components {
 		name := "component " + c.Name
-		basis[name], partOf[name] = plan.Hash(append(distinct(definitions[c.Name]), c.Kind, c.Definition)...), plan.PartDefinitions
+		basis[name], partOf[name] = plan.Hash(append(distinct(definitions[c.Name]), words.Versioned(c.Kind, c.Version), c.Definition)...), plan.PartDefinitions
 	}
 	basis[keySpec], basis[keyChanges] = plan.Hash(p.basis.spec), p.changesDigest()
 	basis[keyState], partOf[keyState] = plan.Hash(p.preview.State), plan.PartState

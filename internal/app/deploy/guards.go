@@ -17,7 +17,7 @@ import (
 func (p *Proposal) guard(q *inquiry) error {
 	p.guardRecovery()
 	p.guardUser()
-	expected := q.expected(p.options.Expect)
+	expected := q.expected(p.withMembers(p.options.Expect))
 	for _, c := range p.changes {
 		if err := p.guardPolicies(c); err != nil {
 			return err

@@ -26,10 +26,10 @@ func (p *Proposal) histories() (intent, success backends.History) {
 	intent.Components, intent.Reads = map[string]backends.Component{}, map[string][]string{}
 	maps.Copy(intent.Components, was.Components)
 	for _, c := range p.program.Components {
-		// The old kind stays for as long as objects of it may.
-		recorded := p.recorded(c.Name)
-		intent.Components[c.Name] = backends.Component{Kind: cmp.Or(recorded.Kind, c.Kind), Definition: recorded.Definition}
+		// The old kind and version stay for as long as objects of them may.
+		intent.Components[c.Name] = cmp.Or(p.recorded(c.Name), backends.Component{Kind: c.Kind, Version: c.Version})
 	}
+	intent.Orders = p.ordersEver()
 	reads := p.reads()
 	for _, source := range []map[string][]string{was.Reads, reads} {
 		for stack, components := range source {
@@ -50,8 +50,9 @@ func (p *Proposal) histories() (intent, success backends.History) {
 	success.Program, success.Inputs, success.Reads = p.basis.spec, p.basis.inputs, reads
 	success.Components, success.Definitions = map[string]backends.Component{}, map[string]string{}
 	for _, c := range p.program.Components {
-		success.Components[c.Name] = backends.Component{Kind: c.Kind, Definition: c.Definition}
+		success.Components[c.Name] = backends.Component{Kind: c.Kind, Definition: c.Definition, Version: c.Version}
 	}
+	success.Orders = p.orders()
 	for node := range p.program.Resources {
 		success.Definitions[node.String()] = p.definitionOf(node)
 	}
@@ -160,6 +161,6 @@ func distinct(lists ...[]string) []string {
 }
 
 func sameHistory(a, b backends.History) bool {
-	return a.User == b.User && a.Program == b.Program && maps.Equal(a.Inputs, b.Inputs) &&
+	return a.User == b.User && a.Program == b.Program && maps.Equal(a.Inputs, b.Inputs) && maps.EqualFunc(a.Orders, b.Orders, slices.Equal) &&
 		maps.EqualFunc(a.Reads, b.Reads, slices.Equal) && slices.Equal(distinct(a.Created, a.Deleted), distinct(b.Created, b.Deleted))
 }

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/platc/platc/compiler"
-	"github.com/platc/platc/internal/model/addr"
 	"github.com/platc/platc/internal/model/value"
 	"github.com/platc/platc/internal/model/words"
 	"github.com/platc/platc/spec"
@@ -22,6 +21,19 @@ type Entry struct {
 	Params       []Param  `json:"params"`
 	Outputs      []Output `json:"outputs"`
 	OrderedBy    []Use    `json:"orderedBy"`
+
+	// Orders are those of a bundle.
+	Orders []Member `json:"orders,omitempty"`
+	// Version is empty for the default version, which has the others under Versions, and the uses of all under OrderedBy.
+	Version  string  `json:"version,omitempty"`
+	Versions []Entry `json:"versions,omitempty"`
+}
+
+// Member is one of a bundle's orders.
+type Member struct {
+	Component   string `json:"component"`
+	Name        string `json:"name"`
+	Conditional bool   `json:"conditional"`
 }
 
 // Param is a param of an Entry.
@@ -43,34 +55,64 @@ type Output struct {
 type Use struct {
 	Stack string `json:"stack"`
 	Name  string `json:"name"`
+	// Version is the one that the stack gets. Through has the bundles that order it, or "(platform)".
+	Version string   `json:"version,omitempty"`
+	Through []string `json:"through,omitempty"`
+
+	orderers string
 }
 
 // Catalog lists the platform's components, each with the stacks that order it.
-func Catalog(platform *spec.Platform, compiled *compiler.Catalog, ordered func(addr.Stack) []*spec.Order) []Entry {
+func Catalog(platform *spec.Platform, compiled *compiler.Catalog) []Entry {
 	uses := map[string][]Use{}
 	for _, s := range compiled.Stacks() {
-		for _, order := range ordered(s) {
-			uses[order.Component.Text] = append(uses[order.Component.Text], Use{s.String(), order.Name.Text})
+		for _, c := range compiled.Components(s) {
+			use := Use{Stack: s.String(), Name: c.Name, Version: c.Version, orderers: Orderers(c)}
+			for _, by := range c.OrderedBy {
+				use.Through = append(use.Through, by.Name)
+			}
+			uses[c.Kind] = append(uses[c.Kind], use)
 		}
 	}
 	entries := []Entry{}
 	for _, c := range platform.Components {
-		entry := Entry{
-			Name: c.Name.Text, Description: c.Description, Requires: texts(c.Requires),
-			Params: []Param{}, Outputs: []Output{}, OrderedBy: append([]Use{}, uses[c.Name.Text]...),
-		}
-		if c.AllowedUsers != nil {
-			entry.AllowedUsers = texts(c.AllowedUsers)
-		}
-		for _, p := range c.Params {
-			entry.Params = append(entry.Params, describeParam(p, compiled.Required(c.Name.Text, p.Name.Text)))
-		}
-		for _, o := range c.Outputs {
-			entry.Outputs = append(entry.Outputs, Output{o.Name.Text, o.Description, o.Public})
+		entry := describeEntry(c, compiled, uses[c.Name.Text])
+		for _, other := range c.Versions {
+			entry.Versions = append(entry.Versions, describeEntry(other, compiled, entry.usesOf(other.Version)))
 		}
 		entries = append(entries, entry)
 	}
 	return entries
+}
+
+func describeEntry(c *spec.Component, compiled *compiler.Catalog, uses []Use) Entry {
+	entry := Entry{
+		Name: c.Name.Text, Version: c.Version, Description: c.Description, Requires: texts(c.Requires),
+		Params: []Param{}, Outputs: []Output{}, OrderedBy: append([]Use{}, uses...),
+	}
+	if c.AllowedUsers != nil {
+		entry.AllowedUsers = texts(c.AllowedUsers)
+	}
+	for _, p := range c.Params {
+		entry.Params = append(entry.Params, describeParam(p, compiled.Required(entry.Title(), p.Name.Text)))
+	}
+	for _, o := range c.Outputs {
+		entry.Outputs = append(entry.Outputs, Output{o.Name.Text, o.Description, o.Public})
+	}
+	for _, o := range c.Orders {
+		entry.Orders = append(entry.Orders, Member{o.Component.Text, o.Name.Text, o.When != nil})
+	}
+	return entry
+}
+
+// Title is the entry's name with any version, as in database@2.
+func (e Entry) Title() string { return words.Versioned(e.Name, e.Version) }
+
+// EveryVersion lists the entry, and then its other versions.
+func (e Entry) EveryVersion() []Entry { return append([]Entry{e}, e.Versions...) }
+
+func (e Entry) usesOf(version string) []Use {
+	return slices.DeleteFunc(slices.Clone(e.OrderedBy), func(use Use) bool { return use.Version != version })
 }
 
 func texts(names []spec.Name) []string {
@@ -93,10 +135,10 @@ func describeParam(p *spec.Param, required bool) Param {
 	return described
 }
 
-// Users are those who order the entry in any stage, for a table.
+// Users are those who get this version in any stage, for a table.
 func (e Entry) Users() string {
 	var users []string
-	for _, use := range e.OrderedBy {
+	for _, use := range e.usesOf(e.Version) {
 		user, _, _ := strings.Cut(use.Stack, "/")
 		users = append(users, user)
 	}
@@ -106,8 +148,8 @@ func (e Entry) Users() string {
 
 // Describe is all that the catalog says of the entry, for people.
 func (e Entry) Describe() Answer {
-	answer := Answer{Summary: join(": ", e.Name, strings.Join(strings.Fields(e.Description), " "))}
-	var terms, params, outputs, uses [][]string
+	answer := Answer{Summary: join(": ", e.Title(), strings.Join(strings.Fields(e.Description), " "))}
+	var terms, params, outputs, orders, versions, uses [][]string
 	if len(e.Requires) > 0 {
 		terms = append(terms, []string{"requires", strings.Join(e.Requires, ", ")})
 	}
@@ -120,8 +162,15 @@ func (e Entry) Describe() Answer {
 	for _, o := range e.Outputs {
 		outputs = append(outputs, []string{o.Name, when(o.Public, "public"), o.Description})
 	}
+	for _, o := range e.Orders {
+		orders = append(orders, []string{o.Component, join(", ", when(o.Name != o.Component, "as "+o.Name), when(o.Conditional, "if its `when` holds"))})
+	}
+	for _, other := range e.Versions {
+		versions = append(versions, []string{other.Title(), strings.Join(strings.Fields(other.Description), " ")})
+	}
 	for _, use := range e.OrderedBy {
-		uses = append(uses, []string{use.Stack, when(use.Name != e.Name, "as "+use.Name)})
+		uses = append(uses, []string{use.Stack, join(", ",
+			when(use.Name != e.Name, "as "+use.Name), when(len(e.Versions) > 0, words.Version(use.Version)), when(use.orderers != "", "through "+use.orderers))})
 	}
 	if uses == nil {
 		uses = [][]string{{"nobody"}}
@@ -129,6 +178,8 @@ func (e Entry) Describe() Answer {
 	answer.add("Terms", terms)
 	answer.add("Params", params)
 	answer.add("Outputs", outputs)
+	answer.add("Orders", orders)
+	answer.add("Other versions", versions)
 	answer.add("Ordered by", uses)
 	return answer
 }

@@ -20,7 +20,7 @@ func Picture(p *compiler.Program) *plan.Graph {
 	for i, a := range o.nodes {
 		position[a] = i
 	}
-	g := &plan.Graph{Nodes: []plan.Node{}, Edges: []plan.Edge{}}
+	g := &plan.Graph{Nodes: []plan.Node{}, Edges: []plan.Edge{}, Notes: componentNotes(p)}
 	for _, a := range s.byComponent(o.nodes) {
 		g.Nodes = append(g.Nodes, s.createdNode(a))
 		for _, e := range o.into[a] {

@@ -99,7 +99,8 @@ func suggest(word string, candidates []string, otherwise string) string {
 // definition is the catalog entry behind a node. The platform's own nodes get one that holds its lookups.
 func (q inquiry) definition(a addr.Address) *spec.Component {
 	if c := q.components[a.Component]; c != nil {
-		return named(q.platform.Components, c.Kind, func(c *spec.Component) spec.Name { return c.Name })
+		versions := named(q.platform.Components, c.Kind, func(c *spec.Component) spec.Name { return c.Name }).EveryVersion()
+		return named(versions, c.Version, func(c *spec.Component) spec.Name { return spec.Name{Text: c.Version} })
 	}
 	return &spec.Component{Lookups: q.platform.Lookups}
 }

@@ -13,7 +13,7 @@ func Teardown(p *compiler.Program) *plan.Graph {
 	d := newStack(p).destruction()
 	nodes := slices.Clone(d.nodes)
 	slices.SortStableFunc(nodes, func(x, y addr.Address) int { return d.wave[y] - d.wave[x] })
-	g := &plan.Graph{Nodes: []plan.Node{}, Edges: []plan.Edge{}}
+	g := &plan.Graph{Nodes: []plan.Node{}, Edges: []plan.Edge{}, Notes: componentNotes(p)}
 	for _, a := range slices.Backward(d.byComponent(nodes)) {
 		g.Nodes = append(g.Nodes, d.deletedNode(a))
 		for _, e := range d.into[a] {

@@ -55,7 +55,7 @@ func fact(at diag.Span, format string, args ...any) []string {
 
 func (q inquiry) origin(a addr.Address) (rows [][]string) {
 	if c := q.components[a.Component]; c != nil {
-		rows = append(rows, fact(c.At, "%s ordered %s%s", q.Stack.User, c.Kind, when(c.Name != c.Kind, " as "+c.Name)))
+		rows = q.orders(c)
 	}
 	d := q.definition(a)
 	declared := func(at diag.Span) []string {
@@ -173,6 +173,8 @@ func (q inquiry) influences(a addr.Address) (rows [][]string) {
 			rows = append(rows, []string{"vars." + i.Name, brief(i.Value)})
 		case "ordered":
 			rows = append(rows, []string{"ordered('" + i.Name + "')", brief(value.Bool(q.components[i.Name] != nil))})
+		case "inGroup":
+			rows = append(rows, []string{"inGroup('" + i.Name + "')", brief(i.Value)})
 		case "env", "file": // what they hold is not platc's to show
 			rows = append(rows, []string{i.Kind + "('" + i.Name + "')"})
 		}

@@ -22,7 +22,7 @@ type Selection struct {
 func (f *Fleet) Select(ctx context.Context, s Selection, stored bool) (targets []Target, err error) {
 	if stored {
 		var patterns []workspace.Pattern
-		if patterns, err = workspace.ParsePatterns(s.Stacks); err == nil {
+		if patterns, err = f.Workspace.ParsePatterns(s.Stacks); err == nil {
 			targets, err = f.Locate(ctx, patterns)
 		}
 	} else {

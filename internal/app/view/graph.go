@@ -39,7 +39,7 @@ func graphText(p *picture.Picture, s Style) string {
 	}
 	for _, box := range p.Boxes {
 		t.gap()
-		t.line(0, t.paint(box.Name, bold))
+		t.line(0, t.paint(box.Title, bold))
 		names := widest(box.Nodes, 40, func(n *picture.Node) string { return n.Name })
 		for _, n := range box.Nodes {
 			t.line(2, t.sign(n.Action)+" "+pad(n.Name, names), t.paint(n.Caption, faint))

@@ -7,7 +7,7 @@ import (
 
 	"github.com/platc/platc/internal/model/addr"
 	"github.com/platc/platc/internal/model/diag"
-	"github.com/platc/platc/spec"
+	"github.com/platc/platc/internal/model/words"
 )
 
 // Settings are the problems that concern every stack: all that lie outside the files of components and of users.
@@ -23,8 +23,8 @@ func (w *Workspace) Shared(stacks []addr.Stack) diag.List {
 	}
 	kinds := map[string]bool{}
 	for _, s := range stacks {
-		for _, order := range w.orders(s) {
-			kinds[order.Component.Text] = true
+		for _, c := range w.Catalog.Components(s) {
+			kinds[words.Versioned(c.Kind, c.Version)] = true
 		}
 	}
 	return append(w.Settings(), w.filter(func(d diag.Diagnostic) bool { return w.inComponents(d) && kinds[stem(d.At.File)] })...).Distinct()
@@ -44,21 +44,6 @@ func (w *Workspace) about(file string) diag.List {
 	return w.filter(func(d diag.Diagnostic) bool {
 		return d.At.File == file || w.inUsers(d) && slices.ContainsFunc(d.Notes, func(n diag.Note) bool { return n.At.File == file })
 	})
-}
-
-func (w *Workspace) orders(s addr.Stack) []*spec.Order {
-	user := w.User(s.User)
-	if user == nil {
-		return nil
-	}
-	for _, stage := range user.Stages {
-		if stage.Name.Text == s.Stage {
-			return slices.DeleteFunc(slices.Concat(user.Orders, stage.Orders), func(o *spec.Order) bool {
-				return slices.ContainsFunc(stage.Without, func(name spec.Name) bool { return name.Text == o.Name.Text })
-			})
-		}
-	}
-	return user.Orders
 }
 
 func (w *Workspace) filter(keep func(diag.Diagnostic) bool) diag.List {

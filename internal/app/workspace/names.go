@@ -1,6 +1,10 @@
 package workspace
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/platc/platc/spec"
+)
 
 // PolicyNames are the names of the platform's policies.
 func (w *Workspace) PolicyNames() (names []string) {
@@ -10,19 +14,28 @@ func (w *Workspace) PolicyNames() (names []string) {
 	return names
 }
 
-// ComponentNames are the names in the catalog, and those under which users have ordered components. Some may repeat.
+// ComponentNames are the names in the catalog, and those under which components are ordered. Some may repeat.
 func (w *Workspace) ComponentNames() (names []string) {
-	for _, c := range w.Platform.Components {
-		names = append(names, c.Name.Text)
+	orders := slices.Clone(w.Platform.Orders)
+	for _, c := range w.Versions() {
+		names, orders = append(names, c.Name.Text), append(orders, c.Orders...)
 	}
 	for _, user := range w.Platform.Users {
-		orders := user.Orders
+		orders = append(orders, user.Orders...)
 		for _, stage := range user.Stages {
-			orders = slices.Concat(orders, stage.Orders)
-		}
-		for _, order := range orders {
-			names = append(names, order.Name.Text)
+			orders = append(orders, stage.Orders...)
 		}
 	}
+	for _, order := range orders {
+		names = append(names, order.Name.Text)
+	}
 	return names
+}
+
+// Versions lists every version of every component.
+func (w *Workspace) Versions() (all []*spec.Component) {
+	for _, c := range w.Platform.Components {
+		all = append(all, c.EveryVersion()...)
+	}
+	return all
 }

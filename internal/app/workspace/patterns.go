@@ -10,38 +10,49 @@ import (
 	"github.com/platc/platc/internal/model/diag"
 )
 
-// Pattern names stacks: user1/prod, user1, */prod or team-*/*.
+// Pattern names stacks: user1/prod, user1, */prod, team-*/* or @canary/*.
 type Pattern struct {
 	// Stage is empty where the pattern names only users.
 	User, Stage string
+	// members are the users of the group that User names. They may hold wildcards.
+	members []string
 }
 
 // ParsePatterns reads the STACKS of a command line.
-func ParsePatterns(texts []string) ([]Pattern, error) {
+func (w *Workspace) ParsePatterns(texts []string) ([]Pattern, error) {
 	patterns := make([]Pattern, len(texts))
 	for i, text := range texts {
 		user, stage, both := strings.Cut(text, "/")
 		if user == "" || both && stage == "" || strings.ContainsAny(user+stage, `/\[]?`) {
 			return nil, mistake(codeUnknownStack, "write user1/prod, user1, '*/prod' or '*/*'", "%q does not name stacks", text)
 		}
-		patterns[i] = Pattern{user, stage}
+		patterns[i] = Pattern{User: user, Stage: stage}
+		if group, isGroup := strings.CutPrefix(user, groupMark); isGroup {
+			var err error
+			if patterns[i].members, err = w.members(group); err != nil {
+				return nil, err
+			}
+		}
 	}
 	return patterns, nil
 }
 
 func (p Pattern) String() string { return strings.TrimSuffix(p.User+"/"+p.Stage, "/") }
 
-// Wild reports whether the pattern holds a wildcard.
-func (p Pattern) Wild() bool { return strings.Contains(p.User+p.Stage, "*") }
+// Wild reports whether the pattern holds a wildcard or a group.
+func (p Pattern) Wild() bool { return strings.ContainsAny(p.User+p.Stage, "*"+groupMark) }
 
 // Exact reports whether the pattern is the full name of one stack.
 func (p Pattern) Exact() bool { return p.Stage != "" && !p.Wild() }
 
 // Matches reports whether the pattern names the stack.
 func (p Pattern) Matches(s addr.Stack) bool {
-	user, _ := path.Match(p.User, s.User)
+	names := func(pattern string) bool {
+		user, _ := path.Match(pattern, s.User)
+		return user
+	}
 	stage, _ := path.Match(cmp.Or(p.Stage, "*"), s.Stage)
-	return user && stage
+	return stage && (names(p.User) || slices.ContainsFunc(p.members, names))
 }
 
 // Stacks are those that the user files name, sorted by Compare.
@@ -84,7 +95,7 @@ func (w *Workspace) rank(stage string) int {
 // Select gives the stacks that the patterns name, sorted by Compare. No pattern means all.
 // A pattern that names none is a mistake.
 func (w *Workspace) Select(texts []string) ([]addr.Stack, error) {
-	patterns, err := ParsePatterns(texts)
+	patterns, err := w.ParsePatterns(texts)
 	if err != nil {
 		return nil, err
 	}
@@ -132,8 +143,8 @@ func (w *Workspace) NoMatch(p Pattern) error {
 	}
 	var near []string
 	for _, s := range w.Stacks() {
-		meant := Pattern{s.User, s.Stage}
-		if strings.Contains(p.User, "*") {
+		meant := Pattern{User: s.User, Stage: s.Stage}
+		if strings.ContainsAny(p.User, "*"+groupMark) {
 			meant.User = p.User
 		}
 		if p.Stage == "" || strings.Contains(p.Stage, "*") {

@@ -90,7 +90,7 @@ func (s Stack) withLists() *Stack {
 	s.Phases = copyEach(s.Phases, func(p *Phase) { p.Steps = list(p.Steps) })
 	s.Drift = copyEach(s.Drift, func(d *Drift) { d.Diff = list(d.Diff) })
 	if s.Graph != nil {
-		s.Graph = &Graph{Nodes: list(s.Graph.Nodes), Edges: list(s.Graph.Edges)}
+		s.Graph = &Graph{Nodes: list(s.Graph.Nodes), Edges: list(s.Graph.Edges), Notes: s.Graph.Notes}
 	}
 	return &s
 }

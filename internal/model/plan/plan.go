@@ -60,6 +60,12 @@ type Component struct {
 	Kind    string   `json:"kind,omitempty"` // the catalog name
 	Action  Action   `json:"action"`
 	Changes []Change `json:"changes"`
+	// Version is empty for the default one.
+	Version string `json:"version,omitempty"`
+	// OrderedBy names the bundles that order it, and PlatformComponent if the platform does.
+	OrderedBy []string `json:"orderedBy,omitempty"`
+	// Cause is set where it gets another version that changes none of its resources.
+	Cause string `json:"cause,omitempty"`
 }
 
 // PlatformComponent cannot be the name of an ordered component.
@@ -167,6 +173,8 @@ func (n Notice) BlocksApply() bool { return n.Level == Refusal && n.Kind == Kind
 type Graph struct {
 	Nodes []Node `json:"nodes"`
 	Edges []Edge `json:"edges"`
+	// Notes has, by component, its version and who besides the user orders it.
+	Notes map[string]string `json:"notes,omitempty"`
 }
 
 // Node is a resource with all of its instances, a lookup, a provider or a barrier.

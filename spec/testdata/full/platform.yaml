@@ -37,9 +37,17 @@ policies:
     message: Ask ops first.
   - name: note-replacements
     warn: ${change.action == 'replace'}
+groups: {canary: [shop, team-*]}
+versions:
+  network:
+    - {use: 1.10, when: "${inGroup('canary')}"}
+    - use: default
+orders: [network]
 components:
   network:
     outputs: {id: net-1}
+  network@1.10:
+    outputs: {id: net-2}
 users:
   guest:
     components: [network]

@@ -14,6 +14,7 @@ import (
 	"github.com/platc/platc/internal/model/change"
 	"github.com/platc/platc/internal/model/plan"
 	"github.com/platc/platc/internal/model/value"
+	"github.com/platc/platc/internal/model/words"
 )
 
 // Deletes follow the record. A rule that is added in the very apply that deletes an object is not there yet,
@@ -24,7 +25,7 @@ const kindRule = "rule"
 func (f *findings) recordAddedRules() {
 	former := map[string]string{}
 	for name, c := range f.preview.History.Components {
-		former[name] = c.Kind
+		former[name] = words.Versioned(c.Kind, c.Version)
 	}
 	wider := sync.OnceValue(func() *compiler.Evaluation { return f.stack.Program.EvaluateWith(former) })
 	// Few plans have a wait to evaluate, so the others are spared reading the state.

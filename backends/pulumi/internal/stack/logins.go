@@ -21,6 +21,7 @@ import (
 	"github.com/platc/platc/internal/model/addr"
 	"github.com/platc/platc/internal/model/diag"
 	"github.com/platc/platc/internal/model/value"
+	"github.com/platc/platc/internal/model/words"
 )
 
 // A refresh or a delete runs no program, so the engine starts its providers from their entries in the state.
@@ -35,10 +36,11 @@ func (s *Stack) declarationOf(state *ledger.Ledger, provider ledger.Place) (comp
 	if provider.Role != ledger.Provider || provider.Child {
 		return compiler.Declaration{}, false
 	}
-	kind := state.Record.History.Components[provider.Owner.Component].Kind
+	recorded := state.Record.History.Components[provider.Owner.Component]
+	kind := words.Versioned(recorded.Kind, recorded.Version)
 	for _, c := range s.Program.Components {
 		if c.Name == provider.Owner.Component {
-			kind = cmp.Or(kind, c.Kind)
+			kind = cmp.Or(kind, words.Versioned(c.Kind, c.Version))
 		}
 	}
 	return s.Program.Declaration(provider.Owner, kind)

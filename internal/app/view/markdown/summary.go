@@ -108,6 +108,9 @@ func cause(c report.Component) string {
 	if c.Drift {
 		return "changed outside platc"
 	}
+	if len(c.Changes) == 0 {
+		return prose(visible.Clip(c.Cause, 120))
+	}
 	var causes []string
 	seen := map[string]bool{"": true}
 	for _, change := range c.Changes {

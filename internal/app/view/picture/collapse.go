@@ -103,7 +103,7 @@ func (p *Picture) collapse(chosen func(*Box) bool) *Picture {
 			}
 			continue
 		}
-		kept := &Box{Name: box.Name}
+		kept := &Box{Name: box.Name, Title: box.Title}
 		for _, n := range box.Nodes {
 			node := *n
 			stand[n.index], kept.Nodes = out.place(&node), append(kept.Nodes, &node)

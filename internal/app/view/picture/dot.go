@@ -19,7 +19,7 @@ func (p *Picture) DOT() string {
   edge [color="#6e7781", fontname="Helvetica", fontsize=10]
 `)
 	for i, box := range p.Boxes {
-		fmt.Fprintf(&b, "  subgraph cluster_%d {\n    label=\"%s\"\n", i, dotText(box.Name))
+		fmt.Fprintf(&b, "  subgraph cluster_%d {\n    label=\"%s\"\n", i, dotText(box.Title))
 		b.WriteString("    graph [style=\"rounded,filled\", color=\"#d0d7de\", fillcolor=\"#f6f8fa\"]\n")
 		for _, n := range box.Nodes {
 			label, outline := dotText(n.label()), ""

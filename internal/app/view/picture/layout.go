@@ -46,7 +46,7 @@ func (p *Picture) layOut() (*layout, error) {
 	for _, box := range p.Boxes {
 		// The box must be as wide as its title.
 		first := &l.nodes[box.Nodes[0].index]
-		first.w = max(first.w, textWidth(clipped(box.Name), nameCell))
+		first.w = max(first.w, textWidth(clipped(box.Title), nameCell))
 	}
 	if len(p.Edges) == 0 && len(p.Boxes) == 0 {
 		l.grid()

@@ -14,7 +14,7 @@ func (p *Picture) Mermaid() string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "flowchart LR\n  accTitle: %s\n", mermaidText(p.Title))
 	for i, box := range p.Boxes {
-		fmt.Fprintf(&b, "  subgraph c%d[\"%s\"]\n    direction LR\n", i, mermaidText(box.Name))
+		fmt.Fprintf(&b, "  subgraph c%d[\"%s\"]\n    direction LR\n", i, mermaidText(box.Title))
 		for _, n := range box.Nodes {
 			label, outline, class := mermaidText(n.label()), `("%s")`, ""
 			if n.Caption != "" {

@@ -21,8 +21,9 @@ type Picture struct {
 
 // Box is a component.
 type Box struct {
-	Name  string
-	Nodes []*Node
+	// Title is Name with any note on the component.
+	Name, Title string
+	Nodes       []*Node
 }
 
 // Node is a node of the graph, or a whole component where that is drawn as one.
@@ -56,7 +57,10 @@ func New(title string, g *plan.Graph) *Picture {
 		}
 		name := visible.Text(cmp.Or(n.Component, plan.PlatformComponent))
 		if boxes[name] == nil {
-			boxes[name] = &Box{Name: name}
+			boxes[name] = &Box{Name: name, Title: name}
+			if note := g.Notes[n.Component]; note != "" {
+				boxes[name].Title += " (" + visible.Text(note) + ")"
+			}
 			p.Boxes = append(p.Boxes, boxes[name])
 		}
 		node := newNode(n, name)

@@ -73,7 +73,7 @@ func (p *Picture) svg(style string) (string, error) {
 	}
 	// Titles lie above the edges that cross them.
 	for i, box := range p.Boxes {
-		c.draw(`<text class="title" x="%v" y="%v">%v</text>`+"\n", l.boxes[i].x+boxPadding, l.boxes[i].y+21, clipped(box.Name))
+		c.draw(`<text class="title" x="%v" y="%v">%v</text>`+"\n", l.boxes[i].x+boxPadding, l.boxes[i].y+21, clipped(box.Title))
 	}
 	for i, n := range p.Nodes {
 		c.node(n, l.nodes[i])

@@ -6,12 +6,13 @@ import (
 
 	"github.com/platc/platc/internal/app/view/visible"
 	"github.com/platc/platc/internal/model/plan"
+	"github.com/platc/platc/internal/model/words"
 )
 
 // Component is the changes, or the drift, of one component.
 type Component struct {
 	Scope
-	// Kind is empty where it equals Name. Cause is set where all changes share it.
+	// Kind has any @V, and is empty where it equals Name. Cause is set where all changes share it.
 	Name, Kind, Cause string
 	Action            plan.Action
 	Changes           []Change
@@ -79,9 +80,10 @@ func driftOf(s *plan.Stack) []plan.Component {
 
 func newComponent(scope Scope, c plan.Component, drift bool) Component {
 	out := Component{Scope: scope, Name: visible.Text(c.Name), Action: Known(c.Action), Counts: c.Counts(), Drift: drift}
-	if c.Kind != c.Name {
-		out.Kind = visible.Text(c.Kind)
+	if kind := words.Versioned(c.Kind, c.Version); kind != c.Name {
+		out.Kind = visible.Text(kind)
 	}
+	out.Cause = visible.Text(c.Cause)
 	if len(c.Changes) > 0 && !slices.ContainsFunc(c.Changes, func(other plan.Change) bool { return other.Cause != c.Changes[0].Cause }) {
 		out.Cause = visible.Text(c.Changes[0].Cause)
 	}

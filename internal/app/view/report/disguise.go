@@ -88,6 +88,7 @@ func renameComponent(c plan.Component, rename renamer) plan.Component {
 		change.Diff, change.CausedBy = renameDiffs(change.Diff, rename), nil
 		return change
 	})
+	c.OrderedBy = nil
 	return c
 }
 

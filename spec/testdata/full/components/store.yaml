@@ -4,6 +4,10 @@ requires: [network]
 allowedUsers: [shop, team-*]
 dependsOn: [components.network]
 wait: {afterCreate: 5s}
+orders:
+  - network: {size: 1}
+    when: ${stage == 'test'}
+  - {component: network, name: backbone, params: {size: 2}, movedFrom: trunk, when: "${stage == 'live'}"}
 params:
   size: {type: integer, default: 10, minimum: 1}
   password: {type: string, default: "", secret: true}
