@@ -28,7 +28,7 @@ type Breach struct {
 	Inputs     []Influence
 	Sources    []addr.Address
 	Properties []value.Path
-	// Earlier is the condition of a policy on the stack, with the removed components put back.
+	// Earlier is the condition of a policy on the stack, for the orders and versions of the last apply.
 	Earlier value.Value
 
 	policy *policy
@@ -40,6 +40,8 @@ type Breach struct {
 type Planned struct {
 	// Children gives the objects of packages' components, each with its properties as After. It may be nil.
 	Children func() []*change.Change
+	// Applied has the version that each order had in the last apply, and lacks those that are new.
+	Applied map[string]string
 	// Removed are the components that leave the stack.
 	Removed []Component
 	// Override is as in a PolicyInput.
@@ -59,7 +61,7 @@ func (e *Evaluation) Breaches(planned Planned) ([]Breach, diag.List) {
 			}
 		}
 	}
-	found = slices.Concat(found, j.stackBreaches(planned.Removed), j.componentBreaches(), j.resourceBreaches(planned.Children))
+	found = slices.Concat(found, j.stackBreaches(planned), j.componentBreaches(), j.resourceBreaches(planned.Children))
 	return found, p.catalog.Conceal(j.problems.Distinct())
 }
 
@@ -97,17 +99,17 @@ func (j *judge) componentBreaches() (found []Breach) {
 	return found
 }
 
-// placeOf is the last of the params that the order gives and that these values rest on, or else the order itself.
-// The last one that a condition reads is what settles it.
+// placeOf is the last of the params that these values rest on and that the user's file gives, to the order or to a bundle.
+// The last one that a condition reads is what settles it. With none, it is the line that leads to the order.
 func (p *placed) placeOf(values []*node) diag.Span {
 	for _, read := range slices.Backward(values) {
 		for _, n := range append([]*node{read}, inputsOf([]*node{read})...) {
-			if n.owner == p && n.param != nil && n.binding != nil {
+			if n.param != nil && n.binding != nil && n.givers() == nil && (n.owner == p || len(n.owner.def.orders) > 0) {
 				return n.binding.At
 			}
 		}
 	}
-	return p.at
+	return p.order.root
 }
 
 func (j *judge) resourceBreaches(children func() []*change.Change) (found []Breach) {
@@ -127,7 +129,7 @@ func (j *judge) resourceBreaches(children func() []*change.Change) (found []Brea
 			h := j.hear(policy, p.platform, input.asResource())
 			if v, holds := j.decide(h, object.Address); holds {
 				b := h.breach(v, value.Null())
-				b.Address, b.Owner, b.Orders, b.at = object.Address, object.Owner, []string{ordered.name}, ordered.at
+				b.Address, b.Owner, b.Orders, b.at = object.Address, object.Owner, []string{ordered.name}, ordered.order.root
 				b.Properties = policy.propertiesRead()
 				found = append(found, b)
 			}

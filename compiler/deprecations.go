@@ -7,6 +7,7 @@ import (
 	"github.com/platc/platc/compiler/internal/expr"
 	"github.com/platc/platc/internal/model/diag"
 	"github.com/platc/platc/internal/model/value"
+	"github.com/platc/platc/internal/model/words"
 	"github.com/platc/platc/spec"
 )
 
@@ -27,20 +28,46 @@ func (p *Program) deprecated(at diag.Span, what string, mark *spec.Deprecation) 
 func warnOfDeprecated(b *binder) {
 	seen := map[*placed]bool{}
 	for _, n := range b.used {
-		in, kind := n.owner, n.owner.def.Name.Text
+		in := n.owner
 		if !seen[in] {
 			seen[in] = true
-			b.deprecated(in.at, "the component "+kind, in.def.Deprecated)
+			b.warnOfComponent(in)
 		}
-		if n.param == nil || n.binding == nil {
-			continue
+		for _, given := range n.given() {
+			n.param.eachGiven(given.Name, value.Path{}.Child(n.name), given.source.written(), n.param.Schema, func(at diag.Span, path value.Path, schema *spec.Node) {
+				b.deprecated(at, "the param `"+path.String()+"` of "+in.def.title(), schema.Deprecation())
+			})
 		}
-		n.param.eachGiven(n.binding.Name, value.Path{}.Child(n.name), n.binding.source.written(), n.param.Schema, func(at diag.Span, path value.Path, schema *spec.Node) {
-			b.deprecated(at, "the param `"+path.String()+"` of "+kind, schema.Deprecation())
-		})
 	}
 	b.Deprecations = b.catalog.Conceal(b.Deprecations.Distinct())
 	b.problems.Add(b.Deprecations...)
+}
+
+// warnOfComponent tells each who orders it: the user, bundles and the platform.
+func (b *binder) warnOfComponent(in *placed) {
+	d := in.def
+	if d.Deprecated == nil {
+		return
+	}
+	what := "the component " + d.Name.Text
+	if len(b.catalog.versionsOf(d.Name.Text)) > 1 {
+		what = words.Version(d.Version) + " of " + d.Name.Text
+	}
+	b.deprecated(in.at, what, d.Deprecated)
+	for _, by := range in.order.orderers {
+		b.deprecated(by.At, what, d.Deprecated)
+	}
+}
+
+// given is each place that has a say in a param. It is empty for one that takes its default, and for any other node.
+func (n *node) given() (all []*binding) {
+	for _, c := range n.givers() {
+		all = append(all, c.params[n.name])
+	}
+	if all == nil && n.param != nil && n.binding != nil {
+		return []*binding{n.binding}
+	}
+	return all
 }
 
 // eachGiven visits the schemas of a param, and of each part of it that is written out. The keys of a secret are secret too.
@@ -66,5 +93,5 @@ func (s *scope) noteReading(n *node, ref expr.Ref) {
 	if n.output == nil || s.relayed || !slices.Contains(ref.Path[min(2, len(ref.Path)):], n.name) {
 		return
 	}
-	s.e.program.deprecated(ref.At, "the output `"+n.name+"` of "+n.owner.def.Name.Text, n.output.deprecated)
+	s.e.program.deprecated(ref.At, "the output `"+n.name+"` of "+n.owner.def.title(), n.output.deprecated)
 }

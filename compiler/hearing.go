@@ -24,8 +24,8 @@ type hearing struct {
 	policy *policy
 	// judged is the value of change, resource or orders.
 	judged value.Value
-	// restored are components that ordered() counts although the stack no longer has them.
-	restored []Component
+	// formerly, unless it is nil, has the answers of ordered() in place of the stack.
+	formerly map[string]bool
 	// explaining is set for the message, which reads secrets and unknowns as their placeholders.
 	explaining bool
 
@@ -79,7 +79,10 @@ func masked(v value.Value) value.Value {
 func (h *hearing) Ordered(name string) (bool, error) {
 	ordered, err := h.scope.Ordered(name)
 	h.asked = append(h.asked, Influence{Kind: string(roleOrdered), Name: name, Value: value.Bool(ordered)})
-	return ordered || slices.ContainsFunc(h.restored, func(c Component) bool { return c.Name == name }), err
+	if h.formerly != nil {
+		ordered = h.formerly[name]
+	}
+	return ordered, err
 }
 
 // holds gives true, false or unknown. A condition that fails is unknown.

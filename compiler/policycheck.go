@@ -25,12 +25,12 @@ func (p *Program) KnownBreaches() ([]Breach, diag.List) {
 func (p *Program) Diagnose(breaches []Breach) diag.List {
 	type offence struct {
 		policy *policy
-		at     diag.Span
+		orders string
 	}
 	var first []Breach
 	addresses := map[offence][]string{}
 	for _, b := range breaches {
-		key := offence{b.policy, b.at}
+		key := offence{b.policy, strings.Join(b.Orders, " ")}
 		if addresses[key] == nil {
 			first = append(first, b)
 		}
@@ -38,7 +38,7 @@ func (p *Program) Diagnose(breaches []Breach) diag.List {
 	}
 	var problems diag.List
 	for _, b := range first {
-		problems.Add(p.diagnose(b, addresses[offence{b.policy, b.at}]))
+		problems.Add(p.diagnose(b, addresses[offence{b.policy, strings.Join(b.Orders, " ")}]))
 	}
 	return p.catalog.Conceal(problems)
 }
@@ -55,9 +55,14 @@ func (p *Program) diagnose(b Breach, addresses []string) diag.Diagnostic {
 		what += ": " + b.Message
 	}
 	d := diag.Errorf(b.at, codePolicy, "policy %s %s %s", b.Policy, verb, what)
-	d.Warning, d.Subject = !b.Deny, b.policy.Name.At.String()+" "+p.Stack.String()
-	for _, name := range b.Orders[min(1, len(b.Orders)):] {
-		d = d.Notef(p.placed[name].at, "%s breaks it too", name)
+	d.Warning, d.Subject = !b.Deny, fmt.Sprint(b.policy.Name.At, p.Stack, b.Orders)
+	for i, name := range b.Orders {
+		switch o := p.placed[name].order; {
+		case i > 0:
+			d = d.Notef(o.name.At, "%s breaks it too", name)
+		case !o.listed && o.name.At != b.at:
+			d = d.Notef(o.name.At, "%s is ordered here", name)
+		}
 	}
 	help := "change the order"
 	if r := p.Resources[b.Owner.Node()]; r != nil {
@@ -84,6 +89,12 @@ func (p *Program) ruling() (lines []string) {
 				if ref.Path[0] == "vars" {
 					v, _ := e.scope(&node{owner: in}).Resolve(ref.Path[:min(2, len(ref.Path))])
 					line = append(line, value.From(v.Revealed()).String())
+				}
+			}
+			for _, call := range policy.condition.Calls() {
+				if call.Name == string(roleGroup) && call.Literal {
+					member, _ := e.scope(&node{owner: in}).InGroup(call.Arg)
+					line = append(line, member.String())
 				}
 			}
 			lines = append(lines, strings.Join(line, "\x00"))

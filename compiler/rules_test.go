@@ -101,6 +101,7 @@ func TestTyposInPolicies(t *testing.T) {
 		"change: change.type in ['cloud:sql/db:Db', 'cloud:sql:db', 'platc:Cmd']":  `'cloud:sql/db:Db' 'cloud:sql:db' 'platc:Cmd'`,
 		"resource: resource.kind == 'vms' || resource.component == 'bigg'":         `'vms' 'bigg'`,
 		"stack: orders.filter(o, o.kind == 'vms').exists(i, p, p.kind == 'backp')": `'vms' 'backp'`,
+		"stack: orders.exists(o, o.version == 2 || o.version in ['default', '7'])": `2 '7'`,
 
 		"change: change.action in ['delete', 'move'] && change.kind == 'vm' && stage != 'prod' && user == 'someone-new'": "",
 		"change: change.type == 'kubernetes:apps/v1:Deployment' || change.component == 'reporting'":                      "",

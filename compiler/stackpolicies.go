@@ -1,27 +1,38 @@
 package compiler
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/platc/platc/internal/model/addr"
 	"github.com/platc/platc/internal/model/value"
+	"github.com/platc/platc/internal/model/words"
 )
 
 // mostBlamed bounds the search for offenders, which asks the policy twice for each order.
 const mostBlamed = 200
 
-func (j *judge) stackBreaches(removed []Component) (found []Breach) {
+func (j *judge) stackBreaches(planned Planned) (found []Breach) {
 	p := j.e.program
 	policies := p.catalog.policiesOn(eachStack)
 	if len(policies) == 0 {
 		return nil
 	}
-	var orders, gone []value.Value
+	var orders, kept, added, former []value.Value
+	formerly := map[string]bool{}
 	for _, c := range p.Components {
-		orders = append(orders, orderValue(*c, j.paramsOf(p.placed[c.Name])))
+		params := j.paramsOf(p.placed[c.Name])
+		order := orderValue(*c, params)
+		orders = append(orders, order)
+		if version, applied := planned.Applied[c.Name]; applied {
+			kept, formerly[c.Name] = append(kept, order), true
+			former = append(former, orderValue(Component{Name: c.Name, Kind: c.Kind, Version: version}, params))
+		} else {
+			added = append(added, order)
+		}
 	}
-	for _, c := range removed {
-		gone = append(gone, orderValue(c, value.Unknown())) // the state has only digests of params
+	for _, c := range planned.Removed {
+		former, formerly[c.Name] = append(former, orderValue(c, value.Unknown())), true // the state has only digests of params
 	}
 	for _, policy := range policies {
 		h := j.hear(policy, p.platform, value.List(orders...))
@@ -31,15 +42,16 @@ func (j *judge) stackBreaches(removed []Component) (found []Breach) {
 			continue
 		}
 		read := answer.Marks()
-		ask := func(orders []value.Value, restored []Component) value.Value {
+		ask := func(orders []value.Value, formerly map[string]bool) value.Value {
 			other := j.hear(policy, p.platform, value.List(orders...))
-			other.restored = restored
+			other.formerly = formerly
 			answer := other.holds()
 			read = read.Union(answer.Marks())
 			return answer
 		}
-		earlier := ask(slices.Concat(orders, gone), removed)
-		offenders := blame(orders, func(some []value.Value) bool { return ask(some, nil).AsBool() })
+		earlier := ask(former, formerly)
+		// A new order is blamed before one that is deployed, wherever it is in the file.
+		offenders := blame(slices.Concat(kept, added), func(some []value.Value) bool { return ask(some, nil).AsBool() })
 		for _, source := range read.Sources {
 			if source.Kind == addr.Param {
 				h.consulted = append(h.consulted, p.nodes[source])
@@ -49,7 +61,7 @@ func (j *judge) stackBreaches(removed []Component) (found []Breach) {
 		b := h.breach(v, value.Null().Marked(read))
 		b.Earlier, b.Orders, b.at = earlier, offenders, p.catalog.users[p.Stack.User].Name.At
 		if len(offenders) > 0 {
-			b.at = p.placed[offenders[0]].at
+			b.at = p.placed[offenders[0]].order.root
 		}
 		found = append(found, b)
 	}
@@ -58,7 +70,9 @@ func (j *judge) stackBreaches(removed []Component) (found []Breach) {
 
 // orderValue is an item of `orders`.
 func orderValue(c Component, params value.Value) value.Value {
-	return value.Map(map[string]value.Value{"name": value.String(c.Name), "kind": value.String(c.Kind), "params": params})
+	return value.Map(map[string]value.Value{
+		"name": value.String(c.Name), "kind": value.String(c.Kind), "version": value.String(cmp.Or(c.Version, words.DefaultVersion)), "params": params,
+	})
 }
 
 // paramsOf marks each with its own address, so that the marks of a condition tell which ones it has read.

@@ -1,12 +1,14 @@
 package compiler
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	"github.com/platc/platc/compiler/internal/expr"
 	"github.com/platc/platc/internal/model/diag"
 	"github.com/platc/platc/internal/model/shape"
+	"github.com/platc/platc/internal/model/words"
 	"github.com/platc/platc/spec"
 )
 
@@ -17,7 +19,11 @@ func (k *unit) checkComparisons(condition *source) {
 		return
 	}
 	for _, c := range condition.Comparisons() {
-		if noun, help := k.unmatched(c.Path, c.Text); noun != "" {
+		if c.Number {
+			if slices.Equal(c.Path, []string{"orders", expr.AnyItem, "version"}) {
+				k.problems.Add(warning(diag.Errorf(c.At, codeUnmatchedValue, "a version is text, so this never matches")).Helpf("write '%s'", c.Text))
+			}
+		} else if noun, help := k.unmatched(c.Path, c.Text); noun != "" {
 			k.problems.Add(warning(diag.Errorf(c.At, codeUnmatchedValue, "there is no %s %q, so this never matches", noun, c.Text)).Helpf("%s", help))
 		}
 	}
@@ -57,6 +63,12 @@ func (k *unit) unmatched(path []string, text string) (noun, help string) {
 		return among("component", sortedKeys(c.definitions))
 	case name == "change.component", name == "resource.component", name == "order.name", name == "self.name":
 		return near("order", slices.Compact(slices.Sorted(slices.Values(append(sortedKeys(c.orderedNames), sortedKeys(c.definitions)...)))))
+	case name == "order.version":
+		var versions []string
+		for _, d := range c.entries {
+			versions = append(versions, cmp.Or(d.Version, words.DefaultVersion))
+		}
+		return among("version", slices.Compact(slices.Sorted(slices.Values(versions))))
 	case name == "change.type", name == "resource.type":
 		return c.unmatchedType(text)
 	case len(path) == 2 && path[0] == "params":
@@ -76,7 +88,7 @@ func (c *Catalog) unmatchedType(text string) (noun, help string) {
 	case strings.HasPrefix(text, "platc:") && !slices.Contains(builtin, text):
 		return "type", suggest(text, builtin, "take it out")
 	}
-	for _, component := range c.spec.Components {
+	for _, component := range c.entries {
 		for _, r := range component.Resources {
 			if declared := shape.ShortToken(r.Type.Text); declared != text && strings.EqualFold(declared, text) {
 				return "type", "did you mean `" + declared + "`?"

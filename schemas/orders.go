@@ -2,6 +2,7 @@ package schemas
 
 import (
 	"cmp"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -38,8 +39,8 @@ func ForOrders(p *spec.Platform) ([]byte, error) {
 		name, params := c.Name.Text, "params-of-"+c.Name.Text
 		catalog = append(catalog, name)
 		definitions[params] = paramsOf(c)
-		bare = append(bare, deprecated(described(object{"const": name}, c.Description), c.Deprecated))
-		short[name] = deprecated(described(ref(params), c.Description), c.Deprecated)
+		bare = append(bare, deprecated(described(object{"const": name}, c.Description), deprecationOf(c)))
+		short[name] = deprecated(described(ref(params), c.Description), deprecationOf(c))
 		long = append(long, object{
 			"if":   object{"required": []string{"component"}, "properties": object{"component": object{"const": name}}},
 			"then": object{"properties": object{"params": ref(params)}},
@@ -83,10 +84,25 @@ func deprecated(schema object, mark *spec.Deprecation) object {
 	return schema
 }
 
+// deprecationOf is nil while some version is not deprecated, since an order does not choose which it gets.
+func deprecationOf(c *spec.Component) *spec.Deprecation {
+	if slices.ContainsFunc(c.Versions, func(version *spec.Component) bool { return version.Deprecated == nil }) {
+		return nil
+	}
+	return c.Deprecated
+}
+
+// paramsOf takes what any version takes, since one list of orders may be for stacks that get different ones.
 func paramsOf(c *spec.Component) object {
 	params := object{}
-	for _, param := range c.Params {
-		params[param.Name.Text] = forEditor(param.Schema, param.Secret)
+	for _, version := range c.EveryVersion() {
+		for _, param := range version.Params {
+			schema := forEditor(param.Schema, param.Secret)
+			if earlier, ok := params[param.Name.Text]; ok && !reflect.DeepEqual(earlier, schema) {
+				schema = anyOf(earlier, schema)
+			}
+			params[param.Name.Text] = schema
+		}
 	}
 	return closed(params)
 }

@@ -10,12 +10,14 @@ import (
 // AnyItem stands in the Path of a Comparison for each item of a list.
 const AnyItem = "*"
 
-// Comparison is a name that is compared with literal text, by ==, != or in.
+// Comparison is a name that is compared with literal text or a number, by ==, != or in.
 type Comparison struct {
 	// Path is as in a Ref. For `o.kind` in orders.exists(o, …) it is orders, AnyItem, kind.
 	Path []string
 	Text string
-	At   diag.Span
+	// Number means that Text is written without quotes.
+	Number bool
+	At     diag.Span
 }
 
 // Comparisons lists those on every branch, in the order written.
@@ -23,15 +25,16 @@ func (t *Template) Comparisons() []Comparison {
 	var found []Comparison
 	t.eachHole(func(l *leaf, h hole) {
 		variables := map[int][]string{}
-		h.program.root.comparisons(variables, func(path []string, literal *node, text string) {
-			found = append(found, Comparison{Path: path, Text: text, At: l.span(h, literal.placeOf(text, h.program.source))})
+		h.program.root.comparisons(variables, func(path []string, literal *node, v value.Value) {
+			at := l.span(h, literal.placeOf(v.Text(), h.program.source))
+			found = append(found, Comparison{Path: path, Text: v.Text(), Number: v.Kind() != value.KindString, At: at})
 		})
 	})
 	return found
 }
 
 // comparisons keeps in variables the path that each one stands for, by its slot.
-func (n *node) comparisons(variables map[int][]string, visit func(path []string, literal *node, text string)) {
+func (n *node) comparisons(variables map[int][]string, visit func(path []string, literal *node, v value.Value)) {
 	if n == nil {
 		return
 	}
@@ -56,8 +59,8 @@ func (n *node) comparisons(variables map[int][]string, visit func(path []string,
 		compared = literal.constant.Items()
 	}
 	for _, v := range compared {
-		if v.Kind() == value.KindString {
-			visit(path, literal, v.Text())
+		if kind := v.Kind(); kind == value.KindString || kind == value.KindInt || kind == value.KindFloat {
+			visit(path, literal, v)
 		}
 	}
 }

@@ -21,9 +21,15 @@ func (p *Proposal) guardBreaches(q *inquiry) error {
 	if p.options.Destroy {
 		return nil
 	}
-	planned := compiler.Planned{Children: p.preview.Findings.Children, Override: p.options.Override}
+	planned := compiler.Planned{Children: p.preview.Findings.Children, Applied: map[string]string{}, Override: p.options.Override}
+	for _, c := range p.program.Components {
+		if !p.isNew(c.Name) {
+			planned.Applied[c.Name] = p.recorded(c.Name).Version
+		}
+	}
 	for _, name := range p.Removed {
-		planned.Removed = append(planned.Removed, compiler.Component{Name: name, Kind: p.preview.History.Components[name].Kind})
+		was := p.preview.History.Components[name]
+		planned.Removed = append(planned.Removed, compiler.Component{Name: name, Kind: was.Kind, Version: was.Version})
 	}
 	breaches, problems := p.preview.Values.Breaches(planned)
 	if problems.HasErrors() {
@@ -68,14 +74,19 @@ func (q *inquiry) stands(b compiler.Breach) value.Value {
 	case slices.ContainsFunc(b.Inputs, q.differs) || len(q.changedSources(&change.Change{}, b.Sources)) > 0:
 		return value.Bool(false)
 	case b.Address == "":
-		if slices.ContainsFunc(q.program.Components, func(c *compiler.Component) bool { return q.isNew(c.Name) }) {
+		// Where no order can be blamed, any new one may be at fault.
+		suspect := func(c *compiler.Component) bool {
+			return q.isNew(c.Name) && (len(b.Orders) == 0 || slices.Contains(b.Orders, c.Name))
+		}
+		if slices.ContainsFunc(q.program.Components, suspect) {
 			return value.Bool(false)
 		}
 		return b.Earlier
 	case q.isNew(b.Orders[0]):
 		return value.Bool(false)
 	case b.Owner == addr.Address{}:
-		return value.Bool(!slices.ContainsFunc(q.changes, func(c *change.Change) bool { return c.Owner.Component == b.Orders[0] && gains(c) }))
+		// The policy may have come with a new version, and so may the deletes.
+		return value.Bool(q.versionChange(b.Orders[0]) == "" && !slices.ContainsFunc(q.changes, func(c *change.Change) bool { return c.Owner.Component == b.Orders[0] && gains(c) }))
 	}
 	return value.Bool(!slices.ContainsFunc(q.byOwner[b.Owner], func(c *change.Change) bool {
 		return c.Address == b.Address && c.Action != plan.Delete && (gains(c) || slices.ContainsFunc(b.Properties, func(path value.Path) bool {
@@ -96,13 +107,14 @@ func (p *Proposal) isNew(name string) bool {
 	return p.preview.History.Components[name].Kind != p.kindOf(name)
 }
 
-// differs reports whether an input is not what the last apply had. One that no resource reads is in neither.
-func (p *Proposal) differs(i compiler.Influence) bool {
+// differs reports whether an input is not what the last apply had. One that no resource reads cannot make anything worse.
+func (q *inquiry) differs(i compiler.Influence) bool {
 	if i.Kind == "ordered" {
-		return i.Value.AsBool() != (p.preview.History.Components[i.Name].Kind != "")
+		return i.Value.AsBool() != (q.preview.History.Components[i.Name].Kind != "")
 	}
 	name := influenceName(i)
-	return p.preview.History.Inputs[name] != p.basis.inputs[name]
+	now, read := q.basis.inputs[name]
+	return read && q.preview.History.Inputs[name] != now && !q.isRespelt(name)
 }
 
 // guardDeprecations repeats in the plan what the catalog has deprecated, for those who see only the review.

@@ -47,10 +47,11 @@ func (w *Workspace) CheckEdit(s addr.Stack, edit Edit) diag.List {
 		d.Warning = d.Warning || edit.Remove && failed[d.At]
 		problems.Add(d)
 	}
+	edited := func(order string) bool { return leadsTo(program, edit.Name, order) }
 	var fresh, standing []compiler.Breach
 	for _, b := range breaches {
 		count, broken := offenders[offence{b.Policy, b.Address}]
-		if broken && (edit.Remove || len(b.Orders) <= count && !slices.Contains(b.Orders, edit.Name)) {
+		if broken && (edit.Remove || len(b.Orders) <= count && !slices.ContainsFunc(b.Orders, edited)) {
 			standing = append(standing, b)
 		} else {
 			fresh = append(fresh, b)
@@ -62,4 +63,18 @@ func (w *Workspace) CheckEdit(s addr.Stack, edit Edit) diag.List {
 		problems.Add(d)
 	}
 	return problems
+}
+
+// leadsTo reports whether an order is another, or a bundle that orders it at any depth.
+func leadsTo(p *compiler.Program, from, to string) bool {
+	reached := map[string]bool{from: true}
+	for size := 0; size != len(reached); {
+		size = len(reached)
+		for _, c := range p.Components {
+			if slices.ContainsFunc(c.OrderedBy, func(by compiler.Orderer) bool { return reached[by.Name] }) {
+				reached[c.Name] = true
+			}
+		}
+	}
+	return reached[to]
 }
