@@ -39,7 +39,7 @@ func (b *binder) holds(when *source, owner *placed) bool {
 	s := b.choices().evaluation.scope(&node{owner: owner, at: when.node.At})
 	v := s.condition(when)
 	if v.Kind() == value.KindUnknown {
-		if s.blinded == 0 {
+		if s.blinded == 0 && !owner.def.faulty {
 			s.report(diag.Errorf(when.node.At, codeNotKnownYet, "the `when` of an order must be known before the stack is put together").
 				Helpf("make it from params, vars and locals that rest on no resource, lookup or other component"))
 		}

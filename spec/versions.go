@@ -65,7 +65,9 @@ func (r *reader) catalog(fields []Field) []*Component {
 	return components
 }
 
-func isVersion(text string) bool { return versionName.MatchString(text) && text != words.DefaultVersion }
+func isVersion(text string) bool {
+	return versionName.MatchString(text) && text != words.DefaultVersion
+}
 
 // checkVersionName checks NAME@V.
 func (r *reader) checkVersionName(name Name) {
