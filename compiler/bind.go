@@ -23,7 +23,7 @@ var passes = []func(*binder){
 	insertBarriers, // a resource that waits is kept apart from its dependents
 	resolveMoves,
 	checkPatches,
-	checkPolicies,
+	warnOfDeprecated,
 	concealSources, // what a secret is made from stays out of digests and state
 	describe,
 }
@@ -44,10 +44,13 @@ type binder struct {
 	// included are the instances of all includes, and flattened counts their nodes.
 	included  []*placed
 	flattened int
+	// leastSizes remembers the answers of leastSize.
+	leastSizes map[*definition]int
 	// movesIn are those that includes give to the resources in them.
 	movesIn map[*node][]move
 	// faulty means that the stack has a mistake that was reported before.
 	faulty bool
+	chosen *choices
 }
 
 func (c *Catalog) newBinder(s addr.Stack) *binder {
@@ -71,7 +74,9 @@ func (c *Catalog) Bind(s addr.Stack) (*Program, diag.List) {
 	b := c.newBinder(s)
 	b.faulty = c.platform.faulty || u.faulty
 	for _, pass := range passes {
-		pass(b)
+		if pass(b); b.flattened > mostIncluded {
+			break
+		}
 	}
 	problems := b.findings()
 	if b.faulty || problems.HasErrors() {
@@ -88,8 +93,9 @@ func (c *Catalog) rehearse(d *definition) diag.List {
 	declareNodes(b)
 	flattenIncludes(b)
 	evaluateKnown(b)
+	b.rehearseOrders(d)
 	// Where a stack has the component, its cycles are reported from there, whole.
-	if !c.orderedNames[d.Name.Text] {
+	if !c.orderedNames[d.title()] {
 		linkReferences(b)
 		rejectCycles(b)
 	}
@@ -130,8 +136,9 @@ func (b *binder) use(n *node) {
 	}
 }
 
-func (p *placed) describe() *Component {
-	c := &Component{Name: p.title(), Kind: p.def.Name.Text, At: p.at, Definition: p.def.digest(), HasWait: p.def.wait != nil}
+func (b *binder) describePlaced(p *placed) *Component {
+	c := b.component(p.order)
+	c.Name, c.Definition, c.HasWait = p.title(), p.def.digest(), p.def.wait != nil
 	c.MovedFrom = slices.Compact(slices.Sorted(slices.Values(texts(p.order.movedFrom))))
 	for _, name := range p.def.names[addr.Output] {
 		c.Outputs = append(c.Outputs, p.address(addr.Output, name))
@@ -144,11 +151,11 @@ func (b *binder) describeIncluded() {
 	b.Included, b.Wholes = make(map[addr.Address]*Component, len(b.included)), map[addr.Address]bool{}
 	inner := map[string][]string{}
 	for _, p := range b.included {
-		c := p.describe()
+		c := b.describePlaced(p)
 		for _, m := range p.inclusion.movedFrom {
 			c.MovedFrom = append(c.MovedFrom, wholeAt(m.from).String())
 		}
-		b.Included[p.frame.whole.address], inner[p.name] = c, append(inner[p.name], c.Kind+" "+c.Definition)
+		b.Included[p.frame.whole.address], inner[p.name] = c, append(inner[p.name], p.def.title()+" "+c.Definition)
 	}
 	for _, c := range b.Components {
 		if len(inner[c.Name]) > 0 {
@@ -162,7 +169,7 @@ func (b *binder) describeIncluded() {
 // describe fills in what is left of the Program's public parts.
 func describe(b *binder) {
 	for _, p := range b.ordered {
-		b.Components = append(b.Components, p.describe())
+		b.Components = append(b.Components, b.describePlaced(p))
 	}
 	b.describeIncluded()
 	b.nodes = make(map[addr.Address]*node, len(b.used))

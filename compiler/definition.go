@@ -30,6 +30,7 @@ type definition struct {
 	resources []*resource
 	outputs   []*output
 	patches   []*patch
+	policies  []*policy
 	dependsOn []dependency
 	wait      *wait
 	// allPatches adds those of its resources.
@@ -43,6 +44,11 @@ type definition struct {
 	readsSelf bool
 
 	digest func() string
+
+	// orders are those of a bundle, or of the platform.
+	orders []*order
+	// versions has all versions of the component, this one first. Only the default version has them.
+	versions []*definition
 }
 
 // member names something within one definition.
@@ -53,7 +59,8 @@ type member struct {
 
 type output struct {
 	*binding
-	dependsOn []dependency
+	dependsOn  []dependency
+	deprecated *spec.Deprecation
 }
 
 // dependency is an entry of dependsOn. One of kind Whole names a component.
@@ -103,6 +110,14 @@ func (d *definition) declares(kind addr.Kind, name string) bool {
 	return d.declared[member{kind, name}]
 }
 
+// param is nil if there is none of that name.
+func (d *definition) param(name string) *param {
+	if i := slices.IndexFunc(d.params, func(p *param) bool { return p.Name.Text == name }); i >= 0 {
+		return d.params[i]
+	}
+	return nil
+}
+
 // mayLack reports whether a mistake in the file may have hidden a whole group.
 func (d *definition) mayLack(kind addr.Kind) bool { return d.Broken && len(d.names[kind]) == 0 }
 
@@ -124,9 +139,7 @@ func (k *unit) platform() {
 	for _, s := range c.spec.Stages {
 		c.stages[s.Name.Text] = &stage{Stage: s, vars: k.bindings(s.Vars, inVar)}
 	}
-	for _, p := range c.spec.Policies {
-		c.policies = append(c.policies, k.policy(p))
-	}
+	c.policies = k.policies(c.spec.Policies, eachChange)
 	k.def.patches = k.patches(k.def.Patches, inPatch, true)
 	k.providersAndLookups(inProvider)
 }
@@ -151,6 +164,7 @@ func (k *unit) component() {
 	}
 	d.locals = k.bindings(d.Locals, inComponent)
 	d.patches = k.patches(d.Patches, inComponent, false)
+	d.policies = k.policies(d.Policies, eachComponent)
 	k.providersAndLookups(inComponent)
 	for _, r := range d.Resources {
 		d.resources = append(d.resources, k.resource(r))
@@ -160,8 +174,9 @@ func (k *unit) component() {
 	}
 	for _, o := range d.Outputs {
 		d.outputs = append(d.outputs, &output{
-			binding:   k.bind(spec.Field{Name: o.Name, Value: o.Value}, inComponent, secrecy{}),
-			dependsOn: k.dependencies(o.DependsOn),
+			binding:    k.bind(spec.Field{Name: o.Name, Value: o.Value}, inComponent, secrecy{}),
+			dependsOn:  k.dependencies(o.DependsOn),
+			deprecated: o.Deprecated,
 		})
 	}
 	for _, name := range d.DependsOn {

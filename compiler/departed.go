@@ -46,7 +46,7 @@ func (e *Evaluation) instanceAt(outer *placed, step string) *placed {
 	if n == nil || keyed != (n.include.forEach != nil) {
 		return nil
 	}
-	d := e.program.includedDefinition(n.include)
+	d := e.program.catalog.newBinder(e.program.Stack).definitionOf(n.include.Component.Text)
 	if d == nil || d.faulty {
 		return nil
 	}

@@ -22,14 +22,26 @@ type expansion struct {
 	disabled bool
 }
 
-// includedDefinition is the one that an include gets in this stack, or nil.
-func (p *Program) includedDefinition(in *include) *definition {
-	return p.catalog.definitions[in.Component.Text]
+// Included lists the components that others include in a stack, as Components does the ordered ones.
+// The Name of each is the address of its include.
+func (c *Catalog) Included(s addr.Stack) (components []*Component) {
+	if c.users[s.User] == nil || !slices.ContainsFunc(c.entries, func(d *definition) bool { return len(d.includes) > 0 }) {
+		return nil
+	}
+	b := c.newBinder(s)
+	bindOrders(b)
+	declareNodes(b)
+	flattenIncludes(b)
+	for _, p := range b.included {
+		component := b.component(p.order)
+		component.Name, components = p.title(), append(components, component)
+	}
+	return components
 }
 
 func flattenIncludes(b *binder) {
 	// The list grows as the included components are declared.
-	for i := 0; i < len(b.used); i++ {
+	for i := 0; i < len(b.used) && b.flattened <= mostIncluded; i++ {
 		if n := b.used[i]; n.include != nil {
 			b.expand(n)
 		}
@@ -46,7 +58,7 @@ func (b *binder) expand(n *node) {
 	defer func() { n.problems.Add(s.problems...) }()
 	c := s.e.cell(n)
 	n.deciding = len(n.reads)
-	d := b.includedDefinition(in)
+	d := b.definitionOf(in.Component.Text)
 	switch {
 	case d == nil || d.faulty:
 		b.faulty = b.faulty || d == nil || len(c.members.items) > 0
@@ -62,7 +74,10 @@ func (b *binder) expand(n *node) {
 	if n.absent {
 		return
 	}
-	s.checkInclude(d)
+	for _, problem := range in.mismatches(d) {
+		s.report(b.noteVersion(problem, d))
+	}
+	s.report(b.unmetRequires(d, b.placed[s.in.name].order.root)...)
 	if in.forEach == nil {
 		b.declareEntry(n.frame, in.dependsOn)
 	}
@@ -109,7 +124,7 @@ func (b *binder) placeIncluded(n *node, d *definition, key string, each value.Va
 		b.declareEntry(around, in.dependsOn)
 	}
 	p := &placed{
-		name: outer.name, path: outer.path + step + "/", at: in.Name.At, def: d, order: &order{name: in.Name, def: d, params: in.params},
+		name: outer.name, path: outer.path + step + "/", at: in.Name.At, def: d, order: &order{name: in.Name, kind: in.Component, def: d, params: in.params},
 		inclusion: &inclusion{
 			by: n, key: key, each: each, around: around, depth: outer.depth() + 1,
 			patches: slices.Concat(in.patches, outer.def.patches, outer.inherited()),
@@ -123,9 +138,17 @@ func (b *binder) placeIncluded(n *node, d *definition, key string, each value.Va
 }
 
 // rehearseInclude checks the params of an include, and goes no deeper: the included component has its own rehearsal.
+// Of a component with several versions, it says only what fits none.
 func (b *binder) rehearseInclude(s *scope, d *definition) {
-	s.checkInclude(d)
-	b.placeIncluded(s.node, &definition{Component: d.Component, params: d.params}, "", value.Unknown())
+	against := func(version *definition) diag.List {
+		return slices.Concat(s.node.include.mismatches(version), s.unknownOutputs(version))
+	}
+	if len(d.versions) == 1 {
+		s.report(against(d)...)
+		b.placeIncluded(s.node, &definition{Component: d.Component, params: d.params}, "", value.Unknown())
+	} else if !slices.ContainsFunc(d.versions, func(version *definition) bool { return version.faulty || !against(version).HasErrors() }) {
+		s.report(against(d)...)
+	}
 }
 
 // inclusion says how an included component came into the stack.

@@ -49,11 +49,9 @@ func (k *unit) include(written *spec.Include) *include {
 
 // mayBeSecret also holds for a param that the kind lacks, which may be a secret under a wrong name.
 func (c *Catalog) mayBeSecret(kind, param string) bool {
-	return slices.ContainsFunc(c.spec.Components, func(d *spec.Component) bool {
-		if d.Name.Text != kind {
-			return false
-		}
-		declared := slices.ContainsFunc(d.Params, func(p *spec.Param) bool { return p.Name.Text == param })
+	versions := c.versionsOf(kind)
+	declared := slices.ContainsFunc(versions, func(d *definition) bool { return d.declares(addr.Param, param) })
+	return slices.ContainsFunc(versions, func(d *definition) bool {
 		return slices.ContainsFunc(d.Params, func(p *spec.Param) bool { return p.Secret && (p.Name.Text == param || !declared) })
 	})
 }
@@ -78,33 +76,32 @@ func (in *include) fingerprint() *fingerprint {
 	return p.done()
 }
 
-// checkInclude compares what an include gives and reads with the definition that it gets in this stack.
-func (s *scope) checkInclude(d *definition) {
-	in, fields := s.node.include, &unit{}
+// mismatches compares what an include gives with one definition of its component.
+func (in *include) mismatches(d *definition) diag.List {
+	k := &unit{}
+	if len(d.Orders) > 0 {
+		k.problems.Add(diag.Errorf(in.Component.At, codeNotAllowed, "%s is a bundle, which cannot be included", d.title()).
+			Notef(d.Orders[0].Name.At, "it has `orders`").Helpf("list it under `orders`, or include the components that it orders"))
+	}
 	var misspelt, missing []string
 	for _, field := range in.Params {
-		switch i := slices.IndexFunc(d.params, func(p *param) bool { return p.Name.Text == field.Text }); {
-		case i >= 0 && !d.params[i].Secret:
-			fields.checkFields(d.params[i], field.Value, d.params[i].Schema)
-		case i < 0 && !d.Broken:
+		switch p := d.param(field.Text); {
+		case p != nil && !p.Secret:
+			k.checkFields(p, field.Value, p.Schema)
+		case p == nil && !d.Broken:
 			meant, _ := diag.Closest(field.Text, d.names[addr.Param])
 			misspelt = append(misspelt, meant)
-			s.report(d.unknownParam(field.Name))
+			k.problems.Add(d.unknownParam(field.Name))
 		}
 	}
-	s.report(fields.problems...)
 	for _, p := range d.params {
 		if name := p.Name.Text; in.params[name] == nil && p.required() && !slices.Contains(misspelt, name) {
 			missing = append(missing, name)
 		}
 	}
 	if len(missing) > 0 && !d.Broken {
-		s.report(diag.Errorf(in.Name.At, codeMissingParam, "%s needs a value for %s", d.Name.Text, quoted(missing)).
+		k.problems.Add(diag.Errorf(in.Name.At, codeMissingParam, "%s needs a value for %s", d.title(), quoted(missing)).
 			Helpf("give it in the include, as in `params: {%s: …}`", missing[0]))
 	}
-	if s.e.rehearsal {
-		s.checkSelectedOutputs(d)
-	} else {
-		s.report(s.e.program.unmetRequires(d, s.e.program.placed[s.in.name].at)...)
-	}
+	return k.problems
 }

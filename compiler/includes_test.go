@@ -59,8 +59,15 @@ func TestMistakesInIncludes(t *testing.T) {
 		"move from there": {including(random(), "movedFrom: [r]"+sibling), "a.yaml:4 [bad-move]"},
 		"idle patch":      {including(random(), "patches: [{match: {type: platc:File}, protect: true}]"), "a.yaml:4…(warning)"},
 		"one self.name":   {including(output("${self.name}")).with(files{"u": "components: [a, {component: b, name: a-i}]"}), "both have `a-i` as self.name"},
-		"too deep":        {doubling(101, 1), "[too-large]…100 levels"},
-		"too many":        {doubling(60, 2), "[too-large]…250,000"},
+		"itself, in a version": {
+			including(random()).with(files{"components/b@2.yaml": "resources: {j: {component: a}}", "platform": "versions: {b: [{use: 2}]}"}), "[cycle] a includes itself: a → b → a",
+		},
+		"param of no version": {including(random(), "params: {p: 1}").with(files{"components/b@2.yaml": random(), "u": nothing}), "a.yaml:4 [unknown-name]"},
+		"too many, by forEach": {
+			including("resources: {j: {component: c, forEach: {k: '${lists.range(300)}'}}}", "forEach: {k: '${lists.range(300)}'}").with(files{"c": random()}), "[too-large]",
+		},
+		"too deep": {doubling(101, 1), "[too-large]…100 levels"},
+		"too many": {doubling(60, 2), "[too-large]…250,000"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			p, problems := c.files.check()
@@ -72,7 +79,7 @@ func TestMistakesInIncludes(t *testing.T) {
 					t.Errorf("%s\nlacks %s", got, want)
 				}
 			}
-			equal(t, "there is no program", p == nil, problems.HasErrors())
+			equal(t, "there is no program", p == nil, problems.HasErrors() && c.files["u"] != nothing)
 		})
 	}
 }

@@ -87,17 +87,18 @@ func (s *scope) findIncluded(n *node, path []string) (*node, []string, error) {
 	if output := s.e.node(inner.address(addr.Output, rest[0])); output != nil {
 		return output, nil, nil
 	}
-	return nil, nil, absence{inner.def.unknownOutput(diag.Span{}, []string{"resources", inner.def.Name.Text, rest[0]}, false)}
+	return nil, nil, s.lacksOutput(inner.def, []string{"resources", inner.def.Name.Text, rest[0]})
 }
 
-// checkSelectedOutputs looks at every branch that reads the include of the scope, taken or not.
-func (s *scope) checkSelectedOutputs(d *definition) {
+// unknownOutputs looks at every branch that reads the include of the scope, taken or not.
+func (s *scope) unknownOutputs(d *definition) (problems diag.List) {
 	for _, ref := range s.in.def.selections[member{addr.Resource, s.node.name}] {
 		selected := s.node.include.selected(ref)
 		if len(selected) > 0 && ref.Optional == 0 && !d.declares(addr.Output, selected[0]) && !d.mayLack(addr.Output) {
-			s.report(d.unknownOutput(ref.At, []string{"resources", d.Name.Text, selected[0]}, false))
+			problems.Add(d.unknownOutput(ref.At, []string{"resources", d.title(), selected[0]}, false))
 		}
 	}
+	return problems
 }
 
 // resourcesAt are those that a name in `during` stands for: one resource, all of an include, or as db/disks one of those.

@@ -85,6 +85,7 @@ func (s *scope) linkSource(src *source, strict bool) {
 		path := s.named(ref.Path)
 		optional := ref.Optional > 0 && ref.Optional < max(length, len(path))
 		err := s.reach(path, func(n *node) {
+			s.noteReading(n, ref)
 			if s.follow(n, graph.Reference, ref.At); n.role == roleVar && !s.relayed {
 				s.e.cell(n)
 			}
@@ -135,6 +136,8 @@ func (s *scope) linkCalls(src *source) {
 			_, _ = s.Asset(call.Name, call.Arg, call.Exclude)
 		case roleEnv:
 			_, _ = s.fetch(inputKey{role: roleEnv, name: call.Arg})
+		case roleGroup:
+			_, _ = s.InGroup(call.Arg)
 		case roleOrdered:
 			_, _ = s.Ordered(call.Arg)
 		default:

@@ -42,7 +42,6 @@ var (
 	inComponent = newSite("a component", "user stage self vars params locals lookups resources components")
 	inProvider  = newSite("the platform's providers and lookups", "user stage vars lookups components")
 	inPatch     = newSite("a patch on the platform", "user stage vars components")
-	inPolicy    = newSite("a policy", "user stage vars change")
 	inVar       = newSite("a var", "user stage vars")
 	inUserVar   = inVar.distrusted()
 	inOrder     = newSite("an order", "user stage vars components").distrusted()
@@ -50,8 +49,6 @@ var (
 
 // groups are the names under which a component finds its own nodes.
 var groups = map[string]addr.Kind{"params": addr.Param, "locals": addr.Local, "lookups": addr.Lookup, "resources": addr.Resource}
-
-var changeFields = []string{"action", "address", "after", "before", "component", "kind", "type"}
 
 // checkNames looks at every branch, taken or not: a name that no stack can have is always a mistake.
 func (k *unit) checkNames() {
@@ -84,12 +81,22 @@ func outOfSight(ref expr.Ref, where site) diag.Diagnostic {
 		return diag.Errorf(ref.At, codeUnknownName, "there is no `each` here").
 			Helpf("`each` is the current item of a resource's `forEach`, and only what differs between instances can read it")
 	}
-	return diag.Errorf(ref.At, codeNotAllowed, "`%s` cannot be read in %s", ref.Path[0], where.what).
-		Helpf("here an expression sees %s", strings.Join(where.roots, ", "))
+	d := diag.Errorf(ref.At, codeNotAllowed, "`%s` cannot be read in %s", ref.Path[0], where.what)
+	switch each := map[string]subject{"change": eachChange, "resource": eachResource, "orders": eachStack}[ref.Path[0]]; {
+	case each == eachResource && slices.Contains(where.roots, "resources"):
+		return diag.Errorf(ref.At, codeUnknownName, "there is no name resource here").Helpf("did you mean resources?")
+	case each != "" && slices.ContainsFunc(where.roots, isJudged):
+		return d.Helpf("give the policy `each: %s`; as it is, it sees %s", each, strings.Join(where.roots, ", "))
+	}
+	return d.Helpf("here an expression sees %s", strings.Join(where.roots, ", "))
 }
 
 func (k *unit) checkCall(call expr.Call, where site) {
 	switch {
+	case call.Name == string(roleGroup):
+		if c := k.catalog; call.Literal && c.group(call.Arg) == nil && !c.spec.Broken {
+			k.problems.Add(c.unknownGroup(call.Arg, call.At))
+		}
 	case call.Name != "ordered" && where.untrusted:
 		k.problems.Add(untrustedCall(call.At, call.Name))
 	case !call.Literal:
@@ -149,12 +156,18 @@ func (k *unit) checkOutput(ref expr.Ref, where site, tested bool) {
 	if d == nil || len(ref.Path) < 3 {
 		return
 	}
-	switch name := ref.Path[2]; {
-	case d.isPrivate(name) && where.untrusted:
-		k.problems.Add(privateOutput(ref.At, ref.Path))
-	case !d.declares(addr.Output, name) && ref.Optional != 2 && !d.mayLack(addr.Output):
-		k.problems.Add(d.unknownOutput(ref.At, ref.Path, where.untrusted))
+	var problems diag.List
+	for _, version := range d.versions {
+		switch name := ref.Path[2]; {
+		case version.isPrivate(name) && where.untrusted:
+			problems.Add(privateOutput(ref.At, ref.Path))
+		case !version.declares(addr.Output, name) && ref.Optional != 2 && !version.mayLack(addr.Output):
+			problems.Add(version.unknownOutput(ref.At, ref.Path, where.untrusted))
+		default:
+			return // Each stack is checked against the version that it gets.
+		}
 	}
+	k.problems.Add(problems[0])
 }
 
 func privateOutput(at diag.Span, path []string) diag.Diagnostic {
@@ -184,6 +197,8 @@ func (k *unit) checkMember(ref expr.Ref, where site) {
 		among(where.each...)
 	case root == "change":
 		among(changeFields...)
+	case root == "resource":
+		among(resourceFields...)
 	case root == "vars":
 		if c := k.catalog; !c.varNames[name] && ref.Optional != 1 && !c.spec.Broken {
 			k.problems.Add(diag.Errorf(ref.At, codeUnknownName, "there is no var `%s`", name).

@@ -20,6 +20,25 @@ func (d *definition) size() int {
 	return frames + len(d.declared) + len(d.providers)
 }
 
+// leastSize adds to that the includes without `when` and `forEach`, so that those are refused before any is made.
+func (b *binder) leastSize(d *definition) int {
+	size, known := b.leastSizes[d]
+	if known {
+		return size
+	}
+	if b.leastSizes == nil {
+		b.leastSizes = map[*definition]int{}
+	}
+	size, b.leastSizes[d] = d.size(), 0 // A circle is reported as that.
+	for _, in := range d.includes {
+		if inner := b.definitionOf(in.Component.Text); inner != nil && in.when == nil && in.forEach == nil {
+			size = min(size+b.leastSize(inner), mostIncluded+1)
+		}
+	}
+	b.leastSizes[d] = size
+	return size
+}
+
 // admits reports whether the stack may have so many more instances of a definition, at the include of the scope.
 func (b *binder) admits(s *scope, d *definition, instances int) bool {
 	if instances == 0 {
@@ -40,6 +59,9 @@ func (b *binder) admits(s *scope, d *definition, instances int) bool {
 		}
 	}
 	refused := b.flattened > mostIncluded
+	if least := b.flattened + instances*b.leastSize(d); least > mostIncluded {
+		b.flattened = least
+	}
 	switch b.flattened += instances * d.size(); {
 	case refused: // It has been said once.
 	case s.in.depth() >= deepestInclude:
@@ -78,7 +100,13 @@ func (c *Catalog) rejectSelfInclusion() (problems diag.List) {
 	visit = func(d *definition) {
 		entered[d] = len(path)
 		for _, in := range d.includes {
-			inner := c.definitions[in.Component.Text]
+			// A circle through a choice of version shows only in a stack.
+			var inner *definition
+			if versions := c.versionsOf(in.Component.Text); in.Component.Text == d.Name.Text {
+				inner = d
+			} else if len(versions) == 1 {
+				inner = versions[0]
+			}
 			path = append(path, in)
 			if from, onPath := entered[inner]; onPath {
 				problems.Add(includesItself(path[from:]))
@@ -91,8 +119,8 @@ func (c *Catalog) rejectSelfInclusion() (problems diag.List) {
 		delete(entered, d)
 		done[d] = true
 	}
-	for _, name := range sortedKeys(c.definitions) {
-		if d := c.definitions[name]; !done[d] {
+	for _, d := range slices.SortedFunc(slices.Values(c.entries), func(x, y *definition) int { return strings.Compare(x.title(), y.title()) }) {
+		if !done[d] {
 			visit(d)
 		}
 	}

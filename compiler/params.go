@@ -26,7 +26,9 @@ type param struct {
 	fallback  *source
 	// defaults are those of nested fields, by their schema.
 	defaults map[*spec.Node]value.Value
-	print    *fingerprint
+	// annotated are the schemas that have `deprecated`, which JSON Schema takes only as a boolean.
+	annotated map[*spec.Node]bool
+	print     *fingerprint
 }
 
 // noLoading keeps a schema from reading files or the network.
@@ -36,6 +38,7 @@ func (noLoading) Load(string) (any, error) { return nil, errors.ErrUnsupported }
 
 func (k *unit) param(written *spec.Param) *param {
 	p := &param{Param: written, fallback: k.compile(written.Schema.Get("default"), inComponent), defaults: map[*spec.Node]value.Value{}}
+	p.annotated = map[*spec.Node]bool{}
 	k.nestedDefaults(p, written.Schema)
 	p.print = p.fingerprint(secrecy{all: p.Secret})
 	k.catalog.hideLines(p.print)
@@ -68,8 +71,9 @@ func (p *param) fingerprint(rule secrecy) *fingerprint {
 func (p *param) required() bool { return p.fallback == nil && !p.hasDefaults(p.Schema, 0) }
 
 // Required reports whether an order of a catalog component must give this param.
+// The component may name a version, as in database@2.
 func (c *Catalog) Required(component, name string) bool {
-	d := c.definitions[component]
+	d := c.entry(component)
 	return d != nil && slices.ContainsFunc(d.params, func(p *param) bool { return p.Name.Text == name && p.required() })
 }
 
@@ -119,7 +123,9 @@ func (s *scope) param() value.Value {
 	n, p := s.node, s.node.param
 	var v value.Value
 	var from *source
-	if n.binding != nil && n.owner.inclusion != nil {
+	if givers := n.givers(); givers != nil {
+		from, v = s.agreed(givers)
+	} else if n.binding != nil && n.owner.inclusion != nil {
 		from = n.binding.source
 		v = s.eval(from)
 	} else if n.binding != nil {

@@ -8,6 +8,7 @@ import (
 	"github.com/platc/platc/internal/model/addr"
 	"github.com/platc/platc/internal/model/diag"
 	"github.com/platc/platc/internal/model/value"
+	"github.com/platc/platc/internal/model/words"
 )
 
 // task is one piece of work on one node. It goes on after a mistake, with an unknown in place of what failed.
@@ -27,9 +28,11 @@ type task struct {
 // scope gives the expressions of a task their names.
 type scope struct {
 	*task
-	in           *placed
-	untrusted    bool
-	each, change value.Value
+	in        *placed
+	untrusted bool
+	each      value.Value
+	// through, if set, is asked for names first. See hearing.
+	through expr.Scope
 }
 
 var _ expr.Scope = (*scope)(nil)
@@ -82,10 +85,12 @@ func (s *scope) Resolve(path []string) (value.Value, error) {
 		return s.blind(), nil
 	case root == "each":
 		return s.each, nil
-	case root == "change":
-		return s.change, nil
+	case isJudged(root): // only a policy has these, as was reported when the file was compiled
+		return s.blind(), nil
 	case s.e.rehearsal && (pathLength(root) != 2 || root == "vars"):
 		return s.blind(), nil
+	case s.e.choosing && (root == "components" || root == "resources" || root == "lookups"):
+		return value.Unknown(), nil
 	case root == "user":
 		return value.String(stack.User), nil
 	case root == "stage":
@@ -166,7 +171,15 @@ func (s *scope) findOutput(path []string) (*node, []string, error) {
 	if n := p.nodes[other.address(addr.Output, path[2])]; n != nil {
 		return n, nil, nil
 	}
-	return nil, nil, absence{other.def.unknownOutput(diag.Span{}, path, s.untrusted)}
+	return nil, nil, s.lacksOutput(other.def, path)
+}
+
+func (s *scope) lacksOutput(def *definition, path []string) absence {
+	p, d := s.e.program, def.unknownOutput(diag.Span{}, path, s.untrusted)
+	if len(p.catalog.versionsOf(def.Name.Text)) > 1 {
+		d.Message += " in " + words.Version(def.Version) + ", which " + p.Stack.String() + " gets"
+	}
+	return absence{d}
 }
 
 func (s *scope) notOrdered(name string) diag.Diagnostic {

@@ -29,25 +29,36 @@ func concealSources(b *binder) {
 		for _, print := range n.prints() {
 			for _, sink := range print.sinks {
 				if sink.sure {
-					b.readBy(n, sink.source, conceal)
+					b.readBy(b.scopeOf(n, print), sink.source, conceal)
 				}
 			}
 		}
 	}
 }
 
+// scopeOf is that in which a part of a node was written: its own, or that of the bundle which gives it as a param.
+func (b *binder) scopeOf(n *node, part *fingerprint) *scope {
+	s := b.evaluation.scope(n)
+	for _, c := range n.givers() {
+		if c.params[n.name].print == part {
+			return s.as(c)
+		}
+	}
+	return s
+}
+
 // readBy visits what one of a node's sources can read.
-func (b *binder) readBy(n *node, src *source, visit func(*node)) {
-	s := b.evaluation.scope(n).at(src)
+func (b *binder) readBy(s *scope, src *source, visit func(*node)) {
+	s = s.at(src)
 	for _, ref := range src.AllRefs() {
 		if pathLength(ref.Path[0]) > 1 {
 			_ = s.reach(s.named(ref.Path), visit)
 		}
 	}
-	if p := n.itemOwner(src); p != nil {
+	if p := s.node.itemOwner(src); p != nil {
 		p.inclusion.secretEach = true
 		for _, list := range p.inclusion.by.include.forEach {
-			b.readBy(p.inclusion.by, list.source, visit)
+			b.readBy(b.evaluation.scope(p.inclusion.by), list.source, visit)
 		}
 	}
 	for _, call := range src.Calls() {

@@ -57,6 +57,9 @@ type Platform struct {
 	Policies        []*Policy
 	Components      []*Component // sorted by name
 	Users           []*User      // sorted by name
+	Groups          []*Group
+	Rollouts        []*Rollout // what `versions` holds
+	Orders          []*Order   // for every stack
 	// Broken means that platform.yaml could not be read, or that settings on which
 	// components and users rely have mistakes, already reported.
 	Broken bool
@@ -85,11 +88,13 @@ type Provider struct {
 	Credentials *Node
 }
 
-// Policy denies, or warns of, the changes for which its condition holds.
+// Policy denies, or warns of, that for which its condition holds.
 type Policy struct {
 	Name       Name
 	Deny, Warn *Node // exactly one is set
 	Message    *Node
+	// Each is change, resource or stack, where a policy of the platform says so.
+	Each Name
 }
 
 // Patch alters the resources that it matches.
@@ -131,6 +136,7 @@ type Order struct {
 	Name      Name // the ordered name
 	Params    []Field
 	MovedFrom []Name
+	When      *Node // never in a user's file
 }
 
 // Component is an entry of the catalog.
@@ -146,12 +152,20 @@ type Component struct {
 	Resources    []*Resource
 	Outputs      []*Output
 	Patches      []*Patch
+	Policies     []*Policy
+	Deprecated   *Deprecation
 	DependsOn    []Name
 	Wait         *Wait
 	// Broken means that the definition has mistakes, already reported, and may be incomplete.
 	Broken bool
 	// Includes are the entries of `resources` that are components. Resources has the others.
 	Includes []*Include
+
+	// Orders make it a bundle.
+	Orders []*Order
+	// Version is the V of NAME@V. It is empty for the default version, which has the others under Versions.
+	Version  string
+	Versions []*Component
 }
 
 // Param declares a parameter.
@@ -183,6 +197,7 @@ type Output struct {
 	Description string
 	Value       *Node
 	Public      bool
+	Deprecated  *Deprecation
 	DependsOn   []Name
 }
 

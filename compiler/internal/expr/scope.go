@@ -12,12 +12,14 @@ import (
 // An error that wraps ErrAbsent means that there is no such name, which has() and ?. turn into absence.
 // An error that holds a diag.Diagnostic keeps its code, message and help, and gets the place of the reference.
 type Scope interface {
-	// Resolve gives a name's value. The path has one element for user, stage, self, each and change,
+	// Resolve gives a name's value. The path has one element for user, stage, self, each, change, resource and orders,
 	// two for vars, params, locals, lookups and resources, and three for components.
 	// A shorter path asks for the whole group as a map. Resolve must not change the path.
 	Resolve(path []string) (value.Value, error)
 	// Ordered reports whether the stack has the component.
 	Ordered(name string) (bool, error)
+	// InGroup tells whether the stack's user is in the group.
+	InGroup(name string) (value.Value, error)
 	// Env gives an environment variable.
 	Env(name string) (value.Value, error)
 	// File gives the content of a file.
@@ -40,7 +42,7 @@ type Ref struct {
 	At       diag.Span
 }
 
-// Call is one use of ordered, env, file, asset, textAsset or archive.
+// Call is one use of ordered, inGroup, env, file, asset, textAsset or archive.
 type Call struct {
 	Name string
 	// Arg is the first argument, if it is Literal.
@@ -54,7 +56,7 @@ type Call struct {
 
 // roots are the names that an expression can start from, each with the length of path that Resolve takes.
 var roots = map[string]int{
-	"user": 1, "stage": 1, "self": 1, "each": 1, "change": 1,
+	"user": 1, "stage": 1, "self": 1, "each": 1, "change": 1, "resource": 1, "orders": 1,
 	"vars": 2, "params": 2, "locals": 2, "lookups": 2, "resources": 2,
 	"components": 3,
 }

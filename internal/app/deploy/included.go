@@ -10,6 +10,7 @@ import (
 	"github.com/platc/platc/compiler"
 	"github.com/platc/platc/internal/model/addr"
 	"github.com/platc/platc/internal/model/change"
+	"github.com/platc/platc/internal/model/words"
 )
 
 // includedHistories gives what the stack remembers of its included components, as histories does of the ordered ones.
@@ -19,8 +20,8 @@ func (p *Proposal) includedHistories() (intent, success map[string]backends.Comp
 	maps.Copy(intent, was)
 	for whole, c := range p.program.Included {
 		name := whole.String()
-		success[name] = backends.Component{Kind: c.Kind, Definition: c.Definition}
-		intent[name] = cmp.Or(was[name], backends.Component{Kind: c.Kind})
+		success[name] = backends.Component{Kind: c.Kind, Definition: c.Definition, Version: c.Version}
+		intent[name] = cmp.Or(was[name], backends.Component{Kind: c.Kind, Version: c.Version})
 	}
 	return intent, success
 }
@@ -53,12 +54,33 @@ func (p *Proposal) underIncludedKinds(c *change.Change, guises []compiler.Policy
 }
 
 // definitionCauseOf names the included component that declares a node, if that is what was edited.
-func (q *inquiry) definitionCauseOf(node addr.Address) cause {
-	home := node.Home()
+func (q *inquiry) definitionCauseOf(node addr.Address, reader string) cause {
+	found, home := definitionCause(node.Component, reader), node.Home()
 	if c, was := q.program.Included[home], q.preview.History.Included[home.String()]; c != nil && was.Kind == c.Kind && was.Definition != c.Definition {
-		return cause{text: "the definition of the included " + c.Kind + " changed", by: node.Component}
+		found.text = "the definition of the included " + c.Kind + " changed"
 	}
-	return definitionCause(node.Component, node.Component)
+	found.node = node
+	return found
+}
+
+// includedVersionChange is versionChange for the outermost include around a node that has one.
+func (p *Proposal) includedVersionChange(node addr.Address) string {
+	for _, whole := range node.Wholes() {
+		if c, was := p.program.Included[whole], p.preview.History.Included[whole.String()]; c != nil && was.Kind == c.Kind && was.Version != c.Version {
+			return c.Name + " gets " + words.Version(c.Version) + " of " + c.Kind + " in place of " + words.Version(was.Version)
+		}
+	}
+	return ""
+}
+
+// changesVersions reports whether an ordered component, or any that it includes, gets another version.
+func (p *Proposal) changesVersions(name string) bool {
+	for whole := range p.program.Included {
+		if whole.Component == name && p.includedVersionChange(whole) != "" {
+			return true
+		}
+	}
+	return p.versionChange(name) != ""
 }
 
 // includeAdvice is renameAdvice for an object that may have moved into an include.

@@ -47,7 +47,7 @@ func (q *inquiry) respeltInputs(r reading, test func(compiler.Influence) bool) (
 	}
 	for _, influence := range q.influences(r) {
 		if q.isRespelt(influenceName(influence)) && test(influence) {
-			found = append(found, inputCause(influence, r.reader))
+			found = append(found, q.inputCause(influence, r.reader))
 		}
 	}
 	return found

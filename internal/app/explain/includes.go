@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/platc/platc/internal/model/addr"
+	"github.com/platc/platc/internal/model/words"
 	"github.com/platc/platc/spec"
 )
 
@@ -65,19 +66,25 @@ func (q inquiry) includesAround(a addr.Address) (rows [][]string) {
 	return rows
 }
 
-// inclusions has the sorted names of what each component includes, and of those that include it.
-func inclusions(platform *spec.Platform) (includes, includedBy map[string][]string) {
-	includes, includedBy = map[string][]string{}, map[string][]string{}
-	add := func(to map[string][]string, name, other string) {
-		if at, has := slices.BinarySearch(to[name], other); !has {
-			to[name] = slices.Insert(to[name], at, other)
-		}
+// includedKinds are sorted, and never nil.
+func includedKinds(c *spec.Component) []string {
+	kinds := []string{}
+	for _, in := range c.Includes {
+		kinds = append(kinds, in.Component.Text)
 	}
+	slices.Sort(kinds)
+	return slices.Compact(kinds)
+}
+
+// includers has, for each component, those that include it, with their versions.
+func includers(platform *spec.Platform) map[string][]string {
+	by := map[string][]string{}
 	for _, c := range platform.Components {
-		for _, in := range c.Includes {
-			add(includes, c.Name.Text, in.Component.Text)
-			add(includedBy, in.Component.Text, c.Name.Text)
+		for _, version := range c.EveryVersion() {
+			for _, kind := range includedKinds(version) {
+				by[kind] = append(by[kind], words.Versioned(c.Name.Text, version.Version))
+			}
 		}
 	}
-	return includes, includedBy
+	return by
 }

@@ -60,6 +60,12 @@ type Component struct {
 	Kind    string   `json:"kind,omitempty"` // the catalog name
 	Action  Action   `json:"action"`
 	Changes []Change `json:"changes"`
+	// Version is empty for the default one.
+	Version string `json:"version,omitempty"`
+	// OrderedBy names the bundles that order it, and PlatformComponent if the platform does.
+	OrderedBy []string `json:"orderedBy,omitempty"`
+	// Cause is set where it gets another version that changes none of its resources.
+	Cause string `json:"cause,omitempty"`
 }
 
 // PlatformComponent cannot be the name of an ordered component.
@@ -155,6 +161,7 @@ type Notice struct {
 const (
 	KindChart    = "chart"
 	KindFlipFlop = "flip-flop"
+	KindPolicy   = "policy"
 	KindRecord   = "record"
 	KindRecover  = "recover"
 	KindSecret   = "secret"
@@ -167,6 +174,8 @@ func (n Notice) BlocksApply() bool { return n.Level == Refusal && n.Kind == Kind
 type Graph struct {
 	Nodes []Node `json:"nodes"`
 	Edges []Edge `json:"edges"`
+	// Notes has, by component, its version and who besides the user orders it.
+	Notes map[string]string `json:"notes,omitempty"`
 }
 
 // Node is a resource with all of its instances, a lookup, a provider or a barrier.
@@ -193,6 +202,11 @@ func (s *Stack) HasChanges() bool { return Acts(s) || Records(s) }
 // Records reports whether the plan changes no object, and yet how a later apply would delete one.
 func Records(s *Stack) bool {
 	return slices.ContainsFunc(s.Notices, func(n Notice) bool { return n.Kind == KindRecord })
+}
+
+// Breaks reports whether a policy has something against the stack, or against its plan.
+func Breaks(s *Stack) bool {
+	return slices.ContainsFunc(s.Notices, func(n Notice) bool { return n.Kind == KindPolicy })
 }
 
 // Acts reports whether the plan has a step, or changes a component or an output.

@@ -4,6 +4,10 @@ requires: [network]
 allowedUsers: [shop, team-*]
 dependsOn: [components.network]
 wait: {afterCreate: 5s}
+orders:
+  - network: {size: 1}
+    when: ${stage == 'test'}
+  - {component: network, name: backbone, params: {size: 2}, movedFrom: trunk, when: "${stage == 'live'}"}
 params:
   size: {type: integer, default: 10, minimum: 1}
   password: {type: string, default: "", secret: true}
@@ -14,6 +18,10 @@ params:
       enabled: {type: boolean, default: false}
 locals:
   host: store.${user}.example
+deprecated: Order depot instead.
+policies:
+  - {name: small, deny: "${params.size > 100}", message: At most 100.}
+  - {name: roomy, warn: "${params.size > 50}"}
 lookups:
   zones:
     function: aws:index:getAvailabilityZones
@@ -101,3 +109,4 @@ outputs:
     description: Where it answers.
     public: true
     dependsOn: [server]
+    deprecated: true
