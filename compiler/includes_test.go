@@ -29,8 +29,8 @@ func doubling(levels, width int) files {
 }
 
 const (
-	sized   = "params: {size: {type: integer}}\noutputs: {x: 1}"
-	sibling = "\n  r: {type: platc:Random}"
+	needsSize = "params: {size: {type: integer}}\noutputs: {x: 1}"
+	sibling   = "\n  r: {type: platc:Random}"
 )
 
 func TestMistakesInIncludes(t *testing.T) {
@@ -39,10 +39,10 @@ func TestMistakesInIncludes(t *testing.T) {
 		want  string
 	}{
 		"component":       {files{"a": "resources: {i: {component: bb}}", "b": random(), "u": "components: [a]"}, "a.yaml:1…did you mean `b`"},
-		"param":           {including(sized, "params: {sise: 1}"), "a.yaml:4 [unknown-name]…did you mean `size`"},
-		"missing param":   {including(sized), "a.yaml:2 [missing-param]"},
-		"param's value":   {including(sized, "params: {size: big}"), "a.yaml:4"},
-		"output":          {including(sized, "params: {size: 1}\n"+output("${resources.i.y}")), "a.yaml:5…no output `y`"},
+		"param":           {including(needsSize, "params: {sise: 1}"), "a.yaml:4 [unknown-name]…did you mean `size`"},
+		"missing param":   {including(needsSize), "a.yaml:2 [missing-param]"},
+		"param's value":   {including(needsSize, "params: {size: big}"), "a.yaml:4"},
+		"output":          {including(needsSize, "params: {size: 1}\n"+output("${resources.i.y}")), "a.yaml:5…no output `y`"},
 		"inner resource":  {including(random(), "\n"+output("${resources.i.r}")), "a.yaml:5…no output `r`"},
 		"resource's key":  {including(random(), "serial: true"), "a.yaml:4 [unknown-key]"},
 		"with a type":     {including(random(), "type: platc:Random"), "leave out `type`"},

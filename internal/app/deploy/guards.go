@@ -209,7 +209,7 @@ func (p *Proposal) guardObject(c *change.Change) {
 		return
 	}
 	lifted := slices.ContainsFunc(p.options.Unprotect, func(address string) bool {
-		return address == c.Address || address == c.Owner.String() || address == c.Owner.Node().String()
+		return address == c.Address || address == c.Owner.String() || address == c.Owner.Node().String() || inInclude(c.Owner, address)
 	})
 	if lifted {
 		p.notice(plan.Lifted, "protect", c.Address, "", "--unprotect allows the %s of the protected %s", c.Action, c.Address)

@@ -83,6 +83,12 @@ func (p *Proposal) changesVersions(name string) bool {
 	return p.versionChange(name) != ""
 }
 
+// inInclude reports whether an instance lies in the include that has this address, as in airflow.db or airflow.db[eu].
+func inInclude(instance addr.Address, include string) bool {
+	component, name, _ := strings.Cut(include, ".")
+	return name != "" && instance.IsIncluded() && instance.Within(addr.Address{Component: component, Name: name, Kind: addr.Whole})
+}
+
 // includeAdvice is renameAdvice for an object that may have moved into an include.
 func includeAdvice(from, to addr.Address) string {
 	old, steps := from.Name, addr.Steps(to.Name)
