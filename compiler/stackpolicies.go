@@ -18,7 +18,7 @@ func (j *judge) stackBreaches(planned Planned) (found []Breach) {
 	if len(policies) == 0 {
 		return nil
 	}
-	var orders, kept, added, former []value.Value
+	var orders, kept, added, former, gone []value.Value
 	formerly := map[string]bool{}
 	for _, c := range p.Components {
 		params := j.paramsOf(p.placed[c.Name])
@@ -32,7 +32,7 @@ func (j *judge) stackBreaches(planned Planned) (found []Breach) {
 		}
 	}
 	for _, c := range planned.Removed {
-		former, formerly[c.Name] = append(former, orderValue(c, value.Unknown())), true // the state has only digests of params
+		gone, formerly[c.Name] = append(gone, orderValue(c, value.Unknown())), true // the state has only digests of params
 	}
 	for _, policy := range policies {
 		h := j.hear(policy, p.platform, value.List(orders...))
@@ -49,7 +49,11 @@ func (j *judge) stackBreaches(planned Planned) (found []Breach) {
 			read = read.Union(answer.Marks())
 			return answer
 		}
-		earlier := ask(former, formerly)
+		earlier := ask(slices.Concat(former, gone), formerly)
+		// Whatever their params were, the removed orders cannot have mended a limit that the others exceed.
+		if !earlier.Known() && policy.condition.HoldsWithMore("orders") && ask(former, formerly).AsBool() {
+			earlier = value.Bool(true)
+		}
 		// A new order is blamed before one that is deployed, wherever it is in the file.
 		offenders := blame(slices.Concat(kept, added), func(some []value.Value) bool { return ask(some, nil).AsBool() })
 		for _, source := range read.Sources {

@@ -1,6 +1,10 @@
 package spec
 
-import "github.com/platc/platc/internal/model/diag"
+import (
+	"strings"
+
+	"github.com/platc/platc/internal/model/diag"
+)
 
 // Deprecation says that a component, a param or an output is on its way out.
 type Deprecation struct {
@@ -29,6 +33,10 @@ func (o *object) deprecation() *Deprecation {
 	return o.self.Value.Deprecation()
 }
 
+// checkDeprecated refuses what looks like a condition, which would deprecate the thing for everyone. Advice may quote an expression.
 func (r *reader) checkDeprecated(f Field) {
-	r.scalar(f, "true, false or text", "write true, or say what to use instead")
+	const want = "true, false or text"
+	if text := r.scalar(f, want, "write true, or say what to use instead").Data().Text(); strings.HasPrefix(text, "${") && strings.HasSuffix(text, "}") {
+		r.wrong(f, want, "`${…}` is not evaluated here; to warn only some stacks, write a policy with `warn`")
+	}
 }

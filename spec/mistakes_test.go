@@ -107,6 +107,8 @@ var mistakes = []struct {
 	{componentFile, "params:\n  a: integer", "2:6", codeBadValue, "{type: integer"},
 	{componentFile, "outputs:\n  a: {value: 1, pubic: true}", "2:17", codeUnknownKey, "`public`"},
 	{componentFile, "outputs:\n  a: {value: 1, public: '${x}'}", "2:25", codeBadValue, "true or false"},
+	{componentFile, "deprecated: ${stage == 'dev'}", "1:13", codeBadValue, "a policy with `warn`"},
+	{componentFile, "params: {a: {deprecated: [x]}}", "1:26", codeBadValue, "what to use instead"},
 	{componentFile, "allowedUsers:\n", "1:1", codeBadValue, "nobody"},
 	{componentFile, "patches: [{set: {a: 1}}]", "1:11", codeMissingKey, "`match`"},
 	{componentFile, "", "1:1", codeEmpty, "resources: {}"},

@@ -222,14 +222,15 @@ func checkExcerpts(files map[string]string) diag.List {
 	return slices.DeleteFunc(problems.Distinct(), isLeftOut)
 }
 
-var undeclared = regexp.MustCompile("^there is no (param|local|lookup|resource|var|provider) |^an order cannot set the var|^user1 may not order")
+var undeclared = regexp.MustCompile("^there is no (param|local|lookup|resource|var|provider|component) |^an order cannot set the var|^user1 may not order")
 
 func isLeftOut(d diag.Diagnostic) bool {
 	switch d.Code {
 	case "unknown-component", "unknown-stack", "not-ordered", "missing-param", "unset-env", "unreadable", "unmatched-patch":
 		return true
 	}
-	return undeclared.MatchString(d.Message)
+	// A page that shows no order has everything ordered for it, also what it deprecates.
+	return undeclared.MatchString(d.Message) || d.Code == "deprecated" && d.At.File == "users/user1.yaml"
 }
 
 var (
