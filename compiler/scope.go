@@ -199,6 +199,8 @@ func (s *scope) read(n *node) (value.Value, error) {
 		return s.blind(), nil // the graph has the cycle
 	case !e.checking && c.problems.HasErrors():
 		return value.Null(), c.problems
+	case e.choosing && n.role == roleVar:
+		s.report(c.problems...) // its warnings, which are lost if nothing else reads it
 	}
 	s.blinded += min(c.blinded, 1)
 	return c.value, nil

@@ -66,8 +66,8 @@ func (e *editor) refuse(help, format string, args ...any) {
 
 func (e *editor) checkRequest() {
 	e.checkLowerName(Name{e.User, e.at}, "user")
-	e.checkLowerName(Name{e.name, e.at}, "component")
-	e.checkLowerName(Name{cmp.Or(e.Component, e.name), e.at}, "component")
+	e.checkLowerName(e.unversioned(Name{e.name, e.at}), "component")
+	e.checkLowerName(e.unversioned(Name{cmp.Or(e.Component, e.name), e.at}), "component")
 	for _, stage := range e.AllStages {
 		e.checkLowerName(Name{stage, e.at}, "stage")
 	}

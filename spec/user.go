@@ -63,11 +63,7 @@ func (r *reader) orderList(f Field, shared map[string]*Order, read func(Field) *
 	names := scope{}
 	for _, item := range items(f) {
 		order := read(item)
-		if kind, _, versioned := strings.Cut(order.Component.Text, "@"); versioned && lowerName.MatchString(kind) {
-			r.report(diag.Errorf(order.Component.At, codeBadName, "an order cannot choose its version").
-				Helpf("write %s; `versions` in platform.yaml says which one a stack gets", quote(kind)))
-			order.Component.Text = kind
-		}
+		order.Component = r.unversioned(order.Component)
 		if order.Component.Text == "" || !r.checkLowerName(order.Component, "component") {
 			continue
 		}

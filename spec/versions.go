@@ -78,6 +78,16 @@ func (r *reader) checkVersionName(name Name) {
 	}
 }
 
+// unversioned refuses the @V of an ordered component, and gives its name without.
+func (r *reader) unversioned(component Name) Name {
+	if kind, _, versioned := strings.Cut(component.Text, "@"); versioned && lowerName.MatchString(kind) {
+		r.report(diag.Errorf(component.At, codeBadName, "an order cannot choose its version").
+			Helpf("write %s; `versions` in platform.yaml says which one a stack gets", quote(kind)))
+		component.Text = kind
+	}
+	return component
+}
+
 func (r *reader) group(f Field) *Group {
 	g := &Group{Name: f.Name, Users: r.literals(f)}
 	for _, user := range g.Users {

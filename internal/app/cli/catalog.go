@@ -10,6 +10,7 @@ import (
 	"github.com/platc/platc/internal/app/explain"
 	"github.com/platc/platc/internal/app/view"
 	"github.com/platc/platc/internal/model/diag"
+	"github.com/platc/platc/internal/model/words"
 )
 
 type catalogOptions struct{ component, format string }
@@ -79,7 +80,7 @@ func pickEntry(entries []explain.Entry, name string) ([]explain.Entry, error) {
 	for i, entry := range entries {
 		names[i] = entry.Title()
 	}
-	if i := slices.Index(names, name); i >= 0 {
+	if i := slices.Index(names, strings.TrimSuffix(name, "@"+words.DefaultVersion)); i >= 0 {
 		return entries[i : i+1], nil
 	}
 	help := "`platc catalog` lists what it has"
