@@ -147,7 +147,7 @@ func (s *scope) disagreement(x, y offered) diag.Diagnostic {
 		return diag.Errorf(y.At, codeNotAllowed, "the platform sets the param `%s` of %s, so an order cannot", n.name, n.owner.name).
 			Notef(x.At, "it is set here").Helpf("leave the param out")
 	}
-	if y.claim.imposed {
+	if y.imposed {
 		x, y = y, x
 	}
 	differ := "different values"
@@ -156,7 +156,7 @@ func (s *scope) disagreement(x, y offered) diag.Diagnostic {
 	}
 	d := diag.Errorf(y.claim.root, codeBadParam, "in %s, %s and %s give the param `%s` of %s %s", stack, x.author(), y.author(), n.name, n.owner.name, differ).
 		Notef(x.At, "%s gives it here", x.author()).Notef(y.At, "%s gives it here", y.author())
-	if x.claim.imposed {
+	if x.imposed {
 		return d.Helpf("no order can override the platform, so the two must agree")
 	}
 	return d.Helpf("decide it in the user's file, as in `%s`", n.owner.order.example(n.name))
