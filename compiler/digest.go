@@ -55,9 +55,11 @@ func (n *node) print(p *printer) {
 	switch {
 	case n.absent || n.address.Kind == addr.Late || n.address.Kind == addr.Entry:
 	case n.address.Kind == addr.Whole:
-		p.text(n.owner.def.Name.Text)
+		p.text(n.owner.def.title())
 		p.names(n.owner.order.movedFrom)
-		n.owner.def.wait.print(p)
+		if n.frame.wait.print(p); n.name == "" && n.owner.inclusion != nil {
+			n.owner.inclusion.print(p)
+		}
 	case n.param != nil && n.value.Known():
 		p.value(n.value)
 	default:
@@ -70,11 +72,26 @@ func (n *node) print(p *printer) {
 	}
 }
 
+// print adds what no node of the included component has: its item, which unknown params may read, and its moves.
+func (in *inclusion) print(p *printer) {
+	for _, m := range in.by.include.moves {
+		p.text(m.Text)
+		p.add(m.print)
+	}
+	defer p.mute(in.secretEach)()
+	p.value(in.each)
+}
+
 // prints are the fingerprints of all that was written for the node.
 func (n *node) prints() []*fingerprint {
 	var prints []*fingerprint
 	if n.binding != nil {
 		prints = append(prints, n.binding.print)
+	}
+	for _, c := range n.givers() {
+		if other := c.params[n.name]; other != n.binding {
+			prints = append(prints, other.print)
+		}
 	}
 	switch {
 	case n.param != nil:
@@ -83,9 +100,9 @@ func (n *node) prints() []*fingerprint {
 		prints = append(prints, n.provider.print())
 	case n.signature != nil && !n.absent:
 		prints = append(prints, n.signature.print)
-	case n.address.Kind == addr.Whole && n.owner.def.wait != nil:
+	case n.address.Kind == addr.Whole && n.frame.wait != nil && !n.absent:
 		var p printer
-		n.owner.def.wait.print(&p)
+		n.frame.wait.print(&p)
 		prints = append(prints, p.done())
 	}
 	return prints
@@ -102,6 +119,9 @@ func (d *definition) computeDigest() string {
 			p.print(&own, unsure, false)
 		}
 		prints[member{addr.Resource, r.Name.Text}] = own.done()
+	}
+	for _, in := range d.includes {
+		prints[member{addr.Resource, in.Name.Text}] = in.fingerprint()
 	}
 	for _, l := range d.lookups {
 		prints[member{addr.Lookup, l.Name.Text}] = l.signature(!l.conditional()).own
@@ -130,6 +150,9 @@ func (d *definition) computeDigest() string {
 	d.wait.print(&rest)
 	for _, p := range d.patches {
 		p.print(&rest, unsure, false)
+	}
+	if len(d.orders) > 0 {
+		rest.add(printOrders(d.orders))
 	}
 	prints[member{kind: addr.Whole}] = rest.done()
 

@@ -30,10 +30,16 @@ type Evaluation struct {
 	checking bool
 	// rehearsal is set while a component is checked on its own, with no stack. See Catalog.rehearse.
 	rehearsal bool
+	// choosing is set where the stack's orders and versions are still being chosen. See choices.go.
+	choosing bool
 	// tracing is explained in outdated.go.
 	tracing bool
 	linked  map[linkKey]bool
 	inputs  map[inputKey]*node
+	// binder is set while checking, to flatten an include when it is first read.
+	binder *binder
+	// departed is explained in departed.go.
+	departed map[addr.Address]*node
 }
 
 // cell is the outcome of one node. For a resource or lookup it is what can be told before it runs.

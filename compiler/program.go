@@ -27,6 +27,13 @@ type Program struct {
 	Reads []addr.Stack
 	// ReadAt has, for each of them, the place of a lookup that names it.
 	ReadAt map[addr.Stack]diag.Span
+	// Included are the components that others include, by the address of their Whole.
+	// The Name of one is the address of its include, and its MovedFrom has those of former Wholes.
+	Included map[addr.Address]*Component
+	// Wholes says of each component, ordered or included, and of each include whether it has a wait.
+	Wholes map[addr.Address]bool
+	// Deprecations warn of its uses of the components, params and outputs that the catalog has deprecated.
+	Deprecations diag.List
 
 	catalog *Catalog
 	// platform holds what platform.yaml declares, as if it were a component without a name.
@@ -50,6 +57,15 @@ type Component struct {
 	Definition string
 	Outputs    []addr.Address
 	HasWait    bool
+
+	// Version is empty for the default one. VersionAt is the rule that chose it, if any did.
+	Version   string
+	VersionAt diag.Span
+	// Listed means that the user's file orders it. OrderedBy are the others who do.
+	Listed    bool
+	OrderedBy []Orderer
+	// Bundle means that it has `orders`.
+	Bundle bool
 }
 
 // Resource is what is known of a resource before anything runs.
@@ -209,7 +225,7 @@ type Assignment struct {
 
 // Influence is one input of a stack that a node's value rests on.
 type Influence struct {
-	// Kind is param, var, ordered, env, file, asset, archive or local.
+	// Kind is param, var, ordered, inGroup, env, file, asset, archive or local.
 	Kind string
 	// Component owns a param or local.
 	Component string

@@ -8,6 +8,7 @@ import (
 	"github.com/platc/platc/internal/model/addr"
 	"github.com/platc/platc/internal/model/diag"
 	"github.com/platc/platc/internal/model/value"
+	"github.com/platc/platc/internal/model/words"
 )
 
 // task is one piece of work on one node. It goes on after a mistake, with an unknown in place of what failed.
@@ -27,15 +28,20 @@ type task struct {
 // scope gives the expressions of a task their names.
 type scope struct {
 	*task
-	in           *placed
-	untrusted    bool
-	each, change value.Value
+	in        *placed
+	untrusted bool
+	each      value.Value
+	// through, if set, is asked for names first. See hearing.
+	through expr.Scope
 }
 
 var _ expr.Scope = (*scope)(nil)
 
 func (e *Evaluation) scope(n *node) *scope {
 	s := &scope{task: &task{e: e, node: n}, in: n.owner, untrusted: n.untrusted}
+	if n.frame != nil {
+		s.each = n.frame.each
+	}
 	if e.rehearsal {
 		s.blinded = 1
 	}
@@ -79,16 +85,18 @@ func (s *scope) Resolve(path []string) (value.Value, error) {
 		return s.blind(), nil
 	case root == "each":
 		return s.each, nil
-	case root == "change":
-		return s.change, nil
+	case isJudged(root): // only a policy has these, as was reported when the file was compiled
+		return s.blind(), nil
 	case s.e.rehearsal && (pathLength(root) != 2 || root == "vars"):
 		return s.blind(), nil
+	case s.e.choosing && (root == "components" || root == "resources" || root == "lookups"):
+		return value.Unknown(), nil
 	case root == "user":
 		return value.String(stack.User), nil
 	case root == "stage":
 		return value.String(stack.Stage), nil
 	case root == "self":
-		return value.Map(map[string]value.Value{"name": value.String(s.in.name)}), nil
+		return value.Map(map[string]value.Value{"name": value.String(s.in.self)}), nil
 	}
 	n, names, err := s.find(path)
 	switch {
@@ -129,12 +137,17 @@ func (s *scope) find(path []string) (*node, []string, error) {
 		}
 		return nil, nil, absence{diag.Errorf(diag.Span{}, codeUnknownName, "the var `%s` is not set for %s", path[1], p.Stack).
 			Helpf("give it a default under `vars` in platform.yaml, or read it as vars.?%s.orValue(…)", path[1])}
-	case len(path) == 1 && groups[root] == s.node.address.Kind:
+	case len(path) == 1 && groups[root] == s.node.address.Kind && s.in == s.node.owner:
 		return nil, without(s.in.def.names[groups[root]], s.node.name), nil
 	case len(path) == 1:
 		return nil, s.in.def.names[groups[root]], nil
 	}
-	if n := p.nodes[s.in.address(groups[path[0]], path[1])]; n != nil {
+	if path[0] == "resources" {
+		if n := s.includeNamed(s.in, path[1]); n != nil {
+			return s.findIncluded(n, path)
+		}
+	}
+	if n := s.e.node(s.in.address(groups[path[0]], path[1])); n != nil {
 		return n, nil, nil
 	}
 	return nil, nil, errReported
@@ -158,7 +171,15 @@ func (s *scope) findOutput(path []string) (*node, []string, error) {
 	if n := p.nodes[other.address(addr.Output, path[2])]; n != nil {
 		return n, nil, nil
 	}
-	return nil, nil, absence{other.def.unknownOutput(diag.Span{}, path, s.untrusted)}
+	return nil, nil, s.lacksOutput(other.def, path)
+}
+
+func (s *scope) lacksOutput(def *definition, path []string) absence {
+	p, d := s.e.program, def.unknownOutput(diag.Span{}, path, s.untrusted)
+	if len(p.catalog.versionsOf(def.Name.Text)) > 1 {
+		d.Message += " in " + words.Version(def.Version) + ", which " + p.Stack.String() + " gets"
+	}
+	return absence{d}
 }
 
 func (s *scope) notOrdered(name string) diag.Diagnostic {
@@ -183,7 +204,7 @@ func (s *scope) read(n *node) (value.Value, error) {
 		return v, nil
 	}
 	c := e.cell(n)
-	s.provisional = s.provisional || c.provisional || !n.isValue() && !e.checking
+	s.provisional = s.provisional || c.provisional || !n.isValue() && n.include == nil && !e.checking
 	switch {
 	case c.busy && n.role == roleVar:
 		return value.Null(), diag.Errorf(diag.Span{}, codeCycle, "the var `%s` is made from itself", n.name).
@@ -192,6 +213,8 @@ func (s *scope) read(n *node) (value.Value, error) {
 		return s.blind(), nil // the graph has the cycle
 	case !e.checking && c.problems.HasErrors():
 		return value.Null(), c.problems
+	case e.choosing && n.role == roleVar:
+		s.report(c.problems...) // its warnings, which are lost if nothing else reads it
 	}
 	s.blinded += min(c.blinded, 1)
 	return c.value, nil

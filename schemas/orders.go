@@ -1,6 +1,8 @@
 package schemas
 
 import (
+	"cmp"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -37,8 +39,8 @@ func ForOrders(p *spec.Platform) ([]byte, error) {
 		name, params := c.Name.Text, "params-of-"+c.Name.Text
 		catalog = append(catalog, name)
 		definitions[params] = paramsOf(c)
-		bare = append(bare, described(object{"const": name}, c.Description))
-		short[name] = described(ref(params), c.Description)
+		bare = append(bare, deprecated(described(object{"const": name}, c.Description), deprecationOf(c)))
+		short[name] = deprecated(described(ref(params), c.Description), deprecationOf(c))
 		long = append(long, object{
 			"if":   object{"required": []string{"component"}, "properties": object{"component": object{"const": name}}},
 			"then": object{"properties": object{"params": ref(params)}},
@@ -74,10 +76,33 @@ func described(schema object, description string) object {
 	return schema
 }
 
+// deprecated adds JSON Schema's keyword, and the one whose text editors show.
+func deprecated(schema object, mark *spec.Deprecation) object {
+	if mark != nil {
+		schema["deprecated"], schema["deprecationMessage"] = true, cmp.Or(mark.Advice, "This is deprecated.")
+	}
+	return schema
+}
+
+// deprecationOf is nil while some version is not deprecated, since an order does not choose which it gets.
+func deprecationOf(c *spec.Component) *spec.Deprecation {
+	if slices.ContainsFunc(c.Versions, func(version *spec.Component) bool { return version.Deprecated == nil }) {
+		return nil
+	}
+	return c.Deprecated
+}
+
+// paramsOf takes what any version takes, since one list of orders may be for stacks that get different ones.
 func paramsOf(c *spec.Component) object {
 	params := object{}
-	for _, param := range c.Params {
-		params[param.Name.Text] = forEditor(param.Schema, param.Secret)
+	for _, version := range c.EveryVersion() {
+		for _, param := range version.Params {
+			schema := forEditor(param.Schema, param.Secret)
+			if earlier, ok := params[param.Name.Text]; ok && !reflect.DeepEqual(earlier, schema) {
+				schema = anyOf(earlier, schema)
+			}
+			params[param.Name.Text] = schema
+		}
 	}
 	return closed(params)
 }
@@ -122,7 +147,7 @@ func forEditor(schema *spec.Node, secret bool) any {
 	case "boolean":
 		choices = append(choices, object{"type": "string", "pattern": "^([Yy]es|YES|[Nn]o|NO|[Oo]n|ON|[Oo]ff|OFF)$"})
 	}
-	out := described(anyOf(choices...), schema.Get("description").Data().Text())
+	out := deprecated(described(anyOf(choices...), schema.Get("description").Data().Text()), schema.Deprecation())
 	if fallback := schema.Get("default"); fallback != nil && !secret {
 		out["default"] = fallback.Data().Revealed()
 	}

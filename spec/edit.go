@@ -24,6 +24,8 @@ type OrderEdit struct {
 	Remove bool
 	// AllStages are the platform's stages. A user who lists none has them all, and keeps them all.
 	AllStages []string
+	// Bundled means that a bundle orders it in Stage, so that removing it there takes an entry under `without`.
+	Bundled bool
 }
 
 // ParamEdit sets a param. Value is YAML if it is one scalar or one [list] or {map}, and otherwise text.
@@ -64,8 +66,8 @@ func (e *editor) refuse(help, format string, args ...any) {
 
 func (e *editor) checkRequest() {
 	e.checkLowerName(Name{e.User, e.at}, "user")
-	e.checkLowerName(Name{e.name, e.at}, "component")
-	e.checkLowerName(Name{cmp.Or(e.Component, e.name), e.at}, "component")
+	e.checkLowerName(e.unversioned(Name{e.name, e.at}), "component")
+	e.checkLowerName(e.unversioned(Name{cmp.Or(e.Component, e.name), e.at}), "component")
 	for _, stage := range e.AllStages {
 		e.checkLowerName(Name{stage, e.at}, "stage")
 	}
@@ -126,7 +128,7 @@ func (e *editor) dropped(stage *UserStage) bool {
 
 // ordered reports whether a stage has the component. For no stage, it asks whether any mentions it.
 func (e *editor) ordered(name string) bool {
-	shared := e.index(e.current.Orders) >= 0
+	shared := e.index(e.current.Orders) >= 0 || e.Bundled && name != ""
 	if name == "" {
 		return shared || slices.ContainsFunc(e.current.Stages, func(stage *UserStage) bool { return e.index(stage.Orders) >= 0 })
 	}
@@ -190,7 +192,7 @@ func (e *editor) cancel() {
 	}
 	list := e.root.Child("components")
 	switch {
-	case shared < 0:
+	case shared < 0 && (!e.Bundled || e.Stage == ""):
 	case e.Stage == "" && e.doc.data(list).Kind() == value.KindList:
 		e.doc.remove(list.Nth(shared))
 	case e.Stage == "":

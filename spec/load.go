@@ -40,10 +40,7 @@ func Load(src Source) (*Platform, diag.List) {
 		users = l.folder(folder{fs: src.Orders, dir: ".", shown: filepath.ToSlash(src.OrdersDir), foreign: true})
 	}
 
-	p.Components = define(&l.reader, components, "component", func(f Field) (*Component, *bool) {
-		c := l.component(f)
-		return c, &c.Broken
-	})
+	p.Components = l.catalog(components)
 	p.Users = define(&l.reader, users, "user", func(f Field) (*User, *bool) {
 		u := l.user(f)
 		return u, &u.Broken
@@ -68,7 +65,11 @@ func define[T any](r *reader, fields []Field, what string, read func(Field) (T, 
 	names := scope{}
 	for _, f := range fields {
 		reported := len(r.problems)
-		r.checkLowerName(f.Name, what)
+		if what == "version" {
+			r.checkVersionName(f.Name)
+		} else {
+			r.checkLowerName(f.Name, what)
+		}
 		definition, broken := read(f)
 		*broken = f.Value.flawed || len(r.problems) > reported
 		if r.declare(names, f.Name, what, "keep one of the two, or rename one") {
@@ -116,7 +117,9 @@ func (l *loader) folder(in folder) []Field {
 	}
 	var names []string
 	for _, entry := range entries {
-		names = append(names, entry.Name())
+		if names = append(names, entry.Name()); entry.IsDir() {
+			l.warnOfSubfolder(in, entry.Name())
+		}
 	}
 	for draft := range l.drafts {
 		if path.Dir(draft) == in.shown {
@@ -126,12 +129,17 @@ func (l *loader) folder(in folder) []Field {
 	slices.Sort(names)
 	var fields []Field
 	for _, name := range slices.Compact(names) {
-		// Editors' backups end in something else, and their locks are hidden.
-		if ext := strings.ToLower(path.Ext(name)); (ext == ".yaml" || ext == ".yml") && !strings.HasPrefix(name, ".") && !strings.HasPrefix(name, "~$") {
+		if isYAML(name) {
 			fields = append(fields, l.read(in, name))
 		}
 	}
 	return fields
+}
+
+// isYAML leaves out editors' backups, which end in something else, and their locks, which are hidden.
+func isYAML(name string) bool {
+	ext := strings.ToLower(path.Ext(name))
+	return (ext == ".yaml" || ext == ".yml") && !strings.HasPrefix(name, ".") && !strings.HasPrefix(name, "~$")
 }
 
 // read gives a file as a field: its name without the extension, and its content.

@@ -48,6 +48,8 @@ type Change struct {
 	// MovedFrom is the object's old address. FormerType and FormerComponent are set also where only its type changes.
 	MovedFrom, FormerType, FormerComponent string
 	AdoptID                                string
+	// FormerOwner is set with FormerType.
+	FormerOwner addr.Address
 	// Adopter is a deferred resource that may prove to adopt the object which this change deletes.
 	Adopter string
 
@@ -97,6 +99,8 @@ type Findings struct {
 	Changes, Steps []*Change
 	// Holders has the update that `during` would make to each holder, with only its Before.
 	Holders map[addr.Address]*Change
+	// Children gives each object that a package's component would have, changed or not, with only its After.
+	Children func() []*Change
 	// Charts has a digest of the local chart of each Helm release, by address.
 	Charts  map[string]string
 	Notices []plan.Notice

@@ -14,6 +14,7 @@ import (
 	"github.com/platc/platc/internal/model/change"
 	"github.com/platc/platc/internal/model/plan"
 	"github.com/platc/platc/internal/model/value"
+	"github.com/platc/platc/internal/model/words"
 )
 
 // Deletes follow the record. A rule that is added in the very apply that deletes an object is not there yet,
@@ -24,7 +25,7 @@ const kindRule = "rule"
 func (f *findings) recordAddedRules() {
 	former := map[string]string{}
 	for name, c := range f.preview.History.Components {
-		former[name] = c.Kind
+		former[name] = words.Versioned(c.Kind, c.Version)
 	}
 	wider := sync.OnceValue(func() *compiler.Evaluation { return f.stack.Program.EvaluateWith(former) })
 	// Few plans have a wait to evaluate, so the others are spared reading the state.
@@ -58,9 +59,9 @@ func (f *findings) recordAddedRules() {
 	}
 }
 
-// waitersOf gives those whose beforeDelete comes before the change's delete: its instance, and its component.
+// waitersOf gives those whose beforeDelete comes before the change's delete: its instance, and all that is around it.
 func waitersOf(c *change.Change) []addr.Address {
-	return []addr.Address{c.Owner, {Component: c.Owner.Component, Kind: addr.Whole}}
+	return append([]addr.Address{c.Owner}, c.Owner.Wholes()...)
 }
 
 // noticeOutdatedWaits finds the added conditions that would ask about something other than the object that goes.

@@ -88,11 +88,12 @@ func renameComponent(c plan.Component, rename renamer) plan.Component {
 		change.Diff, change.CausedBy = renameDiffs(change.Diff, rename), nil
 		return change
 	})
+	c.OrderedBy = nil
 	return c
 }
 
 func renameKey(address string, rename renamer) string {
-	resource := resourceOf(address)
+	resource, _, _ := strings.Cut(address, "[")
 	return resource + rename(address[len(resource):])
 }
 
