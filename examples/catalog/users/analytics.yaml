@@ -1,0 +1,2 @@
+components:
+  - data-team: {connections: 15}
