@@ -250,6 +250,15 @@ func (b *builder) deletions(i int) []int {
 	return slices.Compact(vertices)
 }
 
+// latestDeletions add the instance's own registration, which deletes it should what takes it along prove unnecessary.
+func (b *builder) latestDeletions(i int) []int {
+	c := b.Changes[i]
+	if b.removals[i] == none && len(c.With) > 0 && slices.ContainsFunc(b.roots(i), func(j int) bool { return b.Changes[j].Uncertain }) {
+		return append(b.deletions(i), b.pass(c.Owner))
+	}
+	return b.deletions(i)
+}
+
 // alterations are the vertices at which the change first touches something that stays in the spec.
 func (b *builder) alterations(i int) []int {
 	c := b.Changes[i]

@@ -40,7 +40,7 @@ func addLateUpdates(b *builder) {
 
 func deleteDependentsFirst(b *builder) {
 	for i := range b.Changes {
-		own := b.deletions(i)
+		own := b.latestDeletions(i)
 		if len(own) == 0 {
 			continue
 		}

@@ -203,13 +203,7 @@ func (b *builder) triggers(d During) (vertices []int, reasons []string) {
 	note(d.Create, "created", passIf(func(c Change) bool { return c.Action != plan.Update && c.Action != plan.Delete }), false)
 	// An uncertain replacement may turn out to be an update.
 	note(d.Update, "updated", passIf(func(c Change) bool { return c.Action == plan.Update || c.Uncertain }), true)
-	note(d.Delete, "deleted", func(i int, c Change) []int {
-		// Should what takes it along prove unnecessary, it is deleted when it is registered itself.
-		if b.removals[i] == none && len(c.With) > 0 && slices.ContainsFunc(b.roots(i), func(j int) bool { return b.Changes[j].Uncertain }) {
-			return append(b.deletions(i), b.pass(c.Owner))
-		}
-		return b.deletions(i)
-	}, false)
+	note(d.Delete, "deleted", func(i int, _ Change) []int { return b.latestDeletions(i) }, false)
 	slices.Sort(vertices)
 	return slices.Compact(vertices), reasons
 }

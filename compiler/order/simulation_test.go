@@ -167,17 +167,6 @@ func (s *simulation) walk(index int) (tasks []task) {
 	for _, step := range s.schedule.ChangesIn(index) {
 		r.steps[step.Owner] = append(r.steps[step.Owner], step)
 	}
-	// As in the backend, an object that a cascade was to take along and has not has its waits when it is replaced itself.
-	replacedNow := func(change int) bool {
-		return slices.ContainsFunc(r.steps[s.Changes[change].Owner], func(step Step) bool { return step.Action == plan.Replace })
-	}
-	for _, earlier := range s.schedule.Phases[:index] {
-		for _, step := range earlier.Changes {
-			if step.Kind == BeforeDelete && slices.ContainsFunc(step.Changes, replacedNow) {
-				r.steps[step.Owner] = append(r.steps[step.Owner], step)
-			}
-		}
-	}
 	nodes, _ := s.Graph.Sort()
 	for _, node := range nodes {
 		needs := r.predecessors(node)

@@ -128,6 +128,10 @@ func (t *trial) precedence() precedence {
 			if late.role == updatingLate && t.follows(then.address, late.address) && !t.broken(constraint{first: late, then: then}) {
 				p.link(late, then)
 			}
+			// The late updates of a resource start when all its instances are there.
+			if late.role == updatingLate && then.role == applying && ResourceOf(then.address) == ResourceOf(late.address) {
+				p.link(then, late)
+			}
 		}
 	}
 	// A replacement that deletes first may be one step, with all that it takes along.
@@ -182,6 +186,10 @@ func (t *trial) checkOutages(outages []outage) {
 		for _, s := range t.Log {
 			points := t.stands(s)
 			if !o.covers(s) || len(points) == 0 || s.Address == o.hold.address && s.touches() {
+				continue
+			}
+			// A component's wait stands around all its resources, and so also before the restore of one that was left held.
+			if o.inherited() && s.Op == Op(BeforeCreate) && s.Address != o.hold.address && within(o.hold.address, s.Address) {
 				continue
 			}
 			needed := func(p point) bool {
