@@ -215,6 +215,8 @@ type inlineProgram struct {
 func (p inlineProgram) Run(ctx context.Context, info plugin.RunInfo) (string, bool, error) {
 	ctx, done := p.host.killable(ctx)
 	defer done()
+	// A kill ends this call while deletes still run, and the engine would close the events that they report to.
+	defer p.host.session.sweeper.Load().close()
 	info.Args = []string{p.host.ServerAddr()} // where the program sends its log
 	return p.LanguageRuntime.Run(ctx, info)
 }
