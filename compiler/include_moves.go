@@ -64,10 +64,10 @@ func (p *placed) former(from addr.Address) addr.Address {
 }
 
 // moveHere takes all of a former include, or of an ordered component for an address without a name.
+// A move from its own place is kept too: it moves nothing, but tells a plan that something was meant to stay.
 func (p *placed) moveHere(m move) {
-	if m.to = p.address(addr.Whole, ""); wholeAt(m.from) != m.to {
-		p.inclusion.movedFrom = append(p.inclusion.movedFrom, m)
-	}
+	m.to = p.address(addr.Whole, "")
+	p.inclusion.movedFrom = append(p.inclusion.movedFrom, m)
 }
 
 // wholeAt is the Whole of the component that an include with this address has.

@@ -119,7 +119,7 @@ func resolveMoves(b *binder) {
 			for _, m := range n.owner.inclusion.movedFrom {
 				if whole := wholeAt(m.from); m.orResource && b.exists(m.from) {
 					take(m.from, n.address, m.at, true)
-				} else {
+				} else if whole != m.to {
 					take(whole, n.address, m.at, b.nodes[whole] != nil)
 				}
 			}

@@ -95,7 +95,11 @@ func includeAdvice(from, to addr.Address) string {
 	for len(steps) > 1 && strings.HasPrefix(old, steps[0]+"/") {
 		old, steps = old[len(steps[0])+1:], steps[1:]
 	}
-	include, _, _ := strings.Cut(steps[0], "[")
+	include, _, keyed := strings.Cut(steps[0], "[")
 	inner := strings.Join(append(steps[1:], to.Member()), "/")
+	if keyed { // Plain text would stand for the old resource's instance with the same key.
+		return fmt.Sprintf("if it was moved there, add `movedFrom: {%q: \"${CONDITION ? '%s' : ''}\"}` to the include %s, with a condition on `each` that holds only for %s",
+			inner, old, include, steps[0])
+	}
 	return fmt.Sprintf("if it was moved there, add `movedFrom: {%q: %q}` to the include %s, which keeps the object", inner, old, include)
 }

@@ -3,6 +3,7 @@ package deploy
 import (
 	"cmp"
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"github.com/platc/platc/internal/model/addr"
@@ -26,13 +27,18 @@ func (p *Proposal) guardKinds() {
 // so where both stand for the same thing, the delete would remove what the stack then believes it has.
 func (p *Proposal) guardRenames() {
 	// A likeness has the key of an instance that may have moved, or else the resource whose key may have changed.
+	// The nearest comes first, since each use of a component has objects that look like those of the others.
 	type likeness struct {
 		typ, properties, key string
-		node                 addr.Address
+		within, node         addr.Address
 	}
 	likenesses := func(c *change.Change, properties value.Value) []likeness {
 		text, _ := json.Marshal(properties.Revealed())
-		return []likeness{{typ: c.Type, properties: string(text), key: c.Owner.Key}, {typ: c.Type, properties: string(text), node: c.Owner.Node()}}
+		var all []likeness
+		for _, within := range slices.Backward(append([]addr.Address{{}}, c.Owner.Wholes()...)) {
+			all = append(all, likeness{typ: c.Type, properties: string(text), key: c.Owner.Key, within: within})
+		}
+		return append(all, likeness{typ: c.Type, properties: string(text), node: c.Owner.Node()})
 	}
 	deleted := map[likeness]*change.Change{}
 	for _, c := range p.changes {
@@ -47,8 +53,10 @@ func (p *Proposal) guardRenames() {
 		if len(deleted) == 0 || c.Action != plan.Create || !c.After.Known() {
 			continue
 		}
-		alike := likenesses(c, c.After)
-		old := cmp.Or(deleted[alike[0]], deleted[alike[1]])
+		var old *change.Change
+		for _, l := range likenesses(c, c.After) {
+			old = cmp.Or(old, deleted[l])
+		}
 		if old == nil {
 			continue
 		}

@@ -18,7 +18,7 @@ func relocationOf(p *compiler.Program) relocation {
 	r := relocation{}
 	for whole, c := range p.Included {
 		for _, text := range c.MovedFrom {
-			if from, err := addr.Parse(text); err == nil {
+			if from, err := addr.Parse(text); err == nil && from != whole {
 				r[from] = whole
 			}
 		}
@@ -77,31 +77,39 @@ func (f *findings) reviewMissedIncludes() {
 			continue
 		}
 		known[withoutKeys(c.Owner)] = true
+		var movedKinds []string
+		for _, whole := range c.Owner.Wholes() {
+			if included := program.Included[whole]; included != nil && len(included.MovedFrom) > 0 {
+				movedKinds = append(movedKinds, included.Kind)
+			}
+		}
 		crosses := len(declared.MovedFrom)+len(declared.InstanceMoves) > 0 && c.Owner.IsIncluded() ||
-			slices.ContainsFunc(declared.MovedFrom, addr.Address.IsIncluded) ||
-			slices.ContainsFunc(c.Owner.Wholes(), func(whole addr.Address) bool {
-				return program.Included[whole] != nil && len(program.Included[whole].MovedFrom) > 0
-			})
+			slices.ContainsFunc(declared.MovedFrom, addr.Address.IsIncluded) || len(movedKinds) > 0
 		var lost []string
 		for _, gone := range deleted[c.Type] {
-			from := gone.Owner.Component == c.Owner.Component ||
+			// An order of the included kind may be what components.NAME has missed, since users choose the name.
+			from := gone.Owner.Component == c.Owner.Component || slices.Contains(movedKinds, f.preview.History.Components[gone.Owner.Component].Kind) ||
 				slices.ContainsFunc(declared.MovedFrom, func(a addr.Address) bool { return a.Component == gone.Owner.Component })
 			if crosses && from && program.Resources[gone.Owner.Node()] == nil {
 				lost = append(lost, gone.Address)
 			}
 		}
 		if len(lost) > 0 {
-			f.learnt.notice(plan.Review, kindMove, c.Owner.Node().String(), "write the address that the plan shows for the old resource, less its component"+approveDelete,
+			f.learnt.notice(plan.Review, kindMove, c.Owner.Node().String(), "write the address that the plan shows for the old resource, less its component if that is the same"+approveDelete,
 				"no `movedFrom` has found an object for %s, and the plan deletes %s of the same type", c.Owner.Node(), words.Few(lost, 5))
 		}
 	}
 }
 
 // withoutKeys is the same for all the instances of a resource, in all those of the includes around it.
+// It differs where an include gains or loses its forEach.
 func withoutKeys(a addr.Address) addr.Address {
 	var path strings.Builder
 	for _, step := range addr.Steps(a.Name) {
-		name, _, _ := strings.Cut(step, "[")
+		name, _, keyed := strings.Cut(step, "[")
+		if keyed {
+			name += "[]"
+		}
 		path.WriteString(name + "/")
 	}
 	a.Name = path.String() + a.Member()
