@@ -192,6 +192,28 @@ func TestBundlesGiveWhatTheirSingleOrdersDo(t *testing.T) {
 	})
 }
 
+func TestSecretsOfBundlesStayOutOfPlainState(t *testing.T) {
+	f := files{
+		"db":   "params: {given: {}, fed: {}, p: {}}\nresources: {db: {type: cloud:sql:Db, properties: {name: '${params.p}', password: '${params.given}${params.fed}'}}}",
+		"team": "locals: {l: <local>}\norders: [db: {given: <given>, fed: '${locals.l}', p: <plain>}]",
+		"u":    "components: [team]",
+	}
+	stored := func(f files) string {
+		p := f.program(t)
+		text := plainState(p)
+		for _, c := range p.Components {
+			text += c.Definition
+		}
+		return text
+	}
+	base, key := f.program(t), []byte("key")
+	for _, marker := range []string{"given", "local"} {
+		equal(t, "plain state with another "+marker, stored(changed(f, marker)), stored(f))
+		equal(t, marker+" changes the keyed digest", changed(f, marker).program(t).KeyedDigest(key) != base.KeyedDigest(key), true)
+	}
+	equal(t, "a plain param changes the digest", changed(f, "plain").program(t).Digest() != base.Digest(), true)
+}
+
 // BenchmarkNestedBundles has levels of two bundles, each of which orders both of the next: 2^levels paths.
 func BenchmarkNestedBundles(b *testing.B) {
 	for _, levels := range []int{10, 100, 1000} {

@@ -20,6 +20,7 @@ func concealSources(b *binder) {
 			if n.param != nil && n.binding != nil && n.itemOwner(n.binding.source) != nil {
 				n.owner.inclusion.secretEach = true
 			}
+			b.hideGiven(n)
 			for _, read := range n.reads {
 				conceal(read)
 			}
@@ -34,6 +35,20 @@ func concealSources(b *binder) {
 			}
 		}
 	}
+}
+
+// hideGiven keeps out of diagnostics the lines that give a param from which a secret is made. It need not be marked
+// secret itself: a bundle or an include may pass it on to one that is.
+func (b *binder) hideGiven(n *node) {
+	if n.param == nil || n.binding == nil {
+		return
+	}
+	var p printer
+	p.source(n.binding.source, secrecy{all: true})
+	for _, c := range n.givers() {
+		p.source(c.params[n.name].source, secrecy{all: true})
+	}
+	b.catalog.hideLines(p.done())
 }
 
 // scopeOf is that in which a part of a node was written: its own, or that of the bundle which gives it as a param.

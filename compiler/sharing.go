@@ -170,7 +170,8 @@ func (o *order) example(param string) string {
 	return "- " + o.def.Name.Text + ": {" + param + ": …}"
 }
 
-// printOrders is part of a bundle's digest.
+// printOrders is part of a bundle's digest. Like an include's, it leaves out the text of params,
+// since the component that gets one may make a secret of it.
 func printOrders(orders []*order) *fingerprint {
 	var p printer
 	for _, o := range slices.SortedStableFunc(slices.Values(orders), func(x, y *order) int { return cmp.Compare(x.name.Text, y.name.Text) }) {
@@ -178,7 +179,7 @@ func printOrders(orders []*order) *fingerprint {
 		p.source(o.when, secrecy{})
 		for _, name := range sortedKeys(o.params) {
 			p.text(name)
-			p.add(o.params[name].print)
+			p.source(o.params[name].source, secrecy{unsure: true})
 		}
 	}
 	return p.done()
