@@ -102,11 +102,13 @@ func (t *trial) gatherConstraints() {
 	}
 }
 
-// mayRestOn looks through an object that a stopped apply has deleted and not created again. The state keeps its edges.
+// mayRestOn looks through an object that a stopped apply has deleted and not created again. The state keeps its edges,
+// which name an address, and so may have come to mean a newer object.
 func (t *trial) mayRestOn(dependent, o *Object, seen map[*Object]bool) bool {
 	seen[dependent] = true
 	return slices.ContainsFunc(dependent.mayNeed, func(need *Object) bool {
-		return need == o || !seen[need] && t.live[need.Address] == nil && t.mayRestOn(need, o, seen)
+		renewed := t.live[dependent.Address] == nil && need.Address == o.Address
+		return need == o || renewed || !seen[need] && t.live[need.Address] == nil && t.mayRestOn(need, o, seen)
 	})
 }
 
