@@ -25,7 +25,7 @@ func (e *Evaluation) declared(address addr.Address) *node {
 		return n
 	}
 	path := address.Name
-	if address.Kind == addr.Whole && address != address.Home() {
+	if addr.IsInclude(address) {
 		path += "/"
 	}
 	p := e.program.placed[address.Component]

@@ -27,12 +27,16 @@ func matchesAny(patterns []spec.Name, user string) bool {
 	return slices.ContainsFunc(patterns, func(pattern spec.Name) bool { return wildcard(pattern.Text, user) })
 }
 
+func (c *Catalog) userNames() (names []string) {
+	for _, u := range c.spec.Users {
+		names = append(names, u.Name.Text)
+	}
+	return names
+}
+
 // checkGroups warns of a misspelt member, who would be left out in silence. One who has no file yet is no mistake.
 func (k *unit) checkGroups() {
-	var users []string
-	for _, u := range k.catalog.spec.Users {
-		users = append(users, u.Name.Text)
-	}
+	users := k.catalog.userNames()
 	for _, g := range k.catalog.spec.Groups {
 		for _, member := range g.Users {
 			if slices.ContainsFunc(users, func(user string) bool { return wildcard(member.Text, user) }) {

@@ -31,7 +31,7 @@ func (b *binder) leastSize(d *definition) int {
 	}
 	size, b.leastSizes[d] = d.size(), 0 // A circle is reported as that.
 	for _, in := range d.includes {
-		if inner := b.definitionOf(in.Component.Text); inner != nil && in.when == nil && in.forEach == nil {
+		if inner := b.definitionOf(in.Component.Text); inner != nil && !in.conditional() {
 			size = min(size+b.leastSize(inner), mostIncluded+1)
 		}
 	}

@@ -49,11 +49,7 @@ func (k *unit) unmatched(path []string, text string) (noun, help string) {
 	case name == "stage":
 		return among("stage", sortedKeys(c.stages))
 	case name == "user":
-		var users []string
-		for _, u := range c.spec.Users {
-			users = append(users, u.Name.Text)
-		}
-		return near("user", users)
+		return near("user", c.userNames())
 	case name == "change.action" && slices.Contains([]string{"destroy", "remove"}, text):
 		return "action", "did you mean `delete`? A destroy deletes each resource"
 	case name == "change.action":

@@ -16,8 +16,6 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource/archive"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi/provider"
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
-	"google.golang.org/grpc"
-	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/protobuf/types/known/emptypb"
 	"google.golang.org/protobuf/types/known/structpb"
 )
@@ -150,18 +148,8 @@ func (depot) Delete(_ context.Context, r *pulumirpc.DeleteRequest) (*emptypb.Emp
 }
 
 func (depot) Construct(ctx context.Context, r *pulumirpc.ConstructRequest) (*pulumirpc.ConstructResponse, error) {
-	conn, err := grpc.NewClient("passthrough:///"+r.GetMonitorEndpoint(), grpc.WithTransportCredentials(insecure.NewCredentials()))
-	if err != nil {
-		return nil, err
-	}
-	defer conn.Close()
-	monitor := pulumirpc.NewResourceMonitorClient(conn)
-	self, err := monitor.RegisterResource(ctx, &pulumirpc.RegisterResourceRequest{Type: r.GetType(), Name: r.GetName(), Parent: r.GetParent()})
-	if err != nil {
-		return nil, err
-	}
-	_, err = monitor.RegisterResource(ctx, &pulumirpc.RegisterResourceRequest{
-		Type: "depot:index:Crate", Name: r.GetName(), Parent: self.GetUrn(), Custom: true, Provider: r.GetProviders()["depot"], Object: r.GetInputs(),
+	self, err := constructWith(ctx, r, &pulumirpc.RegisterResourceRequest{
+		Type: "depot:index:Crate", Name: r.GetName(), Custom: true, Provider: r.GetProviders()["depot"], Object: r.GetInputs(),
 	})
-	return &pulumirpc.ConstructResponse{Urn: self.GetUrn()}, err
+	return &pulumirpc.ConstructResponse{Urn: self}, err
 }

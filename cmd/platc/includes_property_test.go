@@ -7,12 +7,9 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"sync/atomic"
 	"testing"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/platc/platc/backends/pulumi"
 	"github.com/platc/platc/internal/app/deploy"
@@ -25,37 +22,30 @@ import (
 // PLATC_PROPERTY_CASES sets the number of seeds, and PLATC_PROPERTY_SEED the first.
 func TestWrappingOnlyMoves(t *testing.T) {
 	isolateEngine(t)
-	first, cases := numberFromEnv("PLATC_PROPERTY_SEED", 1), numberFromEnv("PLATC_PROPERTY_CASES", 8)
 	var moved atomic.Int64
-	var group errgroup.Group
-	group.SetLimit(4 * runtime.NumCPU())
-	for seed := first; seed < first+cases; seed++ {
-		group.Go(func() error {
-			root := t.TempDir()
-			g := &playground{ctx: t.Context(), root: root, backend: pulumi.New(root, ""), seen: map[string]bool{}}
-			defer g.backend.Close()
-			platform := oracle.Generate(seed)[0].Platform
-			wrapped, unwrapped, there := platform.Wrap(seed)
-			back := map[string]string{}
-			for from, to := range there {
-				back[to] = from
+	cases := eachSeed(func(seed uint64) {
+		root := t.TempDir()
+		g := &playground{ctx: t.Context(), root: root, backend: pulumi.New(root, ""), seen: map[string]bool{}}
+		defer g.backend.Close()
+		platform := oracle.Generate(seed)[0].Platform
+		wrapped, unwrapped, there := platform.Wrap(seed)
+		back := map[string]string{}
+		for from, to := range there {
+			back[to] = from
+		}
+		apply := func(p oracle.Platform) func() error {
+			return func() error { _, err := g.apply(oracle.Stage{Platform: p}); return err }
+		}
+		for i, step := range []func() error{
+			apply(platform), func() error { return g.move(wrapped, there) }, func() error { return g.move(unwrapped, back) }, apply(nil), g.checkIntegrity,
+		} {
+			if err := step(); err != nil {
+				t.Errorf("seed %d, step %d: %v\n%s", seed, i+1, err, oracle.Scenario{{Platform: platform}, {Platform: wrapped}})
+				break
 			}
-			apply := func(p oracle.Platform) func() error {
-				return func() error { _, err := g.apply(oracle.Stage{Platform: p}); return err }
-			}
-			for i, step := range []func() error{
-				apply(platform), func() error { return g.move(wrapped, there) }, func() error { return g.move(unwrapped, back) }, apply(nil), g.checkIntegrity,
-			} {
-				if err := step(); err != nil {
-					t.Errorf("seed %d, step %d: %v\n%s", seed, i+1, err, oracle.Scenario{{Platform: platform}, {Platform: wrapped}})
-					break
-				}
-			}
-			moved.Add(int64(len(there)))
-			return nil
-		})
-	}
-	_ = group.Wait()
+		}
+		moved.Add(int64(len(there)))
+	})
 	t.Logf("%d objects moved in and out, in %d cases", moved.Load(), cases)
 }
 

@@ -32,45 +32,50 @@ import (
 	"github.com/platc/platc/internal/testing/oracle"
 )
 
+// eachSeed plays the seeds of a property test side by side, and gives their number.
+func eachSeed(play func(seed uint64)) uint64 {
+	first, cases := numberFromEnv("PLATC_PROPERTY_SEED", 1), numberFromEnv("PLATC_PROPERTY_CASES", 8)
+	var group errgroup.Group
+	group.SetLimit(4 * runtime.NumCPU())
+	for seed := first; seed < first+cases; seed++ {
+		group.Go(func() error { play(seed); return nil })
+	}
+	_ = group.Wait()
+	return cases
+}
+
 // TestOrderingOnTheEngine applies random edits of random platforms, and lets the oracle judge what really ran.
 // PLATC_PROPERTY_CASES sets the number of seeds, and PLATC_PROPERTY_SEED the first.
 // With PLATC_PROPERTY_SHRINK=1 a failed scenario is made as small as it can be.
 func TestOrderingOnTheEngine(t *testing.T) {
 	isolateEngine(t)
-	first, cases := numberFromEnv("PLATC_PROPERTY_SEED", 1), numberFromEnv("PLATC_PROPERTY_CASES", 8)
 	var mutex sync.Mutex
 	tally := map[string]int{}
-	var group errgroup.Group
-	group.SetLimit(4 * runtime.NumCPU())
-	for seed := first; seed < first+cases; seed++ {
-		group.Go(func() error {
-			scenario := oracle.Generate(seed)
-			seen, err := playOnEngine(t, scenario)
-			if err != nil && os.Getenv("PLATC_PROPERTY_SHRINK") != "" {
-				scenario = oracle.Shrink(scenario, func(smaller oracle.Scenario) bool {
-					_, failed := playOnEngine(t, smaller)
-					if failed == nil || complaint(failed) != complaint(err) {
-						return false
-					}
-					err = failed
-					return true
-				})
-			}
-			if err != nil {
-				t.Errorf("seed %d: %v\n%s", seed, err, scenario)
-			}
-			mutex.Lock()
-			defer mutex.Unlock()
-			for _, kind := range scenario.Kinds() {
-				tally[string(kind)]++
-			}
-			for what := range seen {
-				tally[what]++
-			}
-			return nil
-		})
-	}
-	_ = group.Wait()
+	cases := eachSeed(func(seed uint64) {
+		scenario := oracle.Generate(seed)
+		seen, err := playOnEngine(t, scenario)
+		if err != nil && os.Getenv("PLATC_PROPERTY_SHRINK") != "" {
+			scenario = oracle.Shrink(scenario, func(smaller oracle.Scenario) bool {
+				_, failed := playOnEngine(t, smaller)
+				if failed == nil || complaint(failed) != complaint(err) {
+					return false
+				}
+				err = failed
+				return true
+			})
+		}
+		if err != nil {
+			t.Errorf("seed %d: %v\n%s", seed, err, scenario)
+		}
+		mutex.Lock()
+		defer mutex.Unlock()
+		for _, kind := range scenario.Kinds() {
+			tally[string(kind)]++
+		}
+		for what := range seen {
+			tally[what]++
+		}
+	})
 	for _, what := range slices.Sorted(maps.Keys(tally)) {
 		t.Logf("%d of %d cases: %s", tally[what], cases, what)
 	}

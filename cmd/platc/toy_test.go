@@ -104,19 +104,25 @@ func (t toy) Construct(ctx context.Context, r *pulumirpc.ConstructRequest) (*pul
 	if r.GetType() == "toy:index:Gateway" {
 		return provider.Construct(ctx, r, t.host.EngineConn(), newGateway)
 	}
+	self, err := constructWith(ctx, r, &pulumirpc.RegisterResourceRequest{
+		Type: "toy:index:Bucket", Name: r.GetName() + "-logs", Custom: true, Provider: r.GetProviders()["toy"], Object: toyNamed(r.GetName() + "-logs"),
+	})
+	return &pulumirpc.ConstructResponse{Urn: self, State: r.GetInputs()}, err
+}
+
+// constructWith registers a package's component and its one child, and gives the component's URN.
+func constructWith(ctx context.Context, r *pulumirpc.ConstructRequest, child *pulumirpc.RegisterResourceRequest) (string, error) {
 	conn, err := grpc.NewClient("passthrough:///"+r.GetMonitorEndpoint(), grpc.WithTransportCredentials(insecure.NewCredentials()))
 	if err != nil {
-		return nil, err
+		return "", err
 	}
 	defer conn.Close()
 	monitor := pulumirpc.NewResourceMonitorClient(conn)
 	self, err := monitor.RegisterResource(ctx, &pulumirpc.RegisterResourceRequest{Type: r.GetType(), Name: r.GetName(), Parent: r.GetParent()})
 	if err != nil {
-		return nil, err
+		return "", err
 	}
-	_, err = monitor.RegisterResource(ctx, &pulumirpc.RegisterResourceRequest{
-		Type: "toy:index:Bucket", Name: r.GetName() + "-logs", Parent: self.GetUrn(), Custom: true,
-		Provider: r.GetProviders()["toy"], Object: toyNamed(r.GetName() + "-logs"),
-	})
-	return &pulumirpc.ConstructResponse{Urn: self.GetUrn(), State: r.GetInputs()}, err
+	child.Parent = self.GetUrn()
+	_, err = monitor.RegisterResource(ctx, child)
+	return self.GetUrn(), err
 }

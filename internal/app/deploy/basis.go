@@ -107,8 +107,7 @@ func newBasis(ctx context.Context, stack backends.Stack, program *compiler.Progr
 	}
 	for _, node := range program.Graph.Nodes() {
 		// An include that has no instance now is recorded too, so that a later plan can tell why it has one.
-		isInclude := node.Kind == addr.Whole && node != node.Home()
-		if node.Kind != addr.Resource && node.Kind != addr.Provider && node.Kind != addr.Lookup && !isInclude {
+		if node.Kind != addr.Resource && node.Kind != addr.Provider && node.Kind != addr.Lookup && !addr.IsInclude(node) {
 			continue
 		}
 		for _, influence := range program.Provenance(node).Inputs {

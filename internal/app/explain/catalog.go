@@ -166,7 +166,7 @@ func (e Entry) Users() string {
 
 // Describe is all that the catalog says of the entry, for people.
 func (e Entry) Describe() Answer {
-	answer := Answer{Summary: join(": ", e.Title(), strings.Join(strings.Fields(e.Description), " "))}
+	answer := Answer{Summary: join(": ", e.Title(), oneLine(e.Description))}
 	var terms, params, outputs, orders, versions, uses, inside [][]string
 	if e.Deprecated {
 		terms = append(terms, []string{"deprecated", oneLine(e.Advice)})
@@ -230,6 +230,6 @@ func (p Param) row() []string {
 	}
 	return []string{
 		p.Name, cmp.Or(when(kind.Kind() == value.KindString, kind.Text()), when(!kind.IsNull(), brief(kind)), "any"), need,
-		join("; ", p.remark(), join(", ", limits...), strings.Join(strings.Fields(p.Schema.Get("description").Text()), " ")),
+		join("; ", p.remark(), join(", ", limits...), oneLine(p.Schema.Get("description").Text())),
 	}
 }

@@ -9,12 +9,9 @@ import (
 	"github.com/platc/platc/spec"
 )
 
-// isInclude tells the Whole of an include from that of the component in it.
-func isInclude(a addr.Address) bool { return a.Kind == addr.Whole && a != a.Home() }
-
 // spelling is an address as it is typed. For an include that is as for a resource.
 func spelling(a addr.Address) string {
-	if isInclude(a) {
+	if addr.IsInclude(a) {
 		a.Kind = addr.Resource
 	}
 	return a.String()
@@ -23,7 +20,7 @@ func spelling(a addr.Address) string {
 // around lists the Wholes that a node is in or is, the outermost first.
 func around(a addr.Address) []addr.Address {
 	wholes := a.Wholes()
-	if isInclude(a) {
+	if addr.IsInclude(a) {
 		wholes = append(wholes, a)
 	}
 	return wholes
@@ -33,7 +30,7 @@ func around(a addr.Address) []addr.Address {
 func (q inquiry) findInclude(text string) (addr.Address, bool) {
 	component, name, _ := strings.Cut(strings.TrimSuffix(strings.TrimSuffix(text, " (include)"), "/"), ".")
 	a := addr.Address{Component: component, Name: name, Kind: addr.Whole}
-	return a, isInclude(a) && q.Graph.Has(a)
+	return a, addr.IsInclude(a) && q.Graph.Has(a)
 }
 
 func (q inquiry) include(whole addr.Address) *spec.Include {
@@ -42,7 +39,7 @@ func (q inquiry) include(whole addr.Address) *spec.Include {
 }
 
 func (q inquiry) writtenWait(whole addr.Address) *spec.Wait {
-	if isInclude(whole) {
+	if addr.IsInclude(whole) {
 		return q.include(whole).Wait
 	}
 	return q.definition(whole).Wait
@@ -51,7 +48,7 @@ func (q inquiry) writtenWait(whole addr.Address) *spec.Wait {
 // includesAround are the facts that lead from an ordered component to a node in one of its includes.
 func (q inquiry) includesAround(a addr.Address) (rows [][]string) {
 	for _, whole := range around(a) {
-		if !isInclude(whole) {
+		if !addr.IsInclude(whole) {
 			continue
 		}
 		in := q.include(whole)

@@ -40,7 +40,7 @@ func (q inquiry) summary(a addr.Address) string {
 	switch {
 	case q.absent(a.Node()):
 		return fmt.Sprintf("%s does not exist in %s.", spelling(a), q.Stack)
-	case isInclude(a):
+	case addr.IsInclude(a):
 		return fmt.Sprintf("%s is an include of %s in %s.", spelling(a), q.include(a).Component.Text, q.Stack)
 	case a.Kind == addr.Whole:
 		kind := q.components[a.Component].Kind
@@ -59,7 +59,7 @@ func (q inquiry) origin(a addr.Address) (rows [][]string) {
 	if c := q.components[a.Component]; c != nil {
 		rows = q.orders(c)
 	}
-	if rows = append(rows, q.includesAround(a)...); isInclude(a) {
+	if rows = append(rows, q.includesAround(a)...); addr.IsInclude(a) {
 		return rows
 	}
 	d := q.definition(a)
@@ -239,7 +239,7 @@ func (q inquiry) scheduleRules(a addr.Address) (rows [][]string) {
 	for _, whole := range around(a) {
 		waits(whole, q.writtenWait(whole))
 	}
-	if inner := (addr.Address{Component: a.Component, Name: a.Name + "/", Kind: addr.Whole}); isInclude(a) && q.Included[inner] != nil {
+	if inner := (addr.Address{Component: a.Component, Name: a.Name + "/", Kind: addr.Whole}); addr.IsInclude(a) && q.Included[inner] != nil {
 		waits(inner, q.writtenWait(inner))
 	}
 	subjects := q.members(a)

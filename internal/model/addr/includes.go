@@ -89,6 +89,9 @@ func (a Address) Home() Address {
 // IsIncluded reports whether an included component declares the node.
 func (a Address) IsIncluded() bool { return a.Home().Name != "" }
 
+// IsInclude tells the Whole of an include from that of the component in it.
+func IsInclude(a Address) bool { return a.Kind == Whole && a != a.Home() }
+
 // Wholes are those that stand around the node, the outermost first. That one is the ordered component's.
 func (a Address) Wholes() []Address {
 	wholes, length := []Address{{Component: a.Component, Kind: Whole}}, 0

@@ -72,29 +72,16 @@ func ParseJSON(text string) (Value, error) {
 	decoder := json.NewDecoder(strings.NewReader(text))
 	decoder.UseNumber()
 	err := decoder.Decode(&data)
-	return From(exact(data)), err
-}
-
-func exact(data any) any {
-	switch data := data.(type) {
-	case json.Number:
-		if i, err := data.Int64(); !strings.ContainsAny(data.String(), ".eE") && (err != nil || i > MaxInt || i < -MaxInt) {
-			return data.String()
-		}
-	case []any:
-		for i, item := range data {
-			data[i] = exact(item)
-		}
-	case map[string]any:
-		for key, field := range data {
-			data[key] = exact(field)
-		}
-	}
-	return data
+	return FromExact(data), err
 }
 
 // From converts what encoding/json decodes, and what Revealed gives.
-func From(data any) Value {
+func From(data any) Value { return from(data, false) }
+
+// FromExact is From, and keeps an integer beyond MaxInt as its digits, since the engine would round it.
+func FromExact(data any) Value { return from(data, true) }
+
+func from(data any, exact bool) Value {
 	switch data := data.(type) {
 	case nil:
 		return Null()
@@ -107,7 +94,11 @@ func From(data any) Value {
 	case float64:
 		return Number(data)
 	case json.Number:
-		if i, err := data.Int64(); err == nil {
+		i, err := data.Int64()
+		if exact && !strings.ContainsAny(data.String(), ".eE") && (err != nil || i > MaxInt || i < -MaxInt) {
+			return String(data.String())
+		}
+		if err == nil {
 			return Int(i)
 		}
 		if f, err := data.Float64(); err == nil {
@@ -119,13 +110,13 @@ func From(data any) Value {
 	case []any:
 		items := make([]Value, len(data))
 		for i, item := range data {
-			items[i] = From(item)
+			items[i] = from(item, exact)
 		}
 		return List(items...)
 	case map[string]any:
 		fields := make(map[string]Value, len(data))
 		for key, field := range data {
-			fields[key] = From(field)
+			fields[key] = from(field, exact)
 		}
 		return Map(fields)
 	default:

@@ -7,7 +7,6 @@ import (
 	"maps"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/platc/platc/backends/pulumi/internal/property"
 	"github.com/platc/platc/internal/model/value"
@@ -156,7 +155,7 @@ func convertPlain(raw any, a *attribute, sensitive marks) converted {
 		}
 	case json.Number:
 		if a.Type == kindInt || a.Type == kindFloat {
-			c := alike(untyped(raw))
+			c := alike(value.FromExact(raw))
 			if c.output.Kind() == value.KindString {
 				c.delta = note("num", nil)
 			}
@@ -183,7 +182,7 @@ func convertPlain(raw any, a *attribute, sensitive marks) converted {
 	case map[string]any:
 		switch inner, typed := raw["value"]; {
 		case a.Type == kindDynamic && typed:
-			return converted{input: untyped(inner), output: untyped(inner), delta: verbatim(raw)}
+			return converted{input: value.FromExact(inner), output: value.FromExact(inner), delta: verbatim(raw)}
 		case a.isObject():
 			return convertObject(raw, a.Element.Resource, a.Element.Resource.key, sensitive)
 		case a.Type == kindMap:
@@ -192,29 +191,6 @@ func convertPlain(raw any, a *attribute, sensitive marks) converted {
 	}
 	// What another version of the provider wrote and only the provider can upgrade.
 	return converted{delta: verbatim(raw)}
-}
-
-// untyped keeps an integer beyond 2^53 as its digits, since Pulumi would round it.
-func untyped(raw any) value.Value {
-	switch raw := raw.(type) {
-	case json.Number:
-		if n, err := raw.Int64(); !strings.ContainsAny(raw.String(), ".eE") && (err != nil || n > value.MaxInt || n < -value.MaxInt) {
-			return value.String(raw.String())
-		}
-	case []any:
-		items := make([]value.Value, len(raw))
-		for i, item := range raw {
-			items[i] = untyped(item)
-		}
-		return value.List(items...)
-	case map[string]any:
-		fields := make(map[string]value.Value, len(raw))
-		for key, field := range raw {
-			fields[key] = untyped(field)
-		}
-		return value.Map(fields)
-	}
-	return value.From(raw)
 }
 
 func convertList(raw []any, element *attribute, sensitive marks) converted {
