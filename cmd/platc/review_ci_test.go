@@ -1,9 +1,11 @@
 package main
 
 import (
+	"cmp"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,12 +16,22 @@ import (
 	"github.com/platc/platc/internal/testing/testbed"
 )
 
-// workflowSteps gives the scripts of an example workflow by their ids.
-func workflowSteps(t *testing.T, name string) map[string]string {
-	t.Helper()
-	var workflow struct {
-		Jobs map[string]struct{ Steps []struct{ ID, Run string } }
+type workflowJob struct {
+	Environment string
+	Minutes     int `yaml:"timeout-minutes"`
+	Steps       []struct {
+		ID, Run string
+		Env     map[string]string
+		With    struct {
+			Role, Ref string
+			Seconds   int
+		}
 	}
+}
+
+func workflowJobs(t *testing.T, name string) map[string]workflowJob {
+	t.Helper()
+	var workflow struct{ Jobs map[string]workflowJob }
 	text, err := os.ReadFile(filepath.Join(repo, "examples", "ci", "github", "workflows", name))
 	if err == nil {
 		err = yaml.Unmarshal(text, &workflow)
@@ -27,8 +39,14 @@ func workflowSteps(t *testing.T, name string) map[string]string {
 	if err != nil {
 		t.Fatal(err)
 	}
+	return workflow.Jobs
+}
+
+// workflowSteps gives the scripts of an example workflow by their ids.
+func workflowSteps(t *testing.T, name string) map[string]string {
+	t.Helper()
 	scripts := map[string]string{}
-	for _, job := range workflow.Jobs {
+	for _, job := range workflowJobs(t, name) {
 		for _, step := range job.Steps {
 			if strings.Contains(step.Run, "${{") {
 				t.Errorf("%s pastes an expression into a script:\n%s", name, step.Run)
@@ -59,6 +77,25 @@ func TestWorkflowsPassActionlint(t *testing.T) {
 	s.step(1, `sed -i.old s/inputs.stacks/inputs.stack/ .github/workflows/wave.yml && "$ACTIONLINT"`, actionlint)
 }
 
+func TestWorkflowsKeepCredentialsToMainAndInDate(t *testing.T) {
+	t.Parallel()
+	for _, file := range []string{"apply.yml", "catalog.yml", "drift.yml", "plan.yml", "wave.yml"} {
+		for name, job := range workflowJobs(t, file) {
+			for _, step := range job.Steps {
+				if (step.With.Role != "" || step.Env["PULUMI_CONFIG_PASSPHRASE"] != "") && job.Environment == "" {
+					t.Errorf("%s: %s has credentials, and no environment to limit its branch", file, name)
+				}
+				if step.With.Role != "" && (job.Minutes == 0 || job.Minutes*60 >= cmp.Or(step.With.Seconds, 3600)) {
+					t.Errorf("%s: %s may outlast its role", file, name)
+				}
+				if step.With.Ref != "" {
+					t.Errorf("%s: %s checks out a ref of its own, which the action may refuse for a fork", file, name)
+				}
+			}
+		}
+	}
+}
+
 const workflowPlatform = `name: acme
 stages: [dev, prod]
 components:
@@ -71,11 +108,80 @@ components:
         properties: {path: "out/${user}-${stage}", content: "${params.text}"}
 `
 
+// fakeGitHub prints a comment, and keeps a status in $RUNNER_TEMP.
+const fakeGitHub = `
+gh() { if [ "$1" = pr ]; then cat "$5"; else echo "${6#state=}" > "$RUNNER_TEMP/state"; echo "${8#description=}" > "$RUNNER_TEMP/digest"; fi; }
+`
+
+func TestPullRequestWorkflowAnswersWithoutAPlan(t *testing.T) {
+	t.Parallel()
+	s, temp, planning := newSandbox(t), t.TempDir(), workflowSteps(t, "plan.yml")
+	s.env = append(s.env, "RUNNER_TEMP="+temp, "GITHUB_OUTPUT="+filepath.Join(temp, "output"), "NUMBER=1", "GH_REPO=acme/platform")
+	s.write("platform.yaml", workflowPlatform)
+	s.write("users/user1.yaml", "components: []\n")
+	s.step(0, `git init -q -b main && git config user.name tester && git config user.email tester@example.com
+		git add . && git commit -qm base && git remote add origin .
+		git switch -qc catalog && echo '# a note' >> platform.yaml && git commit -qam catalog
+		git switch -qc typo main && echo 'components: [nose] # <img src=x>' > users/user1.yaml && git commit -qam typo
+		git switch -q main`)
+
+	s.step(0, planning["orders"], "HEAD_SHA=catalog")
+	s.step(0, `grep -x edited=false "$GITHUB_OUTPUT"`)
+	said := s.step(0, fakeGitHub+planning["comment"]+`cat "$RUNNER_TEMP/state"`, "EDITED=false", "STATE=success")
+	if said != "success\n" {
+		t.Errorf("a pull request without orders got\n%s", said)
+	}
+
+	s.step(0, planning["orders"], "HEAD_SHA=typo")
+	s.step(3, planning["plan"])
+	s.step(0, planning["review"])
+	said = s.step(0, `cd "$RUNNER_TEMP/review"`+fakeGitHub+planning["comment"], "EDITED=true", "STATE=failure")
+	if !strings.Contains(said, "\n    ") || !strings.Contains(said, "did you mean `note`") || !regexp.MustCompile(`(?m)^    .*<img`).MatchString(said) {
+		t.Errorf("a mistake got\n%s", said)
+	}
+	s.step(0, `grep -x failure "$RUNNER_TEMP/state"`)
+}
+
+// A runner signals only the process that it has started.
+func TestCancelledWorkflowFreesItsLock(t *testing.T) {
+	t.Parallel()
+	for _, file := range []string{"apply.yml", "wave.yml"} {
+		s := newSandbox(t)
+		s.write("platform.yaml", `name: acme
+stages: [dev]
+components:
+  slow: {resources: {step: {type: "platc:Command", properties: {create: "touch started; until test -e go-on; do sleep 0.1; done"}}}}
+`)
+		s.write("step.sh", workflowSteps(t, file)["apply"]+"\n")
+		s.step(0, `git init -q && git -c user.name=tester -c user.email=tester@example.com commit -q --allow-empty -m base
+			mkdir users && echo 'components: [slow]' > users/a.yaml
+			platc plan --out shard-1.json && sed -n 's/^  "digest": "\(.*\)",$/\1/p' shard-1.json > digest`)
+		s.step(0, `set -m; bash -e step.sh > log 2>&1 &
+			until test -e started; do kill -0 $!; sleep 0.1; done
+			kill -INT $!
+			for try in $(seq 600); do grep -q Interrupted log || sleep 0.1; done
+			touch go-on; wait $! || true
+			grep Interrupted log && platc apply a --yes`, "RUNNER_TEMP=.", "BEFORE=HEAD", "SHARD=1")
+	}
+}
+
+func TestDriftWorkflowShowsWhatChanged(t *testing.T) {
+	t.Parallel()
+	s, drift := newSandbox(t), workflowSteps(t, "drift.yml")["drift"]
+	s.write("platform.yaml", workflowPlatform+"users: {a: {components: [note]}}\n")
+	s.env = append(s.env, "GITHUB_STEP_SUMMARY=summary.md")
+	s.step(0, "platc apply a --yes")
+	s.step(0, drift)
+	s.write("out/a-prod", "edited by hand")
+	s.step(2, drift)
+	s.step(0, "grep 'edited by hand' summary.md")
+}
+
 func TestPullRequestWorkflowsApplyWhatTheyShowed(t *testing.T) {
 	t.Parallel()
 	s, temp := newSandbox(t), t.TempDir()
 	planning, applying := workflowSteps(t, "plan.yml"), workflowSteps(t, "apply.yml")
-	s.env = append(s.env, "RUNNER_TEMP="+temp, "STATE=success", "NUMBER=1", "GH_REPO=acme/platform")
+	s.env = append(s.env, "RUNNER_TEMP="+temp, "STATE=success", "EDITED=true", "GITHUB_OUTPUT="+filepath.Join(temp, "output"), "NUMBER=1", "GH_REPO=acme/platform")
 	s.write("platform.yaml", workflowPlatform)
 	s.write(".gitignore", ".platc\nout\n")
 	s.write("users/user1.yaml", "components: []\n")
@@ -89,11 +195,13 @@ func TestPullRequestWorkflowsApplyWhatTheyShowed(t *testing.T) {
 
 	s.step(0, planning["orders"], head)
 	s.step(0, planning["plan"])
-	said := s.step(0, `cd "$RUNNER_TEMP/review"; gh() { if [ "$1" = pr ]; then cat "$5"; else echo "${8#description=}" > ../digest; fi; }`+"\n"+planning["comment"], head)
+	s.step(0, planning["review"])
+	said := s.step(0, `cd "$RUNNER_TEMP/review"`+fakeGitHub+planning["comment"], head)
 	if !strings.Contains(said, "user1/prod") || !strings.Contains(said, `"hello"`) || strings.Contains(said, "user2") {
 		t.Errorf("the comment is\n%s", said)
 	}
 
+	s.env = append(s.env, "BEFORE="+strings.TrimSpace(s.step(0, "git rev-parse main")))
 	s.step(0, "git merge -q --no-edit overreach")
 	s.step(4, applying["apply"])
 	s.step(0, "test ! -e out && git reset -q --hard HEAD~1 && git merge -q --no-edit order")

@@ -8,6 +8,8 @@ spec:
   parallelism: 4
   # The other shards go on when one fails. It is not tried again, since its approval may be used up.
   backoffLimitPerIndex: 0
+  # A Job that hangs would hold its locks for ever. After six hours its Pods get SIGTERM.
+  activeDeadlineSeconds: 21600
   ttlSecondsAfterFinished: 604800
   template:
     metadata:

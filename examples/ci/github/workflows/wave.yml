@@ -11,18 +11,21 @@ on:
         type: string
         required: true
     secrets:
-      PLATC_PASSPHRASE: {required: true}
+      # The caller only names it. Its value comes from each job's environment.
+      PLATC_PASSPHRASE: {required: false}
 permissions: {}
 jobs:
   plan:
+    environment: plan
     runs-on: ubuntu-latest
+    timeout-minutes: 55
     permissions: {contents: read, id-token: write}
     strategy:
       fail-fast: false # one shard's failure must not cut another off
       matrix:
         shard: ${{ fromJSON(inputs.shards) }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
       - uses: ./.github/actions/platc
@@ -36,8 +39,8 @@ jobs:
           STACKS: ${{ inputs.stacks }}
           SHARD: ${{ matrix.shard }}
           SHARDS: ${{ strategy.job-total }}
-        run: platc plan "$STACKS" --shard "$SHARD/$SHARDS" --out "shard-$SHARD.json"
-      - uses: actions/upload-artifact@v4
+        run: exec platc plan "$STACKS" --shard "$SHARD/$SHARDS" --out "shard-$SHARD.json"
+      - uses: actions/upload-artifact@v6
         with:
           name: ${{ inputs.name }}-shard-${{ matrix.shard }}
           path: shard-${{ matrix.shard }}.json
@@ -47,13 +50,13 @@ jobs:
     runs-on: ubuntu-latest
     permissions: {contents: read}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
       - uses: ./.github/actions/platc
         with:
           version: ${{ vars.PLATC_VERSION }}
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v7
         with:
           pattern: ${{ inputs.name }}-shard-*
           merge-multiple: true
@@ -61,7 +64,7 @@ jobs:
         run: |
           platc show shard-*.json --format markdown >> "$GITHUB_STEP_SUMMARY"
           platc show shard-*.json --format html > review.html
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: ${{ inputs.name }}-review
           path: review.html
@@ -70,13 +73,14 @@ jobs:
     needs: review
     environment: rollout # its required reviewers approve the wave
     runs-on: ubuntu-latest
+    timeout-minutes: 350
     permissions: {contents: read, id-token: write}
     strategy:
       fail-fast: false # one shard's failure must not cut another off
       matrix:
         shard: ${{ fromJSON(inputs.shards) }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
       - uses: ./.github/actions/platc
@@ -84,11 +88,12 @@ jobs:
           version: ${{ vars.PLATC_VERSION }}
           role: ${{ vars.APPLY_ROLE }}
           region: ${{ vars.AWS_REGION }}
-      - uses: actions/download-artifact@v4
+          seconds: 21600
+      - uses: actions/download-artifact@v7
         with:
           name: ${{ inputs.name }}-shard-${{ matrix.shard }}
       - id: apply
         env:
           PULUMI_CONFIG_PASSPHRASE: ${{ secrets.PLATC_PASSPHRASE }}
           SHARD: ${{ matrix.shard }}
-        run: platc apply --plan "shard-$SHARD.json" --lock-timeout 30m
+        run: exec platc apply --plan "shard-$SHARD.json" --lock-timeout 30m

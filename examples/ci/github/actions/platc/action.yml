@@ -8,6 +8,9 @@ inputs:
     description: The AWS role to assume, if any.
   region:
     description: The AWS region of the state's bucket.
+  seconds:
+    description: How long the role lasts. It is not renewed, so it must outlast the job.
+    default: "3600"
 runs:
   using: composite
   steps:
@@ -22,7 +25,8 @@ runs:
         tar -xzf ./*.tar.gz platc
         echo "$PWD" >> "$GITHUB_PATH"
     - if: ${{ inputs.role != '' }}
-      uses: aws-actions/configure-aws-credentials@v4
+      uses: aws-actions/configure-aws-credentials@v6
       with:
         role-to-assume: ${{ inputs.role }}
         aws-region: ${{ inputs.region }}
+        role-duration-seconds: ${{ inputs.seconds }}
