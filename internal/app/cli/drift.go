@@ -44,7 +44,7 @@ func runDrift(ctx context.Context, a *app, o driftOptions) error {
 	if err != nil {
 		return err
 	}
-	targets, err := f.Select(ctx, o.picked(), false)
+	targets, err := f.Select(ctx, o.picked(a), false)
 	if err != nil {
 		return err
 	}

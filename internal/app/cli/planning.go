@@ -9,7 +9,6 @@ import (
 	"github.com/platc/platc/internal/app/deploy"
 	"github.com/platc/platc/internal/app/fleet"
 	"github.com/platc/platc/internal/app/workspace"
-	"github.com/platc/platc/internal/model/diag"
 )
 
 // planning is the part of a command line that plan, apply and destroy share.
@@ -47,13 +46,12 @@ func (o *planning) flags(a *app, cmd *cobra.Command) {
 
 func (o *planning) request(a *app) control.Request {
 	return control.Request{
-		Selection: o.picked(),
+		Selection: o.picked(a),
 		Options: fleet.Options{LockTimeout: o.lockTimeout, MaxFailures: int(o.maxFailures), Options: deploy.Options{
 			Destroy: o.destroy, Refresh: o.refresh, Verify: o.verify, Parallel: int(o.parallel),
 			Expect: o.expect, Override: o.override, Unprotect: o.unprotect,
 			Progress: a.progress, Kill: a.kill,
 		}},
-		Warn: func(warnings diag.List) { _ = a.diagnose(a.errOut, warnings) },
 	}
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/platc/platc/internal/app/view"
 	"github.com/platc/platc/internal/app/workspace"
 	"github.com/platc/platc/internal/model/addr"
+	"github.com/platc/platc/internal/model/diag"
 )
 
 // selection is the part of a command line that picks stacks.
@@ -45,8 +46,11 @@ func (s *selection) flags(cmd *cobra.Command) {
 	cmd.Flags().Var(&s.shard, "shard", "Keep part I of N of the stacks, counted from 1")
 }
 
-func (s selection) picked() fleet.Selection {
-	return fleet.Selection{Stacks: s.stacks, ChangedSince: s.changedSince, Shard: s.shard.Shard}
+func (s selection) picked(a *app) fleet.Selection {
+	return fleet.Selection{
+		Stacks: s.stacks, ChangedSince: s.changedSince, Shard: s.shard.Shard,
+		Warn: func(warnings diag.List) { _ = a.diagnose(a.errOut, warnings) },
+	}
 }
 
 func (a *app) openFleet(s selection) (*fleet.Fleet, error) {
@@ -63,7 +67,7 @@ func (a *app) openStack(ctx context.Context, text string) (addr.Stack, backends.
 	if err != nil {
 		return addr.Stack{}, nil, err
 	}
-	targets, err := f.Select(ctx, s.picked(), true)
+	targets, err := f.Select(ctx, s.picked(a), true)
 	if err != nil {
 		return addr.Stack{}, nil, err
 	}

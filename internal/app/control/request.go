@@ -19,8 +19,6 @@ const DefaultParallel = 16
 type Request struct {
 	fleet.Selection
 	fleet.Options
-	// Warn, which may be nil, is given the spec's warnings before anything is planned.
-	Warn func(diag.List)
 }
 
 // Plan plans the stacks without a lock. The run tells how each came out, and needs no closing.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/platc/platc/internal/app/workspace"
 	"github.com/platc/platc/internal/model/addr"
+	"github.com/platc/platc/internal/model/diag"
 )
 
 // Selection picks the stacks of a command.
@@ -15,6 +16,8 @@ type Selection struct {
 	// ChangedSince is a git revision. If set, only the stacks that differ from it are kept, and their readers.
 	ChangedSince string
 	Shard        Shard
+	// Warn, which may be nil, is given the warnings of the choice and of the spec, before anything is planned.
+	Warn func(diag.List)
 }
 
 // Select gives the stacks that are picked. With stored, it also finds those whose user file is gone or has mistakes,
@@ -34,7 +37,7 @@ func (f *Fleet) Select(ctx context.Context, s Selection, stored bool) (targets [
 		return nil, err
 	}
 	if s.ChangedSince != "" {
-		changed, err := f.Workspace.ChangedSince(ctx, s.ChangedSince, StacksOf(targets))
+		changed, err := f.Workspace.ChangedSince(ctx, s.ChangedSince, StacksOf(targets), s.Warn)
 		if err != nil {
 			return nil, err
 		}

@@ -11,9 +11,9 @@ import (
 	"github.com/platc/platc/internal/model/shape"
 )
 
-// readsAny reports whether a package of the program reads one of the files, as Helm does a chart.
-// The Program has only the path, so its digest does not change with them. The files' paths are absolute.
-func (w *Workspace) readsAny(p *compiler.Program, files []string) bool {
+// isEditedFor reports whether a package of the program reads a file that has been edited, as Helm does a chart.
+// The Program has only the path, so its digest does not change with the file.
+func (c *checkout) isEditedFor(p *compiler.Program) bool {
 	seen := map[string]bool{}
 	var reaches func(from, path string) bool
 	reaches = func(from, path string) bool {
@@ -24,23 +24,46 @@ func (w *Workspace) readsAny(p *compiler.Program, files []string) bool {
 			return false
 		}
 		seen[path] = true
-		return slices.ContainsFunc(files, func(file string) bool {
-			matches, _ := filepath.Match(path, file)
-			return matches || file == path || strings.HasPrefix(file, path+string(filepath.Separator))
-		}) || slices.ContainsFunc(neighbours(path), func(neighbour string) bool { return reaches(path, neighbour) })
+		return slices.ContainsFunc(c.edited, func(file string) bool { return covers(path, file) || within(file, path) }) ||
+			slices.ContainsFunc(append(neighbours(path), c.behindLinks(path)...), func(next string) bool { return reaches(path, next) })
 	}
 	for _, r := range p.Resources {
-		if slices.ContainsFunc(r.LocalPaths, func(path string) bool { return reaches(w.Root, path) }) {
+		if slices.ContainsFunc(r.LocalPaths, func(path string) bool { return reaches(c.platform, path) }) {
 			return true
 		}
 	}
 	for _, provider := range p.Providers {
 		if plugin := provider.Package.Plugin; plugin != nil &&
-			slices.ContainsFunc(shape.PathsAmong(plugin.Parameters), func(path string) bool { return reaches(w.Root, path) }) {
+			slices.ContainsFunc(shape.PathsAmong(plugin.Parameters), func(path string) bool { return reaches(c.platform, path) }) {
 			return true
 		}
 	}
 	return false
+}
+
+// behindLinks are the other paths of what path names, or of its parts.
+func (c *checkout) behindLinks(path string) (paths []string) {
+	for _, l := range c.links {
+		switch {
+		case l.target == "":
+		case within(l.path, path):
+			paths = append(paths, rebase(path, l.path, l.target))
+		case covers(path, l.path):
+			paths = append(paths, l.target)
+		}
+	}
+	return paths
+}
+
+// covers reports whether a path, which may be a folder or a pattern, names the file.
+func covers(path, file string) bool {
+	matches, _ := filepath.Match(path, file)
+	return matches || within(path, file)
+}
+
+// within reports whether path is dir or lies in it. Both are clean.
+func within(dir, path string) bool {
+	return path == dir || strings.HasPrefix(path, dir+string(filepath.Separator))
 }
 
 var upward = regexp.MustCompile(`\.\./[^\s"',\]}]*`)
