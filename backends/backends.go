@@ -80,7 +80,7 @@ type History struct {
 	// Program is the digest of the program that was last applied in full.
 	Program    string               `json:"program,omitempty"`
 	Components map[string]Component `json:"components,omitempty"`
-	// Definitions are digests by resource, and Inputs are digests of what resources were made from.
+	// Definitions are digests by resource and by param, and Inputs are digests of what resources were made from.
 	Definitions map[string]string `json:"definitions,omitempty"`
 	Inputs      map[string]string `json:"inputs,omitempty"`
 	// Created and Deleted are the addresses that the last apply added or removed on the word of a lookup.

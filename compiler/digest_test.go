@@ -98,8 +98,14 @@ func TestInfluences(t *testing.T) {
 	got := p.Influences(at("b.r"))
 	equal(t, "digest of a local", len(got[1].Value.Text()), 32)
 	got[1].Value = got[0].Value
-	equal(t, "r", fmt.Sprint(got), `[{env  E "e"} {local b l "e"} {param a p 1} {var  v "e"}]`)
-	equal(t, "off", fmt.Sprint(p.Influences(at("b.off"))), "[{ordered  c false}]")
+	text := func(all []Influence) (text string) {
+		for _, i := range all {
+			text += fmt.Sprintf("{%s %s %s %v}", i.Kind, i.Component, i.Name, i.Value)
+		}
+		return text
+	}
+	equal(t, "r", text(got), `{env  E "e"}{local b l "e"}{param a p 1}{var  v "e"}`)
+	equal(t, "off", text(p.Influences(at("b.off"))), "{ordered  c false}")
 }
 
 // A generated platform is made of these, and of strings.

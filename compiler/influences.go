@@ -67,5 +67,15 @@ func (n *node) influence() Influence {
 	case n.role == roleAsset || n.role == roleArchive:
 		v = v.Get("hash")
 	}
-	return Influence{Kind: string(n.role), Component: n.owner.name, Name: n.pathName(), Value: v.Marked(value.Marks{Secret: secret})}
+	found := Influence{Kind: string(n.role), Component: n.owner.name, Name: n.pathName(), Value: v.Marked(value.Marks{Secret: secret})}
+	if n.role == roleParam {
+		found.Declared = n.param.print.String()
+		if n.binding != nil {
+			found.Given = n.binding.print.String()
+		}
+		for _, giver := range n.givers() {
+			found.Given += giver.params[n.name].print.String()
+		}
+	}
+	return found
 }

@@ -232,4 +232,7 @@ type Influence struct {
 	Name      string
 	// Value is a digest for a local, a file, an asset and an archive. It is marked secret if a secret is made from it.
 	Value value.Value
+	// Given and Declared are digests, without secrets, of what was written for a param and of its declaration.
+	// Given is empty if the param is left to its default.
+	Given, Declared string
 }

@@ -1,7 +1,6 @@
 package compiler
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 	"sync"
@@ -90,7 +89,7 @@ func (k *unit) target(token, named spec.Name, describe func(*shape.Package, *sig
 	case token.Text == "": // package spec has reported it
 	case len(parts) < 2 || len(parts) > 3 || slices.Contains(parts, "") || strings.ContainsAny(token.Text, " \t\n*"):
 		k.problems.Add(diag.Errorf(token.At, codeUnknownType, "`%s` is not a token", token.Text).
-			Helpf("start with the package, as in platc:Command or aws:ec2:Route"))
+			Helpf("%s", tokenHelp(token.Text)))
 	case parts[0] == "pulumi":
 		k.problems.Add(diag.Errorf(token.At, codeUnknownType, "Pulumi's own types cannot be declared").
 			Helpf("declare a provider under `providers`, and read another stack with a platc:stack lookup"))
@@ -115,25 +114,6 @@ func (t *target) signature(used bool) *signature {
 	}
 	return t.guessed()
 }
-
-func unknownToken(token spec.Name, noun string, all []string) diag.Diagnostic {
-	pkg, _, _ := strings.Cut(token.Text, ":")
-	short := make([]string, len(all))
-	var namesake string
-	for i, full := range all {
-		short[i] = shape.ShortToken(full)
-		if strings.EqualFold(lastPart(full), lastPart(token.Text)) {
-			namesake = cmp.Or(namesake, short[i])
-		}
-	}
-	help := suggest(shape.ShortToken(token.Text), short, "see the package's documentation")
-	if _, typo := diag.Closest(shape.ShortToken(token.Text), short); !typo && namesake != "" {
-		help = "did you mean `" + namesake + "`?"
-	}
-	return diag.Errorf(token.At, codeUnknownType, "%s has no %s %s", pkg, noun, token.Text).Helpf("%s", help)
-}
-
-func lastPart(token string) string { return token[strings.LastIndexByte(token, ':')+1:] }
 
 // checkSelection follows names through a type for as long as it lists its fields.
 func (s *signature) checkSelection(t *shape.Type, names []string, at diag.Span, noun string) {

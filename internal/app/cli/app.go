@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"sync"
 	"sync/atomic"
 
 	"golang.org/x/term"
@@ -26,10 +27,15 @@ type app struct {
 	dir string
 	// kill is closed by the second interrupt.
 	kill chan struct{}
+	// reading is set for a command that never writes.
+	reading bool
 	// writing is set once a command may write state. Until then, an interrupt has nothing to wait for.
 	writing atomic.Bool
 	// display is the progress display, while there is one.
 	display atomic.Pointer[view.Progress]
+
+	// shown has the reasons for refusing that a plan has already given, in the very place where errors go.
+	shown sync.Map
 
 	platform *control.Platform
 }
@@ -37,7 +43,7 @@ type app struct {
 // open compiles the platform, in place of any that was opened before. See control.Open.
 func (a *app) open(o workspace.Options) (_ *workspace.Workspace, err error) {
 	a.close()
-	o.Env = a.env
+	o.Env, o.Reading = a.env, a.reading
 	if a.platform, err = control.Open(a.dir, o); err != nil {
 		return nil, err
 	}

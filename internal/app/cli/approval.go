@@ -3,11 +3,11 @@ package cli
 import (
 	"context"
 	"fmt"
-	"strings"
 
 	"github.com/platc/platc/internal/app/control"
 	"github.com/platc/platc/internal/app/deploy"
 	"github.com/platc/platc/internal/app/view"
+	"github.com/platc/platc/internal/model/addr"
 	"github.com/platc/platc/internal/model/plan"
 )
 
@@ -59,7 +59,7 @@ func (a *app) ask(ctx context.Context, p *plan.Plan) error {
 		return deploy.Refusef("the plan was declined")
 	}
 	for _, s := range p.Stacks {
-		if !s.Destroy || !s.HasChanges() || !inProduction(s.Stack) {
+		if stack, _ := addr.ParseStack(s.Stack); !s.Destroy || !s.HasChanges() || !stack.InProduction() {
 			continue
 		}
 		typed, err := view.Confirm(ctx, a.in, a.errOut, fmt.Sprintf("This destroys everything in %s. Type its name to go on:", s.Stack), s.Stack)
@@ -72,5 +72,3 @@ func (a *app) ask(ctx context.Context, p *plan.Plan) error {
 	}
 	return nil
 }
-
-func inProduction(stack string) bool { return strings.Contains(stack, "/prod") }

@@ -100,5 +100,9 @@ func (a *app) warnOfOrphans(ctx context.Context, f *fleet.Fleet, stacks []string
 }
 
 func (a *app) writePlan(p *plan.Plan, format, command string) error {
-	return written(view.Plan(a.out, p, format, view.Options{Style: a.style(a.out), Command: command}))
+	err := view.Plan(a.out, p, format, view.Options{Style: a.style(a.out), Command: command})
+	if err == nil && format == "text" {
+		a.noteShown(p)
+	}
+	return written(err)
 }

@@ -5,8 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"os"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -17,6 +20,7 @@ import (
 	"github.com/platc/platc/internal/app/fleet"
 	"github.com/platc/platc/internal/app/view"
 	"github.com/platc/platc/internal/model/diag"
+	"github.com/platc/platc/internal/model/plan"
 	"github.com/platc/platc/internal/model/words"
 )
 
@@ -25,6 +29,8 @@ type complaints struct {
 	mistakes    diag.List
 	others      []complaint
 	interrupted bool
+	// shown are the reasons for refusing that need no repeating.
+	shown *sync.Map
 }
 
 // complaint is one thing that went wrong, with every stack in which it did.
@@ -49,7 +55,11 @@ func (c *complaints) add(stack string, err error) {
 		c.mistakes.Add(e)
 	case *deploy.RefusedError:
 		for _, reason := range e.Reasons {
-			c.say("refused", "", reason)
+			if of, ok := c.shown.Load(reason); ok {
+				c.say("refused", fmt.Sprint(of), "the plan above says why")
+			} else {
+				c.say("refused", "", reason)
+			}
 		}
 	case *deploy.PartialError:
 		c.add(stack, e.Cause)
@@ -101,12 +111,35 @@ func (c complaint) String() string {
 	return strings.Join(lines, "\n")
 }
 
+// noteShown keeps a printed plan's refusals from being printed again below it. Where stdout and stderr
+// part ways, as in `platc plan > file`, each has them.
+func (a *app) noteShown(p *plan.Plan) {
+	if !os.SameFile(fileOf(a.out), fileOf(a.errOut)) {
+		return
+	}
+	for _, s := range p.Stacks {
+		if refused, ok := errors.AsType[*deploy.RefusedError](deploy.Refusal(s, deploy.Reviewed)); ok {
+			for _, reason := range refused.Reasons {
+				a.shown.Store(reason, s.Stack)
+			}
+		}
+	}
+}
+
+// fileOf is nil for a stream that is no file.
+func fileOf(stream io.Writer) (info os.FileInfo) {
+	if file, ok := stream.(*os.File); ok {
+		info, _ = file.Stat()
+	}
+	return info
+}
+
 // report writes an error to stderr.
 func (a *app) report(cmd *cobra.Command, err error) {
 	if unwritten, ok := errors.AsType[outputError](err); ok && errors.Is(unwritten, syscall.EPIPE) {
 		return
 	}
-	var all complaints
+	all := complaints{shown: &a.shown}
 	all.add("", err)
 	mistakes := all.mistakes.Distinct()
 	_ = a.diagnose(a.errOut, mistakes)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"runtime/debug"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -25,6 +26,9 @@ const (
 	groupDeploy  = "deploy"
 	groupInspect = "inspect"
 )
+
+// readingCommands take stacks, and write nothing to them.
+var readingCommands = []string{"check", "graph", "why", "render", "eval", "plan", "output", "status", "drift", "state", "history", "inventory"}
 
 // Main runs the process's command line and gives its exit code.
 func Main() int {
@@ -45,7 +49,7 @@ func (a *app) run(ctx context.Context, args []string) int {
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
 		// Cobra makes these checks only after this hook.
 		err := cmp.Or(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
-		started = err == nil
+		started, a.reading = err == nil, slices.Contains(readingCommands, cmd.Name())
 		return err
 	}
 	cmd, err := root.ExecuteContextC(ctx)

@@ -64,11 +64,16 @@ type basis struct {
 	parts  map[string]plan.Part
 	// unspelt has the digests that the first release would give, where those differ. See spelling.go.
 	unspelt map[string]string
+	// origins has the originOf each param.
+	origins map[string]string
 }
 
 func (b *basis) addInput(name string, i compiler.Influence) {
 	spelling := spellings(i.Value)
 	b.inputs[name], b.parts[name] = b.spelt(i.Value, spelling), partOf(i)
+	if i.Kind == "param" {
+		b.origins[paramAddress(i)] = originOf(i)
+	}
 	if spelling != "" {
 		b.unspelt[name] = b.value(i.Value)
 	}
@@ -101,6 +106,7 @@ func lookupName(a addr.Address) string { return "lookup " + a.String() }
 
 func newBasis(ctx context.Context, stack backends.Stack, program *compiler.Program, preview *backends.Preview) (*basis, error) {
 	b := &basis{hasher: newHasher(ctx, stack), inputs: map[string]string{}, parts: map[string]plan.Part{}, unspelt: map[string]string{}}
+	b.origins = map[string]string{}
 	var err error
 	if b.spec, err = b.program(program); err != nil {
 		return nil, err

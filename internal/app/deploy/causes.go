@@ -154,11 +154,15 @@ func (q *inquiry) inputCause(i compiler.Influence, reader string) cause {
 		return cause{text: "the user left the group " + i.Name}
 	case i.Kind != "param" && i.Kind != "expression":
 		return cause{text: influenceName(i) + " changed"}
-	case i.Component == reader:
-		return cause{text: "param " + i.Name + " changed", by: reader, param: true, node: node}
-	default:
-		return cause{text: "param " + i.Component + "." + i.Name + " changed", by: i.Component, param: true, node: node}
 	}
+	text := "param " + i.Name + " changed"
+	if i.Component != reader {
+		text = "param " + i.Component + "." + i.Name + " changed"
+	}
+	if i.Kind == "param" && q.isByDefault(i) {
+		text = "the default of " + text
+	}
+	return cause{text: text, by: i.Component, param: true, node: node}
 }
 
 func definitionCause(component, reader string) cause {

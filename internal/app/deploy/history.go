@@ -59,6 +59,7 @@ func (p *Proposal) histories() (intent, success backends.History) {
 	for node := range p.program.Resources {
 		success.Definitions[node.String()] = p.definitionOf(node)
 	}
+	maps.Copy(success.Definitions, p.basis.origins)
 	return intent, success
 }
 

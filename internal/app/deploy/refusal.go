@@ -56,7 +56,7 @@ const (
 // Refusal gives a *RefusedError if a notice of the plan stands in the way.
 func Refusal(s *plan.Stack, purpose Purpose) error {
 	var reasons []string
-	for _, n := range s.Notices {
+	for _, n := range plan.Folded(s.Notices) {
 		refuses := n.Level == plan.Refusal && (purpose > Showing || !n.BlocksApply()) || n.Level == plan.Review && purpose == Unreviewed
 		if !refuses {
 			continue

@@ -141,20 +141,36 @@ func (w *Workspace) NoMatch(p Pattern) error {
 	} else if user := w.User(p.User); user != nil && user.Broken {
 		blocking = w.about(user.Name.At.File)
 	}
-	var near []string
-	for _, s := range w.Stacks() {
-		meant := Pattern{User: s.User, Stage: s.Stage}
-		if strings.ContainsAny(p.User, "*"+groupMark) {
-			meant.User = p.User
-		}
-		if p.Stage == "" || strings.Contains(p.Stage, "*") {
-			meant.Stage = p.Stage
-		}
-		near = append(near, meant.String())
-	}
 	help := "`platc status` lists the stacks"
-	if meant, ok := diag.Closest(p.String(), near); ok && meant != p.String() {
-		help = "did you mean `" + meant + "`?"
+	if meant, ok := w.meant(p); ok {
+		help = "did you mean `" + meant.String() + "`?"
 	}
 	return append(blocking, diag.Errorf(diag.Span{}, codeUnknownStack, "the platform has no stack %s", p).Helpf("%s", help))
+}
+
+// meant is the pattern that p most likely misspells. Each half must be a near miss by itself,
+// or a long user name would make any two stages alike.
+func (w *Workspace) meant(p Pattern) (Pattern, bool) {
+	stacks := w.Stacks()
+	var users, stages []string
+	for _, s := range stacks {
+		users = append(users, s.User)
+	}
+	if !strings.ContainsAny(p.User, "*"+groupMark) {
+		p.User, _ = diag.Closest(p.User, slices.Compact(slices.Sorted(slices.Values(users))))
+	}
+	if p.Stage != "" && !strings.Contains(p.Stage, "*") {
+		for _, s := range stacks {
+			if (Pattern{User: p.User, members: p.members}).Matches(s) {
+				stages = append(stages, s.Stage)
+			}
+		}
+		var ok bool
+		if p.Stage, ok = diag.Closest(p.Stage, stages); !ok {
+			return p, false
+		}
+	}
+	stacks = slices.DeleteFunc(stacks, func(s addr.Stack) bool { return !p.Matches(s) })
+	// A suggestion gets pasted without a second look.
+	return p, len(stacks) > 0 && (w.options.Reading || !slices.ContainsFunc(stacks, addr.Stack.InProduction))
 }

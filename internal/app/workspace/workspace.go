@@ -31,6 +31,8 @@ type Options struct {
 	Schemas shape.Source
 	// CheckOnly needs no credentials and no schemas, and gives Programs that must not be run.
 	CheckOnly bool
+	// Reading says that the command writes nothing. Only then may an error suggest a production stack.
+	Reading bool
 	// Drafts are contents by file name, read in place of those files. With them an edit is checked before it is saved.
 	Drafts map[string][]byte
 }

@@ -12,6 +12,9 @@ type Stack struct{ User, Stage string }
 
 func (s Stack) String() string { return s.User + "/" + s.Stage }
 
+// InProduction goes by the name of the stage, which is all that platc knows of it.
+func (s Stack) InProduction() bool { return strings.HasPrefix(s.Stage, "prod") }
+
 // ParseStack reads the user1/prod form.
 func ParseStack(text string) (Stack, error) {
 	user, stage, _ := strings.Cut(text, "/")
