@@ -47,6 +47,12 @@ func New(root, cli string) *Backend {
 // Schemas gives the schemas of the packages that programs use.
 func (b *Backend) Schemas() shape.Source { return b.packages }
 
+// Announce names who is told what platc is waiting for when a plugin is slow. Call it before any other method.
+func (b *Backend) Announce(say func(string)) {
+	b.engine.Announce(say)
+	b.packages.Announce(say)
+}
+
 // Close releases the state stores.
 func (b *Backend) Close() { b.engine.Close() }
 

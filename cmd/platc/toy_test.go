@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi/provider"
@@ -52,7 +53,8 @@ func (toy) GetPluginInfo(context.Context, *emptypb.Empty) (*pulumirpc.PluginInfo
 
 func (toy) GetSchema(context.Context, *pulumirpc.GetSchemaRequest) (*pulumirpc.GetSchemaResponse, error) {
 	const named = `"inputProperties": {"name": {"type": "string"}}, "properties": {"name": {"type": "string"}}`
-	return &pulumirpc.GetSchemaResponse{Schema: fmt.Sprintf(toySchema, named)}, nil
+	schema := strings.ReplaceAll(fmt.Sprintf(toySchema, named), "toy", cmp.Or(os.Getenv("TOY_PACKAGE"), "toy"))
+	return &pulumirpc.GetSchemaResponse{Schema: schema}, nil
 }
 
 func (toy) Configure(context.Context, *pulumirpc.ConfigureRequest) (*pulumirpc.ConfigureResponse, error) {

@@ -43,7 +43,7 @@ type app struct {
 // open compiles the platform, in place of any that was opened before. See control.Open.
 func (a *app) open(o workspace.Options) (_ *workspace.Workspace, err error) {
 	a.close()
-	o.Env, o.Reading = a.env, a.reading
+	o.Env, o.Reading, o.Say = a.env, a.reading, a.announce
 	if a.platform, err = control.Open(a.dir, o); err != nil {
 		return nil, err
 	}

@@ -27,6 +27,7 @@ func Open(dir string, o workspace.Options) (*Platform, error) {
 	}
 	installed, _ := o.Env("PLATC_PULUMI")
 	backend := pulumi.New(root, installed)
+	backend.Announce(o.Say)
 	o.Schemas = backend.Schemas()
 	w, err := workspace.Open(root, o)
 	if err != nil {

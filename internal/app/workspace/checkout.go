@@ -165,14 +165,19 @@ func (c *checkout) relink() error {
 		if err := os.Remove(c.copyOf(link)); err != nil {
 			return err
 		}
-		if !within(c.top, target) {
+		switch info, err := os.Stat(link); {
+		case within(c.top, target):
+			if err == nil { // or else it may be a loop
+				c.links[i].target = target
+			}
+			target = rebase(target, filepath.Dir(link), "")
+		case err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0:
+			// An installed program, such as a provider, belongs to the machine and to no revision.
+		default:
 			c.lacks(link, "is a link that leaves the repository", "make it a submodule, or pick the stacks with --changed, which needs no git")
 			continue
 		}
-		if _, err := os.Stat(link); err == nil { // or else it may be a loop
-			c.links[i].target = target
-		}
-		if err := os.Symlink(rebase(target, filepath.Dir(link), ""), c.copyOf(link)); err != nil {
+		if err := os.Symlink(target, c.copyOf(link)); err != nil {
 			return err
 		}
 	}

@@ -31,6 +31,8 @@ type Options struct {
 	Schemas shape.Source
 	// CheckOnly needs no credentials and no schemas, and gives Programs that must not be run.
 	CheckOnly bool
+	// Say, which may be nil, is told what a slow command is waiting for.
+	Say func(string)
 	// Reading says that the command writes nothing. Only then may an error suggest a production stack.
 	Reading bool
 	// Drafts are contents by file name, read in place of those files. With them an edit is checked before it is saved.

@@ -12,6 +12,17 @@ import (
 // ErrSignaled is in the error of a command that a signal from outside platc has ended, so that it could not clean up.
 var ErrSignaled = errors.New("the command was killed from outside")
 
+// wasKilled tells by its exit code whether a process did not end by itself. Go gives -1 for a signal.
+// Windows has no signals: the system ends a process with a code of its own, from 0xC0000000 up, Stop-Process does with -1,
+// and the sh of Git for Windows gives a signal's number times 256. Only taskkill's 1 looks like any other failure.
+func wasKilled(system string, code int) bool {
+	if system != "windows" {
+		return code < 0
+	}
+	const lastSignal = 64
+	return code < 0 || int64(code) >= 0xC0000000 || code > 0 && code%256 == 0 && code/256 <= lastSignal
+}
+
 // How much of a command's output goes into its error.
 const (
 	tailLines = 20

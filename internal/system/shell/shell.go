@@ -66,7 +66,7 @@ func Run(ctx context.Context, command Command) (Output, error) {
 	}
 	if ctx.Err() != nil {
 		err = context.Cause(ctx)
-	} else if exit, ok := errors.AsType[*exec.ExitError](err); ok && !exit.Exited() {
+	} else if exit, ok := errors.AsType[*exec.ExitError](err); ok && wasKilled(runtime.GOOS, exit.ExitCode()) {
 		err = fmt.Errorf("%w (%w)", ErrSignaled, exit)
 	}
 	return output, command.failure(err, output)

@@ -4,18 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"sync"
-	"time"
 
 	"github.com/pulumi/pulumi/pkg/v3/backend"
 	"github.com/pulumi/pulumi/pkg/v3/backend/diy/unauthenticatedregistry"
-	"github.com/pulumi/pulumi/pkg/v3/codegen/schema"
-	"github.com/pulumi/pulumi/pkg/v3/pluginstorage"
 	"github.com/pulumi/pulumi/pkg/v3/registry"
 	"github.com/pulumi/pulumi/pkg/v3/resource/plugin"
-	pkgworkspace "github.com/pulumi/pulumi/pkg/v3/workspace"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/diag"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/env"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
@@ -133,41 +127,16 @@ func (h *host) locate(ctx *plugin.Context, spec workspace.PluginDescriptor) (str
 	if env.DisableAutomaticPluginAcquisition.Value() {
 		return "", missingPlugin(spec, "downloads are switched off by PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION")
 	}
-	if err := h.download(spec); err != nil {
+	h.Log(diag.Info, "", "downloading the provider "+packages.Label(spec), 0)
+	if err := packages.Download(h.session.stopping, spec); err != nil {
 		return "", missingPlugin(spec, "its download failed: "+err.Error())
 	}
 	return workspace.GetPluginPath(ctx.Base(), ctx.Diag, spec, nil)
 }
 
-// download installs a plugin as the engine would, but without a progress bar on stderr.
-func (h *host) download(spec workspace.PluginDescriptor) error {
-	ctx := h.session.stopping
-	if spec.Version == nil {
-		latest, err := pluginstorage.Instance.GetLatestVersion(ctx, spec)
-		if err != nil {
-			return err
-		}
-		spec.Version = latest
-	}
-	h.Log(diag.Info, "", fmt.Sprintf("downloading the provider %s %s", spec.Name, spec.Version), 0)
-	file, err := workspace.DownloadToFile(ctx, spec,
-		func(stream io.ReadCloser, _ int64) io.ReadCloser { return stream },
-		func(error, int, int, time.Duration) {})
-	if err != nil {
-		return err
-	}
-	defer os.Remove(file.Name())
-	defer file.Close()
-	return pkgworkspace.InstallPluginContent(ctx, spec, pluginstorage.TarPlugin(file), false, nil, schema.NewLoaderServerFromContext, nil)
-}
-
 // missingPlugin wraps no workspace.MissingError, on which the engine would try a download of its own.
 func missingPlugin(spec workspace.PluginDescriptor, why string) error {
-	name := spec.Name
-	if spec.Version != nil {
-		name += " " + spec.Version.String()
-	}
-	return fmt.Errorf("the provider %s is not installed, and %s; %s", name, why, packages.ByHand(spec))
+	return fmt.Errorf("the provider %s is not installed, and %s; %s", packages.Label(spec), why, packages.ByHand(spec))
 }
 
 func (h *host) builtin() (plugin.Provider, error) {

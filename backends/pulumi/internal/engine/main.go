@@ -20,6 +20,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/platc/platc/backends/pulumi/internal/builtin"
+	"github.com/platc/platc/backends/pulumi/internal/launch"
 )
 
 // hiddenCommand is the first argument with which platc starts itself as Pulumi's CLI.
@@ -28,8 +29,9 @@ const hiddenCommand = "__pulumi"
 // Main plays the parts for which platc starts its own executable: the built-in provider as a plugin,
 // Pulumi's CLI, and the plugins' watchdog. A program calls it first, and exits with the code if it ran.
 func Main() (code int, ran bool) {
-	playsParts.Store(true)
 	switch {
+	case launch.Main():
+		return 0, true
 	case strings.TrimSuffix(filepath.Base(os.Args[0]), ".exe") == builtinPlugin:
 		if err := builtin.Main(); err != nil {
 			fmt.Fprintln(os.Stderr, "error:", err)
@@ -38,9 +40,6 @@ func Main() (code int, ran bool) {
 		return 0, true
 	case len(os.Args) > 1 && os.Args[1] == hiddenCommand:
 		return runPulumi(os.Args[2:]), true
-	case len(os.Args) > 1 && os.Args[1] == watchdogCommand:
-		watch(os.Stdin)
-		return 0, true
 	}
 	return 0, false
 }

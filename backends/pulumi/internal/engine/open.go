@@ -15,6 +15,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/tokens"
 
 	"github.com/platc/platc/backends/pulumi/internal/keys"
+	"github.com/platc/platc/backends/pulumi/internal/launch"
 	"github.com/platc/platc/backends/pulumi/internal/state"
 )
 
@@ -49,7 +50,7 @@ type Engine struct {
 	closed   context.Context
 	close    context.CancelFunc
 	runs     sync.WaitGroup
-	watchdog watchdog
+	watchdog launch.Watchdog
 	pool     *pool
 
 	mu     sync.Mutex
@@ -81,6 +82,9 @@ func New(options Options) *Engine {
 	return e
 }
 
+// Announce names who is told of a plugin that is slow to start. It comes before any run.
+func (e *Engine) Announce(say func(string)) { e.pool.say = say }
+
 // Close kills the runs that are left, waits until they are recorded and all plugins are gone, and closes the stores.
 func (e *Engine) Close() {
 	e.mu.Lock()
@@ -90,7 +94,7 @@ func (e *Engine) Close() {
 	e.mu.Unlock()
 	e.runs.Wait()
 	e.pool.close()
-	e.watchdog.dismiss()
+	e.watchdog.Dismiss()
 	for _, open := range stores {
 		if store, err := open(); err == nil {
 			_ = store.Close() // Every write was complete when it returned.

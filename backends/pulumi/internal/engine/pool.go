@@ -7,6 +7,8 @@ import (
 
 	"github.com/pulumi/pulumi/pkg/v3/resource/plugin"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+
+	"github.com/platc/platc/backends/pulumi/internal/launch"
 )
 
 const (
@@ -29,7 +31,8 @@ const (
 // process that its stand-ins have used, until it ends.
 type pool struct {
 	root     string
-	watchdog *watchdog
+	watchdog *launch.Watchdog
+	say      func(string)
 	now      func() time.Time
 	closing  sync.WaitGroup
 
@@ -40,7 +43,7 @@ type pool struct {
 	writes    writes
 }
 
-func newPool(root string, watchdog *watchdog) *pool {
+func newPool(root string, watchdog *launch.Watchdog) *pool {
 	// Without its monotonic reading, a time also counts the hours for which a laptop has slept.
 	now := func() time.Time { return time.Now().Round(0) }
 	return &pool{root: root, watchdog: watchdog, now: now, size: poolSize}

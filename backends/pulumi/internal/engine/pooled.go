@@ -10,6 +10,9 @@ import (
 	"github.com/pulumi/pulumi/pkg/v3/resource/plugin"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/tokens"
+
+	"github.com/platc/platc/backends/pulumi/internal/launch"
+	"github.com/platc/platc/backends/pulumi/internal/packages"
 )
 
 // reach is which runs may use a process. It only ever narrows.
@@ -96,10 +99,20 @@ func (c *process) start() (plugin.Provider, error) {
 	if err != nil {
 		return nil, err
 	}
-	provider, err := ctx.Host.Provider(ctx, c.plugin.spec, c.plugin.env)
-	c.pool.watchdog.update()
-	if err == nil && c.plugin.parameter != nil {
-		_, err = provider.Parameterize(ctx.Request(), plugin.ParameterizeRequest{Parameters: c.plugin.parameter})
+	parameter := c.plugin.parameter
+	if parameter != nil && c.plugin.spec.Name == bridgePlugin {
+		if err := packages.Obtainable(parameter.Value); err != nil {
+			return nil, err
+		}
+	}
+	start := launch.New(c.plugin.name(), c.pool.say)
+	provider, err := start.Provider(ctx, c.plugin.spec, c.plugin.env)
+	c.pool.watchdog.Update()
+	if err == nil && parameter != nil {
+		err = start.Await("make its package", func() error {
+			_, err := provider.Parameterize(ctx.Request(), plugin.ParameterizeRequest{Parameters: parameter})
+			return err
+		})
 	}
 	return provider, err
 }

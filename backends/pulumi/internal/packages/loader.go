@@ -15,7 +15,8 @@ import (
 // Loader is the shape.Source for real plugins. It is safe for concurrent use,
 // and asks a plugin no more often for many stacks than for one.
 type Loader struct {
-	root, cache string
+	site
+	cache string
 
 	mu      sync.Mutex
 	entries map[identity]*entry
@@ -49,8 +50,11 @@ type origin interface {
 // New returns a Loader for the platform in the folder root, where the relative
 // paths of Terraform providers start.
 func New(root string) *Loader {
-	return &Loader{root: root, cache: cacheDir(), entries: map[identity]*entry{}}
+	return &Loader{site: site{root: root}, cache: cacheDir(), entries: map[identity]*entry{}}
 }
+
+// Announce names who is told of a plugin that is slow. It comes before any Load.
+func (l *Loader) Announce(say func(string)) { l.say = say }
 
 // Load describes the tokens of req that the package has, and names all others.
 // It starts no process when the cache has the answer.
@@ -95,9 +99,9 @@ func (l *Loader) entry(req shape.Request) *entry {
 
 func (l *Loader) origin(ctx context.Context, req shape.Request) (origin, error) {
 	if req.Terraform != "" {
-		return findTerraform(l.root, req)
+		return findTerraform(l.site, req)
 	}
-	return findNative(ctx, l.root, req)
+	return findNative(ctx, l.site, req)
 }
 
 // read treats a cache file that is absent, damaged or incomplete alike: it

@@ -17,7 +17,7 @@ import (
 
 // native is a package with a Pulumi plugin of its own.
 type native struct {
-	root   string
+	site
 	plugin workspace.PluginDescriptor
 	// name is the package's, which parameters make out of the plugin.
 	name       string
@@ -26,12 +26,12 @@ type native struct {
 	build string
 }
 
-func findNative(ctx context.Context, root string, req shape.Request) (origin, error) {
+func findNative(ctx context.Context, at site, req shape.Request) (origin, error) {
 	described, err := pluginOf(req)
 	if err != nil {
 		return nil, err
 	}
-	n := &native{root: root, plugin: described, name: req.Name}
+	n := &native{site: at, plugin: described, name: req.Name}
 	if req.Plugin != nil {
 		n.parameters = req.Plugin.Parameters
 	}
@@ -55,18 +55,18 @@ func findNative(ctx context.Context, root string, req shape.Request) (origin, er
 }
 
 func (n *native) key() string {
-	return label(n.plugin) + " " + n.build + n.plugin.PluginDownloadURL + n.parametersKey()
+	return Label(n.plugin) + " " + n.build + n.plugin.PluginDownloadURL + n.parametersKey()
 }
 
 func (n *native) fetch(ctx context.Context, _ []string, _ *inventory) (*contents, error) {
 	var pkg *shape.Package
-	err := withProvider(ctx, n.root, n.plugin, func(provider plugin.Provider) (err error) {
+	err := n.withProvider(ctx, n.plugin, func(provider plugin.Provider) (err error) {
 		if n.parameters != nil {
 			pkg, err = n.parameterize(ctx, provider)
 			return err
 		}
 		if pkg, err = askSchema(ctx, provider); err != nil {
-			return fmt.Errorf("plugin %s gave no schema: %w", label(n.plugin), err)
+			return fmt.Errorf("plugin %s gave no schema: %w", Label(n.plugin), err)
 		}
 		return nil
 	})

@@ -20,13 +20,18 @@ func withArguments(arguments []string) plugin.ParameterizeRequest {
 // parameterize does what `pulumi package add` does: it gives the plugin the user's words, and gets back a package
 // whose schema holds the value that makes the plugin serve it from then on.
 func (n *native) parameterize(ctx context.Context, provider plugin.Provider) (*shape.Package, error) {
+	if n.plugin.Name == bridgeName {
+		if err := remoteIn(n.parameters).obtainable(); err != nil {
+			return nil, err
+		}
+	}
 	made, err := provider.Parameterize(ctx, withArguments(n.parameters))
 	if err != nil {
-		return nil, fmt.Errorf("plugin %s refused its `parameters`: %w", label(n.plugin), err)
+		return nil, fmt.Errorf("plugin %s refused its `parameters`: %w", Label(n.plugin), err)
 	}
 	if made.Name != n.name {
 		return nil, fmt.Errorf("plugin %s makes the package %s from these `parameters`, and not %s: write `package: %[2]s`, and start its types with that",
-			label(n.plugin), made.Name, n.name)
+			Label(n.plugin), made.Name, n.name)
 	}
 	response, err := provider.GetSchema(ctx, plugin.GetSchemaRequest{SubpackageName: made.Name, SubpackageVersion: &made.Version})
 	var pkg *shape.Package
@@ -39,12 +44,12 @@ func (n *native) parameterize(ctx context.Context, provider plugin.Provider) (*s
 	}
 	switch {
 	case err != nil:
-		return nil, fmt.Errorf("plugin %s gave no schema for %s: %w", label(n.plugin), made.Name, err)
+		return nil, fmt.Errorf("plugin %s gave no schema for %s: %w", Label(n.plugin), made.Name, err)
 	case schema.Parameterization == nil:
-		return nil, fmt.Errorf("plugin %s does not make %s a package of its own, and platc cannot use one that only extends another", label(n.plugin), made.Name)
+		return nil, fmt.Errorf("plugin %s does not make %s a package of its own, and platc cannot use one that only extends another", Label(n.plugin), made.Name)
 	}
 	pkg.Name, pkg.Version, pkg.Parameter = made.Name, made.Version.String(), schema.Parameterization.Parameter
-	if n.plugin.Name == bridge.Name {
+	if n.plugin.Name == bridgeName {
 		pkg.Config.Required = nil // as for `terraform`
 	}
 	return pkg, nil

@@ -21,6 +21,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/env"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/workspace"
 
+	"github.com/platc/platc/backends/pulumi/internal/launch"
 	"github.com/platc/platc/internal/model/shape"
 	"github.com/platc/platc/internal/model/words"
 )
@@ -44,7 +45,8 @@ func pluginOf(req shape.Request) (workspace.PluginDescriptor, error) {
 	return described, err
 }
 
-func label(p workspace.PluginDescriptor) string {
+// Label names a plugin with its version.
+func Label(p workspace.PluginDescriptor) string {
 	if p.Version == nil {
 		return p.Name
 	}
@@ -53,7 +55,7 @@ func label(p workspace.PluginDescriptor) string {
 
 // ByHand says how to install a plugin.
 func ByHand(p workspace.PluginDescriptor) string {
-	command := "pulumi plugin install resource " + label(p)
+	command := "pulumi plugin install resource " + Label(p)
 	if p.PluginDownloadURL != "" {
 		command += " " + words.Shell("--server", p.PluginDownloadURL)
 	}
@@ -72,7 +74,15 @@ func Verifiable(p workspace.PluginDescriptor) error {
 }
 
 // Install downloads a missing plugin that has checksums. The engine would do so without looking at them.
+// It fails for a Terraform provider that the bridge would download against the user's will.
 func (l *Loader) Install(ctx context.Context, req shape.Request) error {
+	if req.Terraform != "" {
+		t, err := findTerraform(l.site, req)
+		if err != nil {
+			return err
+		}
+		return t.parameter.Remote.obtainable()
+	}
 	if req.Plugin == nil || len(req.Plugin.Checksums) == 0 {
 		return nil
 	}
@@ -100,24 +110,38 @@ func acquire(ctx context.Context, p workspace.PluginDescriptor) (path string, er
 		return path, err
 	}
 	if err := Verifiable(p); err != nil {
-		return "", fmt.Errorf("plugin %s is not installed, and %w", label(p), err)
+		return "", fmt.Errorf("plugin %s is not installed, and %w", Label(p), err)
 	}
 	byHand := ByHand(p)
 	if env.DisableAutomaticPluginAcquisition.Value() {
-		return "", fmt.Errorf("plugin %s is not installed, and %s: unset that to download it, %s", label(p), downloadsOff, byHand)
+		return "", fmt.Errorf("plugin %s is not installed, and %s: unset that to download it, %s", Label(p), downloadsOff, byHand)
 	}
-	if _, err := installer.InstallPlugin(ctx, p, func(diag.Severity, string) {}, schema.NewLoaderServerFromContext, nil); err != nil {
-		// Pulumi's wrapper only adds advice of its own.
-		if failed, ok := errors.AsType[*installer.InstallPluginError](err); ok {
-			err = failed.Err
-		}
-		return "", fmt.Errorf("plugin %s is not installed and could not be downloaded (%w): check its name and version, %s", label(p), err, byHand)
+	if err := Download(ctx, p); err != nil {
+		return "", fmt.Errorf("plugin %s is not installed and could not be downloaded (%w): check its name and version, %s", Label(p), err, byHand)
 	}
 	return workspace.GetPluginPath(ctx, quiet(), p, nil)
 }
 
-// withProvider runs a plugin in the folder root for as long as use takes.
-func withProvider(ctx context.Context, root string, p workspace.PluginDescriptor, use func(plugin.Provider) error) error {
+// Download puts a plugin into Pulumi's cache. Pulumi's installer knows where the community's plugins are published.
+func Download(ctx context.Context, p workspace.PluginDescriptor) error {
+	_, err := installer.InstallPlugin(ctx, p, func(diag.Severity, string) {}, schema.NewLoaderServerFromContext, nil)
+	// Its wrapper only adds advice of its own.
+	if failed, ok := errors.AsType[*installer.InstallPluginError](err); ok {
+		return failed.Err
+	}
+	return err
+}
+
+// site is where plugins run.
+type site struct {
+	// root is the platform's folder.
+	root string
+	// say, which may be nil, is told of a plugin that keeps platc waiting.
+	say func(string)
+}
+
+// withProvider runs a plugin for as long as use takes.
+func (s site) withProvider(ctx context.Context, p workspace.PluginDescriptor, use func(plugin.Provider) error) error {
 	if _, err := acquire(ctx, p); err != nil {
 		return err
 	}
@@ -126,16 +150,17 @@ func withProvider(ctx context.Context, root string, p workspace.PluginDescriptor
 		return err
 	}
 	defer pluginHost.Close()
-	pluginCtx, err := plugin.NewContextWithRoot(ctx, quiet(), quiet(), pluginHost, root, root, nil, false, nil, nil, nil, nil, nil)
+	pluginCtx, err := plugin.NewContextWithRoot(ctx, quiet(), quiet(), pluginHost, s.root, s.root, nil, false, nil, nil, nil, nil, nil)
 	if err != nil {
 		return err
 	}
 	defer pluginCtx.Close()
-	provider, err := pluginHost.Provider(pluginCtx, p, env.Global())
+	start := launch.New(Label(p), s.say)
+	provider, err := start.Provider(pluginCtx, p, env.Global())
 	if err != nil {
-		return fmt.Errorf("plugin %s did not start: %w", label(p), err)
+		return fmt.Errorf("plugin %s did not start: %w", Label(p), err)
 	}
-	return use(provider)
+	return start.Await("describe its types", func() error { return use(provider) })
 }
 
 // fingerprint tells one build of a program from another without reading it,

@@ -28,14 +28,14 @@ func (l *Loader) Registration(req shape.Request) (Registration, error) {
 	if req.Terraform == "" {
 		return l.nativeRegistration(req)
 	}
-	provider, err := findTerraform(l.root, req)
+	provider, err := findTerraform(l.site, req)
 	if err != nil {
 		return Registration{}, err
 	}
 	version := provider.version.String()
 	return Registration{Version: version, Package: &pulumirpc.RegisterPackageRequest{
-		Name:             bridge.Name,
-		Version:          bridge.Version.String(),
+		Name:             bridgeName,
+		Version:          provider.bridge.Version.String(),
 		Parameterization: &pulumirpc.Parameterization{Name: req.Name, Version: version, Value: provider.parameter.encode()},
 	}}, nil
 }

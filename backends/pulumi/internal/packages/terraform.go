@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -15,21 +14,17 @@ import (
 
 	"github.com/blang/semver"
 	"github.com/pulumi/pulumi/pkg/v3/resource/plugin"
-	"github.com/pulumi/pulumi/sdk/v3/go/common/env"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/workspace"
 
 	"github.com/platc/platc/internal/model/shape"
 )
 
-// bridge is the Pulumi plugin that runs Terraform providers. Without a version
-// of its own, the engine would look for it at the Terraform provider's.
-var bridge = resourcePlugin("terraform-provider", &semver.Version{Major: 1, Minor: 1, Patch: 3})
-
 const programPrefix = "terraform-provider-"
 
 // terraform is a Terraform provider, run through the bridge.
 type terraform struct {
-	root      string
+	site
+	bridge    workspace.PluginDescriptor
 	parameter parameter
 	// version is 0.0.0 for a local provider, as the bridge reports it.
 	version semver.Version
@@ -67,7 +62,7 @@ type terraformNames struct {
 
 // IsTerraform reports whether the bridge serves a package.
 func IsTerraform(req shape.Request) bool {
-	return req.Terraform != "" || req.Plugin != nil && req.Plugin.Name == bridge.Name
+	return req.Terraform != "" || req.Plugin != nil && req.Plugin.Name == bridgeName
 }
 
 // TerraformMapping is the bridge's account of how a Terraform provider's types and attributes are named in a package.
@@ -77,7 +72,7 @@ func (l *Loader) TerraformMapping(ctx context.Context, req shape.Request) (data 
 		return err
 	}
 	if req.Terraform != "" {
-		t, err := findTerraform(l.root, req)
+		t, err := findTerraform(l.site, req)
 		if err != nil {
 			return nil, err
 		}
@@ -88,7 +83,10 @@ func (l *Loader) TerraformMapping(ctx context.Context, req shape.Request) (data 
 	if err != nil {
 		return nil, err
 	}
-	err = withProvider(ctx, l.root, described, func(provider plugin.Provider) error {
+	if err := remoteIn(req.Plugin.Parameters).obtainable(); err != nil {
+		return nil, err
+	}
+	err = l.withProvider(ctx, described, func(provider plugin.Provider) error {
 		if _, err := provider.Parameterize(ctx, withArguments(req.Plugin.Parameters)); err != nil {
 			return err
 		}
@@ -102,14 +100,14 @@ func askMapping(ctx context.Context, provider plugin.Provider) ([]byte, error) {
 	return response.Data, err
 }
 
-func findTerraform(root string, req shape.Request) (*terraform, error) {
-	t := &terraform{root: root, parameter: parameter{Name: req.Name}}
+func findTerraform(at site, req shape.Request) (*terraform, error) {
+	t := &terraform{site: at, bridge: chooseBridge(), parameter: parameter{Name: req.Name}}
 	source := req.Terraform
-	if isModule(root, source, req.Version != "") {
+	if isModule(at.root, source, req.Version != "") {
 		return nil, moduleError(source)
 	}
 	if isLocal(source) {
-		path, err := localPath(root, source)
+		path, err := localPath(at.root, source)
 		if err != nil {
 			return nil, err
 		}
@@ -157,7 +155,7 @@ func localPath(root, source string) (string, error) {
 }
 
 func (t *terraform) key() string {
-	return label(bridge) + " " + string(t.parameter.encode()) + " " + t.build
+	return Label(t.bridge) + " " + string(t.parameter.encode()) + " " + t.build
 }
 
 // fetch never asks for the whole schema, which for AWS takes a minute and
@@ -223,14 +221,12 @@ func (t *terraform) names(ctx context.Context) (*terraformNames, error) {
 
 // run starts a bridge, which can be parameterized only once.
 func (t *terraform) run(ctx context.Context, includes []string, use func(plugin.Provider) error) error {
-	if remote := t.parameter.Remote; remote != nil && env.DisableAutomaticPluginAcquisition.Value() && !remote.downloaded() {
-		// The bridge itself pays no heed to that variable.
-		return fmt.Errorf("the Terraform provider %s %s is not installed, and %s: unset that to download it, or give `terraform` the path of its program",
-			remote.URL, remote.Version, downloadsOff)
+	if err := t.parameter.Remote.obtainable(); err != nil {
+		return err
 	}
 	value := t.parameter
 	value.Includes = includes
-	return withProvider(ctx, t.root, bridge, func(provider plugin.Provider) error {
+	return t.withProvider(ctx, t.bridge, func(provider plugin.Provider) error {
 		_, err := provider.Parameterize(ctx, plugin.ParameterizeRequest{
 			Parameters: &plugin.ParameterizeValue{Name: value.Name, Version: t.version, Value: value.encode()},
 		})
@@ -242,16 +238,4 @@ func (t *terraform) run(ctx context.Context, includes []string, use func(plugin.
 		}
 		return nil
 	})
-}
-
-// downloaded looks in the bridge's cache, laid out as HOST/NAMESPACE/TYPE/VERSION.
-func (r *remoteProvider) downloaded() bool {
-	dir := os.Getenv("PULUMI_DYNAMIC_TF_PLUGIN_CACHE_DIR")
-	if dir == "" {
-		dir, _ = workspace.GetPulumiPath("dynamic_tf_plugins") // without a home, nothing is found
-	}
-	address := strings.ToLower(r.URL)
-	address = strings.Repeat("*/", max(0, 2-strings.Count(address, "/"))) + address
-	found, _ := fs.Glob(os.DirFS(dir), address+"/"+r.Version)
-	return len(found) > 0
 }

@@ -86,9 +86,21 @@ func TestTerraformMistakes(t *testing.T) {
 		"bin/terraform-provider-x":  "there is no Terraform provider at " + filepath.Join(m.root, "bin"),
 		"./terraform-provider-text": "is not an executable file",
 		"./terraform-provider-x/y":  "a program named terraform-provider-NAME",
-		"./terraform-provider-x":    "`pulumi plugin install resource terraform-provider 1.1.3`",
+		"./terraform-provider-x":    "`pulumi plugin install resource terraform-provider 1.2.0`",
 	} {
 		m.wantError(shape.Request{Name: "x", Terraform: source}, want)
+	}
+}
+
+func TestTheFormerBridgeServesWhereDownloadsAreOff(t *testing.T) {
+	m := newMachine(t)
+	m.write(filepath.Join(m.root, "terraform-provider-x"), "#!/bin/sh\n")
+	for _, version := range []string{"1.1.3", "1.2.0"} {
+		m.write(filepath.Join(m.home, "plugins", "resource-terraform-provider-v"+version, "pulumi-resource-terraform-provider"), "#!/bin/sh\n")
+		got, err := New(m.root).Registration(shape.Request{Name: "x", Terraform: "./terraform-provider-x"})
+		if m.must(err); got.Package.Version != version {
+			t.Errorf("with %s installed, the bridge is %s", version, got.Package.Version)
+		}
 	}
 }
 
@@ -114,7 +126,7 @@ func TestRegistration(t *testing.T) {
 		if got.Version != c.wantVersion || string(parameter.GetValue()) != c.wantValue || (got.Package == nil) != (c.terraform == "") {
 			t.Errorf("%+v: got %v", c, got)
 		}
-		if p := got.Package; p != nil && (p.Name != "terraform-provider" || p.Version != "1.1.3" || parameter.Name != "x" || parameter.Version != c.wantVersion) {
+		if p := got.Package; p != nil && (p.Name != "terraform-provider" || p.Version != "1.2.0" || parameter.Name != "x" || parameter.Version != c.wantVersion) {
 			t.Errorf("%+v: got %v", c, p)
 		}
 	}

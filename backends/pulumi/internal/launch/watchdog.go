@@ -1,4 +1,4 @@
-package engine
+package launch
 
 import (
 	"bufio"
@@ -21,17 +21,27 @@ const watchdogCommand = "__watchdog"
 // playsParts says that this executable calls Main, and so may be started again.
 var playsParts atomic.Bool
 
-// watchdog is a process that kills platc's plugins if platc itself is killed. They have process groups of their own,
+// Main is the watchdog if this process was started as one, and reports whether it was.
+func Main() bool {
+	playsParts.Store(true)
+	if len(os.Args) < 2 || os.Args[1] != watchdogCommand {
+		return false
+	}
+	watch(os.Stdin)
+	return true
+}
+
+// Watchdog is a process that kills platc's plugins if platc itself is killed. They have process groups of their own,
 // and would go on changing infrastructure after the lock had passed to someone else.
 // It is a last resort, so a run goes on without it.
-type watchdog struct {
+type Watchdog struct {
 	mu    sync.Mutex
 	cmd   *exec.Cmd
 	input io.WriteCloser
 }
 
-// update tells the watchdog which plugins run now. Pulumi's host keeps their ids to itself.
-func (w *watchdog) update() {
+// Update tells the watchdog which plugins run now. Pulumi's host keeps their ids to itself.
+func (w *Watchdog) Update() {
 	if !playsParts.Load() {
 		return
 	}
@@ -53,7 +63,7 @@ func (w *watchdog) update() {
 	_, _ = fmt.Fprintln(w.input, strings.Join(ids, " "))
 }
 
-func (w *watchdog) start() error {
+func (w *Watchdog) start() error {
 	self, err := os.Executable()
 	if err != nil {
 		return err
@@ -70,8 +80,8 @@ func (w *watchdog) start() error {
 	return nil
 }
 
-// dismiss ends the watchdog before it can act.
-func (w *watchdog) dismiss() {
+// Dismiss ends the watchdog before it can act.
+func (w *Watchdog) Dismiss() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.cmd != nil {
@@ -82,9 +92,10 @@ func (w *watchdog) dismiss() {
 }
 
 // isPlugin goes by the first fifteen bytes of a name, which is all that Linux keeps.
+// A plugin that is a script may have become another program.
 func isPlugin(process ps.Process) bool {
 	name := process.Executable()
-	return strings.HasPrefix(name, "pulumi-resource") || strings.HasPrefix(name, "pulumi-language")
+	return strings.HasPrefix(name, "pulumi-resource") || strings.HasPrefix(name, "pulumi-language") || hasMark(process.Pid(), "")
 }
 
 // watch reads lists of plugins until platc's end of the pipe closes, and kills those on the last.
@@ -106,9 +117,14 @@ func watch(input io.Reader) {
 		if process, err := ps.FindProcess(id); err != nil || process == nil || !isPlugin(process) {
 			continue
 		}
-		_ = cmdutil.KillChildren(id)
-		if process, err := os.FindProcess(id); err == nil {
-			_ = process.Kill()
-		}
+		kill(id)
+	}
+}
+
+// kill ends a process and its group. Either may be gone already.
+func kill(id int) {
+	_ = cmdutil.KillChildren(id)
+	if process, err := os.FindProcess(id); err == nil {
+		_ = process.Kill()
 	}
 }
