@@ -100,6 +100,9 @@ type Component struct {
 	Definition string `json:"definition,omitempty"`
 	// Version is empty for the default one.
 	Version string `json:"version,omitempty"`
+	// Params are those of the last apply that succeeded, as a JSON object with secrets masked. They are only for showing.
+	// It is empty until then, and in what the first release has stored.
+	Params string `json:"params,omitempty"`
 }
 
 // Status is the condition of a stack.

@@ -11,6 +11,7 @@ import (
 	"github.com/platc/platc/internal/model/addr"
 	"github.com/platc/platc/internal/model/diag"
 	"github.com/platc/platc/internal/model/shape"
+	"github.com/platc/platc/internal/system/sealing"
 	"github.com/platc/platc/spec"
 )
 
@@ -25,6 +26,8 @@ type Host struct {
 	// CheckOnly makes an environment variable that is not set a warning, so that a check needs no credentials.
 	// Programs that are bound so must not be run.
 	CheckOnly bool
+	// Unseal opens the sealed params of orders. Without it they are mistakes, or with CheckOnly unknown.
+	Unseal func(sealing.Text) (string, error)
 }
 
 // Catalog is a platform with every component compiled once. It is safe for concurrent use.

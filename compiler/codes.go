@@ -28,6 +28,8 @@ const (
 	codeNotAllowed        diag.Code = "not-allowed"
 	codeNotKnownYet       diag.Code = "not-known-yet"
 	codeUnsetEnv          diag.Code = "unset-env"
+	codePlainSecret       diag.Code = "plain-secret"
+	codeStaleSeal         diag.Code = "stale-seal"
 	codeUnreadable        diag.Code = "unreadable"
 	codeTooLarge          diag.Code = "too-large"
 	codeCycle             diag.Code = "cycle"

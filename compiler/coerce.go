@@ -196,11 +196,15 @@ func (p *param) fit(v value.Value, schema *spec.Node, depth int) value.Value {
 			return item
 		})
 	}
-	var types []string
+	return respell(v, p.allowedTypes(schema))
+}
+
+// allowedTypes are those that a schema names, in any of its alternatives.
+func (p *param) allowedTypes(schema *spec.Node) (types []string) {
 	for _, s := range p.applying(schema, "allOf", "anyOf", "oneOf") {
 		types = append(types, typesOf(s)...)
 	}
-	return respell(v, types)
+	return types
 }
 
 func itemSchema(list *spec.Node, index int) *spec.Node {

@@ -38,6 +38,27 @@ func (p *Program) Influences(address addr.Address) []Influence {
 	return influences
 }
 
+// Params gives those of each component, ordered or included, by the address of its Whole. They are as far known as they
+// are before a run. One that a secret is made from is marked secret too.
+func (p *Program) Params() map[addr.Address]value.Value {
+	fields := map[addr.Address]map[string]value.Value{}
+	for address, n := range p.nodes {
+		if n.param == nil {
+			continue
+		}
+		home := address.Home()
+		if fields[home] == nil {
+			fields[home] = map[string]value.Value{}
+		}
+		fields[home][n.name] = n.value.Marked(value.Marks{Secret: n.param.Secret || n.revealsSecret()})
+	}
+	params := make(map[addr.Address]value.Value, len(fields))
+	for home, given := range fields {
+		params[home] = value.Map(given)
+	}
+	return params
+}
+
 // inputsOf are all the values and inputs that the nodes read, directly or not, sorted.
 func inputsOf(nodes []*node) []*node {
 	seen := map[*node]bool{}

@@ -54,6 +54,9 @@ var groups = map[string]addr.Kind{"params": addr.Param, "locals": addr.Local, "l
 func (k *unit) checkNames() {
 	tested := map[string]bool{}
 	for _, u := range k.uses {
+		if u.source.sealed {
+			continue
+		}
 		for _, call := range u.source.Calls() {
 			k.checkCall(call, u.site)
 			tested[call.Arg] = tested[call.Arg] || call.Name == "ordered"
@@ -97,6 +100,8 @@ func (k *unit) checkCall(call expr.Call, where site) {
 		if c := k.catalog; call.Literal && c.group(call.Arg) == nil && !c.spec.Broken {
 			k.problems.Add(c.unknownGroup(call.Arg, call.At))
 		}
+	case call.Name == "sealed":
+		k.problems.Add(misplacedSeal(call.At))
 	case call.Name != "ordered" && where.untrusted:
 		k.problems.Add(untrustedCall(call.At, call.Name))
 	case !call.Literal:

@@ -142,6 +142,9 @@ func (k *unit) orderParam(o *order, field spec.Field, where site) {
 	isSecret := func(p *param) bool { return p.Secret }
 	if len(named) > 0 {
 		o.params[field.Text] = k.bind(field, where, secrecy{all: slices.ContainsFunc(named, isSecret)})
+		if slices.ContainsFunc(named, isSecret) {
+			k.warnOfPlainSecret(o, o.params[field.Text], where)
+		}
 		if p := named[0]; !p.Secret && len(o.def.versions) == 1 {
 			k.checkFields(p, field.Value, p.Schema)
 		}
@@ -208,6 +211,7 @@ func (k *unit) stageOrders(u *user, s *spec.UserStage) []*order {
 	orders := slices.Clone(u.orders)
 	for _, written := range s.Orders {
 		o := k.order(u, written)
+		o.admitSealed()
 		switch i, shared := u.shared[o.name.Text]; {
 		case !shared && (!without[o.name.Text] || len(k.catalog.bundled(slices.Concat(u.Orders, s.Orders))) == 0):
 			orders = append(orders, o)

@@ -10,6 +10,7 @@ import (
 	"github.com/platc/platc/graph"
 	"github.com/platc/platc/internal/model/diag"
 	"github.com/platc/platc/internal/model/value"
+	"github.com/platc/platc/internal/system/sealing"
 )
 
 const largestFile = 10 << 20
@@ -100,6 +101,10 @@ func (h Host) read(key inputKey) (value.Value, error) {
 }
 
 func (h Host) env(name string) (value.Value, error) {
+	// The name may come from an order, through a param.
+	if strings.EqualFold(name, sealing.KeyVariable) {
+		return value.Null(), diag.Errorf(diag.Span{}, codeNotAllowed, "env() cannot read %s", sealing.KeyVariable).Helpf("the key of sealed params is for platc alone")
+	}
 	if h.Env != nil {
 		if text, ok := h.Env(name); ok {
 			return value.String(text), nil

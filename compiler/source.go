@@ -16,6 +16,8 @@ type source struct {
 	node *spec.Node
 	// broken means that part of it did not compile.
 	broken bool
+	// sealed means that it is one call of sealed(), in a place where that is allowed. See sealed.go.
+	sealed bool
 	// home is the definition whose names it reads.
 	home *definition
 }

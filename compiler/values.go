@@ -19,6 +19,9 @@ func (s *scope) eval(src *source) value.Value {
 	if src == nil {
 		return value.Null()
 	}
+	if src.sealed {
+		return s.unseal(src)
+	}
 	s = s.at(src)
 	blinded := s.blinded
 	if src.broken {

@@ -29,6 +29,7 @@ func (r *reader) settings(p *Platform, f Field) (components, users []Field) {
 	p.Name = r.literal(o.take("name"))
 	p.State = r.literal(o.take("state"))
 	p.SecretsProvider = r.literal(o.take("secretsProvider"))
+	p.Recipients = r.recipients(o.take("sealing"))
 	p.Patches = r.patches(o.take("patches"))
 	p.Policies = r.policies(o.take("policies"), true)
 
@@ -94,6 +95,7 @@ func (r *reader) stage(f Field) *Stage {
 		Vars:            r.overrides(o.take("vars")),
 		State:           r.literal(o.take("state")),
 		SecretsProvider: r.literal(o.take("secretsProvider")),
+		Recipients:      r.recipients(o.take("sealing")),
 	}
 }
 

@@ -60,6 +60,7 @@ type Platform struct {
 	Groups          []*Group
 	Rollouts        []*Rollout // what `versions` holds
 	Orders          []*Order   // for every stack
+	Recipients      []Name     // what `sealing` holds
 	// Broken means that platform.yaml could not be read, or that settings on which
 	// components and users rely have mistakes, already reported.
 	Broken bool
@@ -73,6 +74,7 @@ type Stage struct {
 	Vars            []Field
 	State           Name
 	SecretsProvider Name
+	Recipients      []Name // nil unless it has its own `sealing`
 }
 
 // Provider configures one provider of a package.

@@ -21,6 +21,7 @@ import (
 	"github.com/platc/platc/compiler"
 	"github.com/platc/platc/compiler/order"
 	"github.com/platc/platc/internal/migration"
+	"github.com/platc/platc/internal/model/recorded"
 	"github.com/platc/platc/internal/model/shape"
 	"github.com/platc/platc/internal/model/value"
 )
@@ -86,7 +87,7 @@ func (b *Backend) Stages(ctx context.Context, store string) ([]string, error) {
 	return slices.Compact(stages), stack.Classify(err)
 }
 
-// opened is a backends.Stack, and a migration.Importer.
+// opened is a backends.Stack, a migration.Importer and a recorded.Lister.
 type opened struct{ stack *stack.Stack }
 
 func (o opened) Preview(ctx context.Context, options backends.PreviewOptions) (*backends.Preview, error) {
@@ -143,6 +144,8 @@ func (o opened) Outputs(ctx context.Context) (value.Value, error) {
 	}
 	return l.Outputs(), nil
 }
+
+func (o opened) Objects(ctx context.Context) ([]recorded.Object, error) { return o.stack.Objects(ctx) }
 
 func (o opened) Status(ctx context.Context) (backends.Status, error) {
 	l, _, err := o.stack.Read(ctx, o.stack.Engine.Inspect)

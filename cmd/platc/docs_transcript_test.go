@@ -18,6 +18,7 @@ import (
 const (
 	tutorialPage = "docs/tutorial.md"
 	errorsPage   = "docs/errors.md"
+	runbookPage  = "docs/runbook.md"
 )
 
 var updateDocs = flag.Bool("update-docs", false, "rewrite the output in the manual's transcripts where it has changed")
@@ -42,6 +43,8 @@ type transcript struct {
 	page page
 	// digests has the real one for each that the page shows, since every platform has a key of its own.
 	digests map[string]string
+	// exports are the lines that have set variables so far.
+	exports string
 	// printed is all that the commands wrote.
 	printed string
 }
@@ -102,6 +105,10 @@ func (r *transcript) run(b codeBlock, command string) string {
 		r.dir = filepath.Join(r.dir, dir)
 		return ""
 	}
+	if strings.HasPrefix(command, "export ") {
+		r.exports += command + "\n"
+		return ""
+	}
 	for shown, actual := range r.digests {
 		command = strings.ReplaceAll(command, shown, actual)
 	}
@@ -109,7 +116,7 @@ func (r *transcript) run(b codeBlock, command string) string {
 	if match := exitComment.FindStringSubmatch(command); match != nil {
 		want = match[1]
 	}
-	cmd := exec.CommandContext(r.t.Context(), "sh", "-c", command)
+	cmd := exec.CommandContext(r.t.Context(), "sh", "-c", r.exports+command)
 	cmd.Dir, cmd.Env = r.dir, r.env
 	var stdout, stderr strings.Builder
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
@@ -161,6 +168,30 @@ func TestDocsTutorial(t *testing.T) {
 	}
 	if r.printed == "" {
 		t.Error("the tutorial ran nothing")
+	}
+}
+
+// Each job of the runbook starts from the files above the first one.
+func TestDocsRunbook(t *testing.T) {
+	t.Parallel()
+	p := readPage(t, runbookPage)
+	shared := p.blocks[:slices.IndexFunc(p.blocks, func(b codeBlock) bool { return b.heading != p.headings()[0] })]
+	for _, job := range p.headings()[1:] {
+		t.Run(job, func(t *testing.T) {
+			t.Parallel()
+			r := newTranscript(t, p)
+			if strings.Contains(p.section(job), "$ age-keygen") {
+				r.env = append(r.env, "PATH="+os.Getenv("PATH")+string(os.PathListSeparator)+filepath.Dir(testbed.Program(t, "age-keygen")))
+			}
+			for _, b := range p.blocks {
+				if b.heading == job || slices.Contains(shared, b) {
+					r.follow(b)
+				}
+			}
+			if r.printed == "" {
+				t.Error("it ran nothing")
+			}
+		})
 	}
 }
 

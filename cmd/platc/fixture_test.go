@@ -131,6 +131,13 @@ func testPinnedState(t *testing.T) {
 	s.exits(0, "plan", "--exit-code")
 	outputs, _ := s.exits(0, "output", m.stack, "--format", "json", "--show-secrets")
 	expectPinned(t, "outputs.json", outputs)
+	// That release recorded no params. An apply with nothing to change adds them.
+	listed, _ := s.exits(0, "inventory")
+	m.expectText(listed, "(not recorded yet)")
+	s.exits(0, "apply", m.stack, "--yes")
+	if listed, _ = s.exits(0, "inventory"); !strings.Contains(listed, "disks=[") || len(m.log()) > 0 {
+		t.Errorf("after an apply that ran %q, the inventory is\n%s", m.log(), listed)
+	}
 	m.converge(m.checkout(secondOrder), secondOrder)
 }
 

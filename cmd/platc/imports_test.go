@@ -42,6 +42,7 @@ var owners = []struct {
 }{
 	{"gopkg.in/yaml.v3", []string{"spec"}},
 	{"go.yaml.in/", []string{"compiler/internal/expr"}},
+	{"filippo.io/age", []string{"internal/system/sealing"}},
 	{"gonum.org/", []string{"graph"}},
 	{"cel.dev/", []string{"compiler/internal/expr"}},
 	{"github.com/pulumi/", []string{"backends/pulumi/**"}},

@@ -14,8 +14,8 @@ import (
 	"github.com/creack/pty"
 )
 
-// converse runs platc on a terminal. The dialogue alternates text to wait for with keys to press.
-func (s *sandbox) converse(code int, args string, dialogue ...string) {
+// converse runs platc on a terminal. The dialogue alternates text to wait for with keys to press. It gives all that was shown.
+func (s *sandbox) converse(code int, args string, dialogue ...string) string {
 	s.t.Helper()
 	cmd := s.command(strings.Fields(args)...)
 	cmd.Env = append(cmd.Env, "TERM=xterm-256color")
@@ -40,6 +40,7 @@ func (s *sandbox) converse(code int, args string, dialogue ...string) {
 	if err := cmd.Wait(); cmd.ProcessState.ExitCode() != code {
 		s.t.Fatalf("platc %s: %v, want exit code %d\n%s", args, err, code, ansi.Strip(string(shown)+string(rest)))
 	}
+	return string(shown) + string(rest)
 }
 
 func TestReviewAndDestroyOnATerminal(t *testing.T) {

@@ -48,6 +48,7 @@ var functions = sync.OnceValue(func() map[string]*function {
 		"archive":       {usage: "archive('folder') or archive('folder', ['*.log'])", global: []int{1, 2}, scoped: true, compute: fromDisk},
 		"textAsset":     {usage: "textAsset(text)", global: one, scoped: true, compute: textAsset},
 		"secret":        {usage: "secret(value)", global: one, scoped: true, pass: conceal},
+		"sealed":        {usage: "sealed('text')", global: one, scoped: true, compute: staySealed},
 		"toJson":        {usage: "toJson(value)", global: one, compute: toJSON},
 		"fromJson":      {usage: "fromJson(text)", global: one, compute: fromJSON},
 		"toYaml":        {usage: "toYaml(value)", global: one, compute: toYAML},
@@ -184,6 +185,9 @@ func conceal(e *evaluator, _ string, args []val) val {
 	e.scope.Conceal(args[0].Value)
 	return args[0].marked(value.Marks{Secret: true})
 }
+
+// staySealed is reached only by a call that stands where it may not. The compiler opens the others itself.
+func staySealed(*evaluator, string, []val) val { return unknown().marked(value.Marks{Secret: true}) }
 
 // orAbsent makes a parser give an optional, absent for text that it refuses.
 func orAbsent(parse operation) operation {

@@ -42,7 +42,7 @@ type Ref struct {
 	At       diag.Span
 }
 
-// Call is one use of ordered, inGroup, env, file, asset, textAsset or archive.
+// Call is one use of ordered, inGroup, env, file, asset, textAsset, archive or sealed.
 type Call struct {
 	Name string
 	// Arg is the first argument, if it is Literal.

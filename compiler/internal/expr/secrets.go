@@ -25,7 +25,7 @@ func (t *Template) SecretCalls() []*spec.Node {
 }
 
 // likeSecretCall is for an expression with a mistake, which has no whole tree. Its error must not show a secret either.
-var likeSecretCall = regexp.MustCompile(`\bsecret\s*\(`)
+var likeSecretCall = regexp.MustCompile(`\b(?:secret|sealed)\s*\(`)
 
 // mayCallSecret takes the scalar's text from the start of the expression on. After a syntax error,
 // such as a missing quote, nobody knows where the expression was meant to end.

@@ -3,6 +3,7 @@ package cli
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -24,6 +25,7 @@ import (
 
 func newOrderCommand(a *app) *cobra.Command {
 	var edit spec.OrderEdit
+	var sealed []string
 	cmd := &cobra.Command{
 		Use:   "order USER[/STAGE] COMPONENT [PARAM=VALUE…]",
 		Short: "Order a component, change its params, or remove it",
@@ -32,18 +34,24 @@ func newOrderCommand(a *app) *cobra.Command {
 Without a stage the order is for all of the user's stages. A value is read as YAML.`,
 		Example: `  platc order user1 airflow workers=4
   platc order user1/prod database --name reporting 'zones=[a, b]'
+  platc order user1/prod app --seal apiKey < key.txt
   platc order user1 airflow --remove`,
 		Args:              needs("a user and a component", 2, -1),
 		ValidArgsFunction: a.completeOrder,
-		RunE: func(_ *cobra.Command, args []string) error {
+		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := readOrder(&edit, args); err != nil {
 				return control.Usage(err)
 			}
-			return runOrder(a, edit)
+			if err := checkSealing(edit, sealed); err != nil {
+				return control.Usage(err)
+			}
+			return runOrder(cmd.Context(), a, edit, sealed)
 		},
 	}
 	textFlag(cmd, &edit.Name, "name", "Order it under this `NAME`, as a further instance")
 	cmd.Flags().BoolVar(&edit.Remove, "remove", false, "Take it out of the order")
+	cmd.Flags().StringArrayVar(&sealed, "seal", nil, "Encrypt the secret `PARAM`, whose value comes from stdin or a hidden prompt")
+	cmd.MarkFlagsMutuallyExclusive("seal", "remove")
 	return cmd
 }
 
@@ -65,7 +73,7 @@ func readOrder(edit *spec.OrderEdit, args []string) error {
 	return nil
 }
 
-func runOrder(a *app, edit spec.OrderEdit) error {
+func runOrder(ctx context.Context, a *app, edit spec.OrderEdit, toSeal []string) error {
 	w, err := a.open(workspace.Options{CheckOnly: true})
 	if err != nil {
 		return err
@@ -79,6 +87,10 @@ func runOrder(a *app, edit spec.OrderEdit) error {
 		edit.AllStages = append(edit.AllStages, stage.Name.Text)
 	}
 	if err := a.fitToBundles(w, &edit); err != nil {
+		return err
+	}
+	sealed, err := a.seal(ctx, w, &edit, toSeal)
+	if err != nil {
 		return err
 	}
 	before, err := os.ReadFile(filepath.Join(w.Root, file))
@@ -97,7 +109,7 @@ func runOrder(a *app, edit spec.OrderEdit) error {
 	unedited := a.platform
 	defer unedited.Close()
 	a.platform = nil
-	if w, err = a.open(workspace.Options{CheckOnly: true, Drafts: map[string][]byte{file: after}}); err != nil {
+	if w, err = a.open(workspace.Options{CheckOnly: true, Unseal: sealed.open, Drafts: map[string][]byte{file: after}}); err != nil {
 		return err
 	}
 	warnings, err := checkOrder(w, stacks, workspace.Edit{Before: unedited.Workspace, Name: cmp.Or(edit.Name, edit.Component), Remove: edit.Remove})
@@ -159,7 +171,8 @@ func orderFile(w *workspace.Workspace, name string) string {
 }
 
 // checkOrder looks only at the stacks that the order is for, so that another user's mistake stops nobody.
-// Of the warnings it gives those for whoever orders: what a policy says, and what is deprecated in the catalog.
+// Of the warnings it gives those for whoever orders: what a policy says, what is deprecated in the catalog,
+// and which secrets are in plain text.
 func checkOrder(w *workspace.Workspace, pattern workspace.Pattern, edit workspace.Edit) (warnings diag.List, err error) {
 	stacks, err := w.Select([]string{pattern.String()})
 	var problems diag.List

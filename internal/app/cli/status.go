@@ -73,7 +73,15 @@ func newStatusCommand(a *app) *cobra.Command {
 }
 
 func runStatus(ctx context.Context, a *app, o statusOptions) error {
-	f, err := a.openFleet(o.selection)
+	if o.format == "json" {
+		return a.showStored(ctx, o.selection, a.writeStatusJSON)
+	}
+	return a.showStored(ctx, o.selection, a.writeStatus)
+}
+
+// showStored reads the states of the stacks, orphans included. It shows them even if some cannot be read, and then fails.
+func (a *app) showStored(ctx context.Context, o selection, show func([]fleet.Stored) error) error {
+	f, err := a.openFleet(o)
 	if err != nil {
 		return err
 	}
@@ -96,11 +104,7 @@ func runStatus(ctx context.Context, a *app, o statusOptions) error {
 			unread.Outcomes = append(unread.Outcomes, fleet.Outcome{Stack: s.Stack, Err: s.Err})
 		}
 	}
-	if o.format == "json" {
-		err = a.writeStatusJSON(stored)
-	} else {
-		err = a.writeStatus(stored)
-	}
+	err = show(stored)
 	if len(unread.Outcomes) > 0 {
 		return errors.Join(&unread, unlisted)
 	}
@@ -190,23 +194,30 @@ func (a *app) writeSection(title string, lines []string) {
 	}
 }
 
+// note is a remark that is made only if it holds.
+type note struct {
+	holds bool
+	text  string
+}
+
+func holding(notes []note) (texts []string) {
+	for _, n := range notes {
+		if n.holds {
+			texts = append(texts, n.text)
+		}
+	}
+	return texts
+}
+
 func condition(s fleet.Stored) string {
-	var notes []string
-	for _, note := range []struct {
-		holds bool
-		text  string
-	}{
+	notes := holding([]note{
 		{s.Err != nil, "cannot be read"},
 		{s.Orphan, "no user file"},
 		{s.Project != s.User, "project " + s.Project},
 		{len(s.Status.Holders) > 0, "locked"},
 		{needsRecovery(s.Status), "needs recover"},
 		{len(s.Status.Unfinished) > 0 || s.Status.History.User != "" && s.Status.History.Program == "", "unfinished"},
-	} {
-		if note.holds {
-			notes = append(notes, note.text)
-		}
-	}
+	})
 	versions := versionsOf(s)
 	for _, name := range sortedKeys(versions) {
 		notes = append(notes, words.Versioned(name, versions[name]))

@@ -10,20 +10,32 @@ import (
 	"github.com/platc/platc/internal/app/fleet"
 	"github.com/platc/platc/internal/app/workspace"
 	"github.com/platc/platc/internal/model/diag"
+	"github.com/platc/platc/internal/system/sealing"
 )
 
 // Platform is a platform's files as they were read for one command, and the backend that its stacks run on.
 type Platform struct {
 	Workspace *workspace.Workspace
-	backend   backends.Backend
+	// Keys open sealed params.
+	Keys    *sealing.Keyring
+	backend backends.Backend
 }
 
-// Open compiles the platform that workspace.Find finds from dir, and fills in the options' Schemas. It starts no engine.
+// Open compiles the platform that workspace.Find finds from dir, and fills in the options' Schemas, and unless it is
+// only for a check their Unseal. It starts no engine.
 // Mistakes in the spec are no error: they are in the workspace's Problems.
 func Open(dir string, o workspace.Options) (*Platform, error) {
 	root, err := workspace.Find(dir)
 	if err != nil {
 		return nil, err
+	}
+	// A check has no use for the key, but it starts plugins too.
+	keys := sealing.TakeKeyring()
+	if keys.LiesIn(root) {
+		return nil, Usagef("%s names a file in the platform's folder, where file() and archive() could read it; keep the key elsewhere", sealing.KeyVariable)
+	}
+	if !o.CheckOnly {
+		o.Unseal = keys.Open
 	}
 	installed, _ := o.Env("PLATC_PULUMI")
 	backend := pulumi.New(root, installed)
@@ -33,7 +45,7 @@ func Open(dir string, o workspace.Options) (*Platform, error) {
 		backend.Close()
 		return nil, err
 	}
-	return &Platform{Workspace: w, backend: backend}, nil
+	return &Platform{Workspace: w, Keys: keys, backend: backend}, nil
 }
 
 // Close lets go of the folder and the state stores.

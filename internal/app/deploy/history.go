@@ -29,8 +29,9 @@ func (p *Proposal) histories() (intent, success backends.History) {
 		// The old kind and version stay for as long as objects of them may.
 		intent.Components[c.Name] = cmp.Or(p.recorded(c.Name), backends.Component{Kind: c.Kind, Version: c.Version})
 	}
+	params := p.program.Params()
 	var included map[string]backends.Component
-	intent.Included, included = p.includedHistories()
+	intent.Included, included = p.includedHistories(params)
 	intent.Orders = p.ordersEver()
 	reads := p.reads()
 	for _, source := range []map[string][]string{was.Reads, reads} {
@@ -52,7 +53,7 @@ func (p *Proposal) histories() (intent, success backends.History) {
 	success.Program, success.Inputs, success.Reads = p.basis.spec, p.basis.inputs, reads
 	success.Components, success.Definitions = map[string]backends.Component{}, map[string]string{}
 	for _, c := range p.program.Components {
-		success.Components[c.Name] = backends.Component{Kind: c.Kind, Definition: c.Definition, Version: c.Version}
+		success.Components[c.Name] = p.applied(c, params[addr.Address{Component: c.Name, Kind: addr.Whole}])
 	}
 	success.Included = included
 	success.Orders = p.orders()
@@ -165,5 +166,6 @@ func distinct(lists ...[]string) []string {
 
 func sameHistory(a, b backends.History) bool {
 	return a.User == b.User && a.Program == b.Program && maps.Equal(a.Inputs, b.Inputs) && maps.EqualFunc(a.Orders, b.Orders, slices.Equal) &&
+		maps.EqualFunc(a.Components, b.Components, sameParams) && maps.EqualFunc(a.Included, b.Included, sameParams) &&
 		maps.EqualFunc(a.Reads, b.Reads, slices.Equal) && slices.Equal(distinct(a.Created, a.Deleted), distinct(b.Created, b.Deleted))
 }

@@ -10,17 +10,18 @@ import (
 	"github.com/platc/platc/compiler"
 	"github.com/platc/platc/internal/model/addr"
 	"github.com/platc/platc/internal/model/change"
+	"github.com/platc/platc/internal/model/value"
 	"github.com/platc/platc/internal/model/words"
 )
 
 // includedHistories gives what the stack remembers of its included components, as histories does of the ordered ones.
-func (p *Proposal) includedHistories() (intent, success map[string]backends.Component) {
+func (p *Proposal) includedHistories(params map[addr.Address]value.Value) (intent, success map[string]backends.Component) {
 	was := p.preview.History.Included
 	intent, success = map[string]backends.Component{}, map[string]backends.Component{}
 	maps.Copy(intent, was)
 	for whole, c := range p.program.Included {
 		name := whole.String()
-		success[name] = backends.Component{Kind: c.Kind, Definition: c.Definition, Version: c.Version}
+		success[name] = p.applied(c, params[whole])
 		intent[name] = cmp.Or(was[name], backends.Component{Kind: c.Kind, Version: c.Version})
 	}
 	return intent, success

@@ -3,14 +3,17 @@ package fleet
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 
 	"github.com/platc/platc/compiler"
 	"github.com/platc/platc/internal/app/deploy"
 	"github.com/platc/platc/internal/app/workspace"
 	"github.com/platc/platc/internal/model/addr"
+	"github.com/platc/platc/internal/model/diag"
 	"github.com/platc/platc/internal/model/plan"
 	"github.com/platc/platc/internal/model/value"
+	"github.com/platc/platc/internal/system/sealing"
 )
 
 // upstream is a stack that members read. It is read once for all of them, so they all see the same.
@@ -100,7 +103,10 @@ func (r *Run) upstreamNotices(ctx context.Context, program *compiler.Program) (n
 }
 
 func (r *Run) lag(ctx context.Context, s addr.Stack) string {
-	program, _ := r.Workspace.Bind(s)
+	program, problems := r.Workspace.Bind(s)
+	if slices.ContainsFunc(problems, func(d diag.Diagnostic) bool { return d.Code == sealing.CodeNoKey }) {
+		return fmt.Sprintf("it reads %s, which may have changes pending: that cannot be told without the key of its sealed params", s)
+	}
 	if program == nil {
 		return fmt.Sprintf("it reads %s, which may have changes pending: `platc check %s` finds a mistake", s, s)
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/platc/platc/compiler"
 	"github.com/platc/platc/internal/model/diag"
 	"github.com/platc/platc/internal/model/shape"
+	"github.com/platc/platc/internal/system/sealing"
 	"github.com/platc/platc/spec"
 )
 
@@ -31,6 +32,8 @@ type Options struct {
 	Schemas shape.Source
 	// CheckOnly needs no credentials and no schemas, and gives Programs that must not be run.
 	CheckOnly bool
+	// Unseal is as for compiler.Host.
+	Unseal func(sealing.Text) (string, error)
 	// Drafts are contents by file name, read in place of those files. With them an edit is checked before it is saved.
 	Drafts map[string][]byte
 }
@@ -103,7 +106,7 @@ func Open(root string, o Options) (*Workspace, error) {
 		_ = files.Close()
 		return nil, mistake(codeUnreadable, "give --orders the folder that holds the user files themselves", "there is no user file in %s", o.Orders)
 	}
-	host := compiler.Host{Env: o.Env, Files: files.FS(), Schemas: o.Schemas, CheckOnly: o.CheckOnly}
+	host := compiler.Host{Env: o.Env, Files: files.FS(), Schemas: o.Schemas, CheckOnly: o.CheckOnly, Unseal: o.Unseal}
 	if !o.CheckOnly {
 		host.Dir = root
 	}
