@@ -129,7 +129,7 @@ func (s *scope) linkCalls(src *source) {
 		if !call.Fixed {
 			continue
 		}
-		switch role(call.Name) {
+		switch roleOf(call) {
 		case roleFile:
 			_, _ = s.File(call.Arg)
 		case roleAsset, roleArchive:

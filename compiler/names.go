@@ -102,7 +102,7 @@ func (k *unit) checkCall(call expr.Call, where site) {
 	case !call.Literal:
 	case call.Name == "ordered":
 		k.checkComponent(call.Arg, call.At, true)
-	case call.Name == "file" || call.Name == "asset" || call.Name == "archive":
+	case roleOf(call) == roleFile || call.Name == "asset" || call.Name == "archive":
 		if _, ok := confine(call.Arg); !ok {
 			k.problems.Add(escapingFile(call.At, call.Name))
 		}

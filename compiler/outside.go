@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/platc/platc/compiler/internal/expr"
 	"github.com/platc/platc/graph"
 	"github.com/platc/platc/internal/model/diag"
 	"github.com/platc/platc/internal/model/value"
@@ -59,6 +60,23 @@ func (s *scope) Env(name string) (value.Value, error) {
 		return s.blind(), nil
 	}
 	return v, err
+}
+
+// HasEnv implements expr.Scope. A rehearsal goes on to Env, and so gets an unknown.
+func (s *scope) HasEnv(name string) (bool, error) {
+	_, err := s.fetch(inputKey{role: roleEnv, name: name})
+	if errors.Is(err, expr.ErrAbsent) {
+		return false, nil
+	}
+	return true, err
+}
+
+// roleOf is that of the input which a call reads.
+func roleOf(call expr.Call) role {
+	if call.Name == "template" {
+		return roleFile
+	}
+	return role(call.Name)
 }
 
 // File implements expr.Scope.

@@ -225,3 +225,6 @@ func (s *scope) Conceal(v value.Value) {
 	s.e.noteSecrets(v, true)
 	s.concealFiles(v)
 }
+
+// Warn implements expr.Scope.
+func (s *scope) Warn(d diag.Diagnostic) { s.report(d) }

@@ -79,7 +79,7 @@ func (b *binder) readBy(s *scope, src *source, visit func(*node)) {
 	for _, call := range src.Calls() {
 		path, _ := confine(call.Arg)
 		for key, input := range b.evaluation.inputs {
-			if string(key.role) == call.Name && (!call.Literal || key.name == call.Arg || key.name == path) {
+			if key.role == roleOf(call) && (!call.Literal || key.name == call.Arg || key.name == path) {
 				visit(input)
 			}
 		}

@@ -49,7 +49,7 @@ func BenchmarkParse(b *testing.B) {
 		b.Run(source, func(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {
-				parse(source)
+				parse(wording{source: source})
 			}
 		})
 	}

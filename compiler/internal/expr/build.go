@@ -25,10 +25,11 @@ const (
 	opConditional    // condition, then, else
 	opAnd
 	opOr
-	opOrElse // optional, fallback: or() and orValue()
-	opOptMap // optional, body: optMap() and optFlatMap()
-	opBind   // value, body
-	opLoop   // range, filter or nil, body
+	opOrElse   // optional, fallback: or() and orValue()
+	opOptMap   // optional, body: optMap() and optFlatMap()
+	opCoalesce // value, fallback
+	opBind     // value, body
+	opLoop     // range, filter or nil, body
 	opCall
 )
 
@@ -176,9 +177,9 @@ func finished(n *node) *node {
 		}
 	}
 	if constant && n.slots == nil {
-		// A failure is left for later, as it may be on a branch that is never taken.
+		// A failure or a warning is left for later, as it may be on a branch that is never taken.
 		e := evaluator{budget: foldLimit}
-		if v := e.eval(n); v.err == nil {
+		if v := e.eval(n); v.err == nil && e.warnings == nil {
 			return constantNode(n.at, v)
 		}
 	}
@@ -200,6 +201,9 @@ func (b *builder) identifier(e ast.Expr) *node {
 	if slot, ok := b.variable(name); ok && !strings.HasPrefix(e.AsIdent(), ".") {
 		return &node{op: opVariable, at: at, slots: []int{slot}}
 	}
+	if b.inFile {
+		return b.givenName(name, at)
+	}
 	if depth := roots[name]; depth > 0 {
 		return &node{op: opReference, at: at, path: []string{name}, depth: depth, refers: true}
 	}
@@ -215,6 +219,8 @@ func (b *builder) identifier(e ast.Expr) *node {
 	switch {
 	case name == strings.ToUpper(name):
 		help = "for an environment variable write env('" + name + "'); for a literal ${ write $${"
+	case foreignNames[name] != "":
+		help = respelling(foreignNames[name])
 	case help == "":
 		help = "start with user, stage, self, each, vars, params, locals, lookups, resources or components; quote text; write $${ for a literal ${"
 	}

@@ -40,8 +40,7 @@ func (b *builder) namedCall(e ast.Expr) *node {
 	args, method := call.Args(), call.IsMemberFunction()
 	if method && call.Target().Kind() == ast.IdentKind {
 		space, spaceAt := b.name(call.Target())
-		_, shadowed := b.variable(space)
-		if full := space + "." + name; functions()[full] != nil || full == "cel.bind" || !shadowed && slices.Contains(namespaces, space) {
+		if full := space + "." + name; b.isNamespaced(space, full) {
 			name, nameAt.start, method = full, spaceAt.start, false
 		}
 	}
@@ -61,6 +60,11 @@ func (b *builder) namedCall(e ast.Expr) *node {
 			return b.misused(n, example)
 		}
 		return b.binding(n, args[1], args[:1], args[2:], example)
+	case name == "coalesce":
+		if method || len(args) < 2 {
+			return b.misused(n, "coalesce(value, default)")
+		}
+		return b.coalescing(n, args)
 	case name == "has":
 		if !method && len(args) == 1 {
 			if selection, ok := b.maySelect(args[0]); ok {
@@ -71,6 +75,8 @@ func (b *builder) namedCall(e ast.Expr) *node {
 		return b.misused(n, "has(a.b)")
 	case n.function == nil:
 		return b.mistake(nameAt, failf("there is no function %s", name).coded(codeUnknownName).helpf("%s", suggestFunction(name)))
+	case n.function.scoped && b.inFile:
+		return b.mistake(nameAt, failf("a template cannot call %s()", name).helpf("call it where template() is called, and pass the result as a value"))
 	}
 	if method {
 		args = append([]ast.Expr{call.Target()}, args...)
@@ -85,6 +91,18 @@ func (b *builder) namedCall(e ast.Expr) *node {
 		b.calls = append(b.calls, n)
 	}
 	return finished(n)
+}
+
+// isNamespaced tells math.abs(x) from a call on a variable that is named math.
+func (b *builder) isNamespaced(space, full string) bool {
+	_, shadowed := b.variable(space)
+	switch {
+	case space == laterNamespace && shadowed:
+		return false
+	case functions()[full] != nil || full == "cel.bind":
+		return true
+	}
+	return !shadowed && !b.inFile && (space == laterNamespace || slices.Contains(namespaces, space))
 }
 
 func (b *builder) misused(n *node, example string) *node {
@@ -116,8 +134,14 @@ func (b *builder) binding(n *node, subject ast.Expr, declared, bodies []ast.Expr
 
 var namespaces = []string{"base64", "cel", "json", "lists", "math", "optional", "sets", "strings", "yaml"}
 
+// laterNamespace gives way to a variable. The first release did not have it, and read regex.replace('a', 'b') as a call on one.
+const laterNamespace = "regex"
+
 func suggestFunction(name string) string {
-	candidates := slices.AppendSeq([]string{"has", "cel.bind"}, maps.Keys(forms))
+	if spelling, ok := foreignFunctions[strings.ToLower(name)]; ok {
+		return respelling(spelling)
+	}
+	candidates := slices.AppendSeq([]string{"has", "cel.bind", "coalesce"}, maps.Keys(forms))
 	for candidate := range functions() {
 		if isLetter(candidate[0]) && candidate[0] != '_' {
 			candidates = append(candidates, candidate)

@@ -8,4 +8,7 @@ const (
 	codeFailed      diag.Code = "expression-failed"
 	codeCost        diag.Code = "expression-too-costly"
 	codeInScript    diag.Code = "expression-in-script"
+
+	codeDefaultSkipped diag.Code = "default-skipped"
+	codeTagDropped     diag.Code = "tag-dropped"
 )

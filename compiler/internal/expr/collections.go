@@ -223,3 +223,25 @@ func merge(e *evaluator, name string, args []val) val {
 	}
 	return fields.result(open).marked(marks)
 }
+
+// total is sum(list), by the rules of the operator +.
+func total(add operation) operation {
+	return func(e *evaluator, name string, args []val) val {
+		if !args[0].is(value.KindList) {
+			return mismatch(name, args...)
+		}
+		if !e.spendEach(args[0].Len(), 2*stepCost) {
+			return tooCostly()
+		}
+		sum := plain(value.Int(0))
+		for _, item := range args[0].entries() {
+			if !item.isNumber() {
+				return mismatch(name, item).helpf("every item must be a number")
+			}
+			if sum = add(e, name, []val{sum, item}); sum.err != nil {
+				break
+			}
+		}
+		return sum
+	}
+}

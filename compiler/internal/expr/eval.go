@@ -11,6 +11,10 @@ type evaluator struct {
 	scope  Scope
 	budget int
 	slots  []slot
+	// patterns are the regular expressions that it has compiled.
+	patterns map[string]*pattern
+	// warnings are about the program that is running. One without a place is about all of it.
+	warnings []*failure
 }
 
 // slot holds a variable. That of cel.bind is pending until it is first read.
@@ -54,6 +58,8 @@ func (e *evaluator) eval(n *node) val {
 		v = e.logical(n)
 	case opOrElse, opOptMap:
 		v = e.withOptional(n)
+	case opCoalesce:
+		v = e.coalesce(n)
 	case opBind:
 		e.slots[n.slots[0]] = slot{pending: n.args[0]}
 		v = e.eval(n.args[1])
@@ -143,6 +149,9 @@ func (e *evaluator) withOptional(n *node) val {
 	case n.op == opOrElse && subject.isAbsent():
 		return e.eval(n.args[1]).marked(subject.Marks())
 	case n.name == "orValue":
+		if subject.IsNull() {
+			e.warnOfNull(n)
+		}
 		return subject.present()
 	case n.name == "or" || subject.isAbsent():
 		return subject

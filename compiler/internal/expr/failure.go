@@ -58,6 +58,14 @@ func (v val) located(at extent) val {
 	return v
 }
 
+// warn keeps one warning for each place, since a loop would repeat it on every turn.
+func (e *evaluator) warn(at extent, v val) {
+	if !slices.ContainsFunc(e.warnings, func(f *failure) bool { return f.Code == v.err.Code && f.at == at }) {
+		v.err.Warning = true
+		e.warnings = append(e.warnings, v.located(at).err)
+	}
+}
+
 // withheld stands in for an error whose text may quote a secret.
 func withheld(function string) val {
 	return failf("%s failed; the reason is withheld because it was given a secret", function).

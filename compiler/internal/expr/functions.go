@@ -35,15 +35,21 @@ func (f *function) takes(count int, method bool) bool {
 	return slices.Contains(f.global, count) || f.variadic && count > f.global[0]
 }
 
-// functions is every function by name: CEL's, then platc's own and those that must keep marks on parts.
-var functions = sync.OnceValue(func() map[string]*function {
+// functions is every function by name. It is set in init because template() leads back to the parser, which reads it.
+var functions func() map[string]*function
+
+func init() { functions = sync.OnceValue(allFunctions) }
+
+// allFunctions has CEL's, then platc's own and those that must keep marks on parts.
+func allFunctions() map[string]*function {
 	all := celFunctions()
-	one := []int{1}
+	one, two := []int{1}, []int{2}
 	for name, f := range map[string]*function{
 		"ordered":       {usage: "ordered('component')", global: one, scoped: true, compute: ask},
 		"inGroup":       {usage: "inGroup('group')", global: one, scoped: true, compute: ask},
-		"env":           {usage: "env('NAME')", global: one, scoped: true, compute: ask},
+		"env":           {usage: "env('NAME') or env('NAME', default)", global: []int{1, 2}, scoped: true, pass: environment},
 		"file":          {usage: "file('path')", global: one, scoped: true, compute: ask},
+		"template":      {usage: "template('path', {'name': value})", global: two, scoped: true, pass: fillIn},
 		"asset":         {usage: "asset('path')", global: one, scoped: true, compute: fromDisk},
 		"archive":       {usage: "archive('folder') or archive('folder', ['*.log'])", global: []int{1, 2}, scoped: true, compute: fromDisk},
 		"textAsset":     {usage: "textAsset(text)", global: one, scoped: true, compute: textAsset},
@@ -52,14 +58,27 @@ var functions = sync.OnceValue(func() map[string]*function {
 		"fromJson":      {usage: "fromJson(text)", global: one, compute: fromJSON},
 		"toYaml":        {usage: "toYaml(value)", global: one, compute: toYAML},
 		"fromYaml":      {usage: "fromYaml(text)", global: one, compute: fromYAML},
+		"fromYamlAll":   {usage: "fromYamlAll(text)", global: one, compute: fromYAMLAll},
 		"json.encode":   {usage: "json.encode(value)", global: one, compute: toJSON},
 		"yaml.encode":   {usage: "yaml.encode(value)", global: one, compute: toYAML},
 		"json.parse":    {usage: "json.parse(text)", global: one, compute: orAbsent(fromJSON)},
 		"yaml.parse":    {usage: "yaml.parse(text)", global: one, compute: orAbsent(fromYAML)},
-		"merge":         {usage: "merge(map, map, …)", global: []int{2}, variadic: true, pass: merge},
+		"merge":         {usage: "merge(map, map, …)", global: two, variadic: true, pass: merge},
+		"deepMerge":     {usage: "deepMerge(map, map, …)", global: two, variadic: true, pass: deepMerge},
+		"keys":          {usage: "keys(map)", global: one, method: one, pass: keysOrValues},
+		"values":        {usage: "values(map)", global: one, method: one, pass: keysOrValues},
+		"compact":       {usage: "compact(list)", global: one, method: one, pass: compact},
+		"sum":           {usage: "sum(list)", global: one, method: one, compute: total(all[operators.Add].compute)},
+		"trimPrefix":    {usage: "text.trimPrefix(prefix)", global: two, method: two, compute: trimAffix},
+		"trimSuffix":    {usage: "text.trimSuffix(suffix)", global: two, method: two, compute: trimAffix},
+		"indent":        {usage: "indent(2, text)", global: two, compute: indent},
+		"urlEncode":     {usage: "urlEncode(text)", global: one, compute: urlEncode},
+		"md5":           {usage: "md5(text)", global: one, compute: md5Sum},
 		"sha256":        {usage: "sha256(text)", global: one, compute: digest},
 		"base64Sha256":  {usage: "base64Sha256(text)", global: one, compute: digest},
 		"cidrSubnet":    {usage: "cidrSubnet('10.0.0.0/16', newBits, number)", global: []int{3}, compute: cidrSubnet},
+		"cidrHost":      {usage: "cidrHost('10.0.0.0/24', number)", global: two, compute: cidrHost},
+		"cidrContains":  {usage: "cidrContains('10.0.0.0/8', address)", global: two, compute: cidrContains},
 		"math.least":    {usage: "math.least(a, b, …)", global: one, variadic: true, compute: extreme(-1)},
 		"math.greatest": {usage: "math.greatest(a, b, …)", global: one, variadic: true, compute: extreme(1)},
 	} {
@@ -79,8 +98,12 @@ var functions = sync.OnceValue(func() map[string]*function {
 	all["join"].compute = join
 	all["string"].compute = spell(all["string"].compute)
 	all["format"].compute = format(all["format"].compute)
+	all["matches"].compute = matches
+	for _, name := range []string{"regex.extract", "regex.extractAll", "regex.replace"} {
+		all[name].compute = metered(all[name].compute)
+	}
 	return all
-})
+}
 
 func (e *evaluator) call(n *node) val {
 	args := make([]val, len(n.args))
@@ -148,7 +171,7 @@ func mismatch(name string, args ...val) val {
 	return v
 }
 
-// ask puts ordered, inGroup, env or file to the Scope.
+// ask puts ordered, inGroup, env or file to the Scope. For template it reads the file.
 func ask(e *evaluator, name string, args []val) val {
 	if !args[0].is(value.KindString) {
 		return mismatch(name, args...)
@@ -175,6 +198,27 @@ func ask(e *evaluator, name string, args []val) val {
 		return fromCEL(types.Bytes(answer.Text())).marked(answer.Marks())
 	}
 	return plain(answer)
+}
+
+// environment is env('NAME') and env('NAME', default). The variable stands in for the default, and so is as secret.
+func environment(e *evaluator, name string, args []val) val {
+	if len(args) == 1 {
+		return e.compute(ask, name, args)
+	}
+	v := e.compute(func(e *evaluator, name string, args []val) val {
+		if args[0].is(value.KindString) {
+			if set, err := e.scope.HasEnv(args[0].Text()); err != nil {
+				return scopeFailure(err)
+			} else if !set {
+				return absent()
+			}
+		}
+		return ask(e, name, args)
+	}, name, args[:1])
+	if v.isAbsent() {
+		return args[1].marked(v.Marks())
+	}
+	return v.marked(value.Marks{Secret: args[1].IsSecret()})
 }
 
 func conceal(e *evaluator, _ string, args []val) val {

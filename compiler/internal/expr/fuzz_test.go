@@ -43,7 +43,7 @@ func appliedScope() *testScope {
 }
 
 func FuzzTemplate(f *testing.F) {
-	for row := range strings.Lines(syntaxTable + numberTable + optionalTable + functionTable + unknownTable + marksTable) {
+	for row := range strings.Lines(syntaxTable + numberTable + optionalTable + functionTable + unknownTable + marksTable + portedTable) {
 		source, _, _ := strings.Cut(strings.TrimSpace(row), " => ")
 		f.Add(source)
 	}

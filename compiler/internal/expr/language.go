@@ -14,7 +14,9 @@ import (
 //	fromCELLibrary         lists what is taken by name, since CEL's standard functions have no version
 //	testdata/language.txt  lists every overload, and a test compares it with what there is
 
-func celLibrary() map[string]*decls.FunctionDecl {
+func celLibrary() map[string]*decls.FunctionDecl { return celEnv().Functions() }
+
+func celEnv() *cel.Env {
 	env, err := cel.NewEnv(
 		cel.OptionalTypes(cel.OptionalTypesVersion(4)),
 		ext.Strings(ext.StringsVersion(5)),
@@ -22,11 +24,12 @@ func celLibrary() map[string]*decls.FunctionDecl {
 		ext.Math(ext.MathVersion(3)),
 		ext.Sets(ext.SetsVersion(0)),
 		ext.Encoders(ext.EncodersVersion(2)),
+		ext.Regex(ext.RegexVersion(0)),
 	)
 	if err != nil {
 		panic(err)
 	}
-	return env.Functions()
+	return env
 }
 
 // fromCELLibrary starts with the operators, under CEL's names for them.
@@ -36,7 +39,7 @@ var fromCELLibrary = strings.Fields(`
 	bool bytes double duration dyn int string timestamp type uint
 
 	charAt contains endsWith format indexOf lastIndexOf lowerAscii matches replace reverse size split startsWith
-	strings.quote substring trim upperAscii
+	strings.quote substring trim upperAscii regex.extract regex.extractAll regex.replace
 
 	distinct first flatten hasAll hasAny hasExactly hasOnly join last lists.range slice sort
 	sets.contains sets.equivalent sets.intersects

@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/platc/platc/internal/model/diag"
@@ -44,7 +45,7 @@ func compileScalar(n *spec.Node, mistakes *diag.List) *Template {
 			}
 			break
 		}
-		h := hole{before: unescape(text[done:start]), start: start + 2, program: programFor(text[start+2 : end])}
+		h := hole{before: unescape(text[done:start]), start: start + 2, program: programFor(wording{source: text[start+2 : end]})}
 		for _, f := range h.program.mistakes {
 			mistakes.Add(f.placed(l.span(h, f.at))...)
 		}
@@ -96,15 +97,16 @@ func (r *run) text(l *leaf) value.Value {
 	return value.String(text.String()).Marked(marks)
 }
 
-// reported notes v's failure, if it has one. A failure without a place of its own is about the whole expression.
+// reported notes v's failure, if it has one, and passes on the warnings. What has no place of its own is about the whole expression.
 func (r *run) reported(l *leaf, h hole, v val) value.Value {
+	placed := func(f *failure) diag.List { return f.placed(l.span(h, cmp.Or(f.at, h.program.whole()))) }
 	if v.err != nil {
-		at := v.err.at
-		if at == (extent{}) {
-			at = h.program.whole()
-		}
-		r.mistakes.Add(v.err.placed(l.span(h, at))...)
+		r.mistakes.Add(placed(v.err)...)
 	}
+	for _, warning := range r.warnings {
+		r.scope.Warn(placed(warning)[0])
+	}
+	r.warnings = nil
 	return v.Value
 }
 

@@ -149,8 +149,6 @@ func (e *evaluator) afford(name string, args []val) bool {
 		return e.spendEach(strings.Count(args[0].Text(), args[1].Text()), len(args[2].Text()))
 	case "split":
 		return e.spendEach(strings.Count(args[0].Text(), args[1].Text()), itemCost)
-	case "matches":
-		return e.spendEach(len(args[1].Text()), itemCost+len(args[0].Text())/stepCost)
 	case "indexOf", "lastIndexOf":
 		return e.spendEach(len(args[0].Text()), len(args[1].Text())/stepCost)
 	case "sets.contains", "sets.equivalent", "sets.intersects", "hasAll", "hasAny", "hasOnly", "hasExactly":

@@ -11,13 +11,22 @@ import (
 
 // program is a compiled expression. It knows nothing of files, so every use of the same text shares it.
 type program struct {
-	source   string
+	wording
 	root     *node
 	slots    int     // how many variables its loops and bindings declare
 	calls    []*node // see Template.Calls
 	mistakes []*failure
 
 	callsSecret bool
+	// given are the names that it reads, if it is inFile.
+	given []given
+}
+
+// wording is all that a program is made from.
+type wording struct {
+	source string
+	// inFile is set for an expression in a file that template() fills in.
+	inFile bool
 }
 
 // whole is the expression with its ${ and }.
@@ -37,32 +46,33 @@ const cacheLimit = 1 << 20
 
 var cache struct {
 	sync.Mutex
-	programs map[string]*program
+	programs map[wording]*program
 	size     int
 }
 
-func programFor(source string) *program {
+func programFor(w wording) *program {
 	cache.Lock()
-	p := cache.programs[source]
+	p := cache.programs[w]
 	cache.Unlock()
 	if p != nil {
 		return p
 	}
-	p = parse(strings.Clone(source))
+	p = parse(wording{strings.Clone(w.source), w.inFile})
 	cache.Lock()
 	defer cache.Unlock()
-	if cache.size += len(source); cache.programs == nil || cache.size > cacheLimit {
-		cache.programs, cache.size = map[string]*program{}, len(source)
+	if cache.size += len(w.source); cache.programs == nil || cache.size > cacheLimit {
+		cache.programs, cache.size = map[wording]*program{}, len(w.source)
 	}
-	cache.programs[p.source] = p
+	cache.programs[p.wording] = p
 	return p
 }
 
-func parse(source string) *program {
-	if root := plainReference(source); root != nil {
-		return &program{source: source, root: root}
+func parse(w wording) *program {
+	source := w.source
+	if root := plainReference(source); root != nil && !w.inFile {
+		return &program{wording: w, root: root}
 	}
-	b := builder{program: &program{source: source}}
+	b := builder{program: &program{wording: w}}
 	switch {
 	case strings.TrimSpace(source) == "":
 		b.mistake(b.whole(), failf("this expression is empty").coded(codeSyntax).helpf("put an expression in it, or write $${ for a literal ${"))
@@ -122,6 +132,8 @@ func (b *builder) syntaxError(message string, start int, placed bool) {
 			help = "replace the curly quotes with straight ones"
 		case first == '$':
 			help = "inside ${…}, write names without another ${…}"
+		case token == "for" || strings.HasPrefix(strings.TrimLeft(b.source, "[{ "), "for "):
+			help = respelling("list.map(x, …), or map.transformMap(k, v, …)")
 		case first == '=':
 			help = "compare with =="
 		case token == "and" || token == "or":

@@ -44,7 +44,7 @@ func (t *Template) Calls() []Call {
 			if arg := n.args[0]; arg.op == opConstant && arg.constant.is(value.KindString) {
 				call.Arg, call.Literal = arg.constant.Text(), true
 			}
-			if call.Fixed = call.Literal; call.Literal && len(n.args) > 1 {
+			if call.Fixed = call.Literal; call.Literal && n.name == "archive" && len(n.args) > 1 {
 				if call.Fixed = n.args[1].op == opConstant; call.Fixed {
 					call.Exclude, call.Fixed = textsOf(*n.args[1].constant)
 				}
@@ -105,7 +105,7 @@ func (n *node) sureReferences(visit func(*node)) {
 	switch n.op {
 	case opReference:
 		visit(n)
-	case opConditional, opAnd, opOr, opOrElse, opOptMap:
+	case opConditional, opAnd, opOr, opOrElse, opOptMap, opCoalesce:
 		operands = operands[:1]
 	case opLoop:
 		if filter := operands[1]; filter != nil {
@@ -136,6 +136,10 @@ func (e *evaluator) reachable(n *node) []*node {
 		}
 	case opOrElse, opOptMap:
 		if test := e.eval(n.args[0]); test.isOptional() && test.isAbsent() == (n.op == opOptMap) {
+			return nil
+		}
+	case opCoalesce:
+		if test := e.eval(n.args[0]).opened(); !test.isUnknown() && !test.isBlank() {
 			return nil
 		}
 	case opLoop:

@@ -22,12 +22,16 @@ type Scope interface {
 	InGroup(name string) (value.Value, error)
 	// Env gives an environment variable.
 	Env(name string) (value.Value, error)
+	// HasEnv reports whether Env would find the variable, and finds no fault with one that is not set.
+	HasEnv(name string) (bool, error)
 	// File gives the content of a file.
 	File(path string) (value.Value, error)
 	// Asset gives what the function asset or archive makes of a file or folder.
 	Asset(function, path string, exclude []string) (value.Value, error)
 	// Conceal is told of every value passed to secret(), so that it can be blanked out of logs.
 	Conceal(v value.Value)
+	// Warn is told of what gives a value, but most likely not the one that was meant.
+	Warn(d diag.Diagnostic)
 }
 
 // ErrAbsent is what a Scope's error wraps when there is no such name.
@@ -42,13 +46,13 @@ type Ref struct {
 	At       diag.Span
 }
 
-// Call is one use of ordered, inGroup, env, file, asset, textAsset or archive.
+// Call is one use of ordered, inGroup, env, file, template, asset, textAsset or archive.
 type Call struct {
 	Name string
 	// Arg is the first argument, if it is Literal.
 	Arg     string
 	Literal bool
-	// Exclude is an archive's second argument. Fixed means that all arguments are literals, so that it is known.
+	// Exclude is an archive's second argument. Fixed means that literals say all that the call reads.
 	Exclude []string
 	Fixed   bool
 	At      diag.Span

@@ -42,6 +42,7 @@ type testScope struct {
 	names     value.Value
 	resolved  []string
 	concealed []value.Value
+	warnings  diag.List
 }
 
 func newScope() *testScope {
@@ -107,7 +108,14 @@ func (s *testScope) Env(name string) (value.Value, error) {
 	return value.String("/home/ann"), nil
 }
 
+func (s *testScope) HasEnv(name string) (bool, error) { return name == "HOME", nil }
+func (s *testScope) Warn(d diag.Diagnostic)           { s.warnings.Add(d) }
+
 func (s *testScope) File(path string) (value.Value, error) {
+	// A path that starts with = is its own content.
+	if content, ok := strings.CutPrefix(path, "="); ok {
+		return value.String(content), nil
+	}
 	if path != "a.txt" {
 		return value.Null(), fmt.Errorf("cannot read %s", path)
 	}

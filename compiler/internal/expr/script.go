@@ -24,7 +24,9 @@ var expressionStart = sync.OnceValue(func() *regexp.Regexp {
 
 // laterFunction starts a call that only gets a warning. The first release had no such function, and so took
 // a script that writes ${asset('a.css')} into a template of another language.
-var laterFunction = regexp.MustCompile(`^[\s!(]*(?:\w+\([\s!(]*)*(?:asset|textAsset|archive|base64Sha256|inGroup)\s*\(`)
+var laterFunction = regexp.MustCompile(`^[\s!(]*(?:\w+\([\s!(]*)*(?:asset|textAsset|archive|base64Sha256|inGroup|` +
+	`template|fromYamlAll|deepMerge|trimPrefix|trimSuffix|urlEncode|cidrHost|cidrContains|regex\.\w+|` +
+	`coalesce|compact|keys|values|sum|indent|md5)\s*\(`)
 
 // CompileScript compiles a command. A scalar is a shell script and is taken literally, so that no value
 // can become code. A list of arguments is compiled as by Compile.

@@ -46,6 +46,9 @@ func compile(n *spec.Node, mistakes *diag.List) *Template {
 		t.add(nil, compile(item, mistakes))
 	}
 	for _, field := range n.Fields {
+		if warning, ok := pulumiCall(field.Name); ok {
+			mistakes.Add(warning)
+		}
 		key := &spec.Node{At: field.At, Value: value.String(field.Text)}
 		t.add(compileScalar(key, mistakes), compile(field.Value, mistakes))
 	}

@@ -1,6 +1,9 @@
 package expr
 
 import (
+	"crypto/md5"
+	"encoding/hex"
+	"net/url"
 	"strings"
 
 	"github.com/platc/platc/internal/model/value"
@@ -38,29 +41,44 @@ func join(e *evaluator, name string, args []val) val {
 	return str(strings.Join(texts, separator.Text()))
 }
 
-// format hands CEL's format each argument in the type that its clause calls for.
-func format(celFormat operation) operation {
-	return func(e *evaluator, name string, args []val) val {
-		if !args[1].is(value.KindList) {
-			return mismatch(name, args...)
-		}
-		items, rest := args[1].parts(), args[0].Text()
-		for i := 0; i < len(items); {
-			_, rest, _ = strings.Cut(rest, "%")
-			if rest = strings.TrimLeft(rest, ".0123456789"); rest == "" {
-				break
-			}
-			verb := rest[0]
-			if rest = rest[1:]; verb == '%' {
-				continue
-			}
-			if verb == 's' && items[i].isScalar() {
-				items[i] = str(items[i].Text())
-			} else if items[i].is(value.KindInt) {
-				items[i].extra = nil
-			}
-			i++
-		}
-		return celFormat(e, name, []val{args[0], listOf(items)})
+func trimAffix(_ *evaluator, name string, args []val) val {
+	switch {
+	case !args[0].is(value.KindString) || !args[1].is(value.KindString):
+		return mismatch(name, args...)
+	case name == "trimPrefix":
+		return str(strings.TrimPrefix(args[0].Text(), args[1].Text()))
 	}
+	return str(strings.TrimSuffix(args[0].Text(), args[1].Text()))
+}
+
+// indent leaves the first line as it is, as Terraform's does: that one stands where the ${…} stood.
+func indent(e *evaluator, name string, args []val) val {
+	spaces, text := args[0], args[1]
+	switch {
+	case !spaces.is(value.KindInt) || !text.is(value.KindString):
+		return mismatch(name, args...).helpf("write it as indent(2, text)")
+	case spaces.AsInt() < 0:
+		return failf("cannot indent by %s spaces", quoted(spaces))
+	case !e.spendEach(strings.Count(text.Text(), "\n")+1, int(min(spaces.AsInt(), costLimit))+4):
+		return tooCostly()
+	}
+	return str(strings.ReplaceAll(text.Text(), "\n", "\n"+strings.Repeat(" ", int(spaces.AsInt()))))
+}
+
+func urlEncode(e *evaluator, name string, args []val) val {
+	switch {
+	case !args[0].isScalar() && !args[0].isBytes():
+		return mismatch(name, args...)
+	case !e.spendEach(len(args[0].Text()), len("%00")):
+		return tooCostly()
+	}
+	return str(url.QueryEscape(args[0].Text()))
+}
+
+func md5Sum(_ *evaluator, name string, args []val) val {
+	if !args[0].isScalar() && !args[0].isBytes() {
+		return mismatch(name, args...).helpf("hash text, such as md5(toJson(x)) or md5(file('path'))")
+	}
+	hash := md5.Sum([]byte(args[0].Text()))
+	return str(hex.EncodeToString(hash[:]))
 }

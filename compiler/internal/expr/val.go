@@ -69,6 +69,14 @@ func (v val) present() val {
 	return v
 }
 
+// opened is the value inside any optionals, and null for an absent one.
+func (v val) opened() val {
+	for v.isOptional() {
+		v = v.present()
+	}
+	return v
+}
+
 func (v val) marked(marks value.Marks) val {
 	v.Value = v.Marked(marks)
 	return v

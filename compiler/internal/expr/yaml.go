@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -52,6 +53,11 @@ func yamlNode(v value.Value) *yaml.Node {
 	return &yaml.Node{Kind: yaml.ScalarNode, Value: literal(v, true)}
 }
 
+// yamlNumber is a number in YAML 1.1 or 1.2. The library leaves such text bare if it is too large for Go.
+// A version or an address, with its several dots, is text to every reader.
+var yamlNumber = regexp.MustCompile(`^[-+]?(?:0x[0-9a-fA-F_]+|0o[0-7_]+|0b[01_]+|` +
+	`(?:[0-9][0-9_]*(?:\.[0-9_]*)?|\.[0-9][0-9_]*)(?:[eE][-+]?[0-9]+)?|[0-9][0-9_]*(?::[0-5]?[0-9])+\.[0-9_]*)$`)
+
 // needsQuotes finds the text that the library would leave bare though a reader of YAML 1.1, such as
 // Kubernetes, takes it for something else, and the text that a block would not give back as it was.
 func needsQuotes(text string) bool {
@@ -59,28 +65,87 @@ func needsQuotes(text string) bool {
 	case "", "y", "n", "yes", "no", "on", "off", "<<", "=":
 		return true
 	}
-	return strings.Trim(text, "+-0123456789:_") == "" || strings.TrimLeft(text, " \t\r\n") != text || strings.ContainsAny(text, "\u0085\u2028\u2029")
+	return strings.Trim(text, "+-0123456789:_") == "" || yamlNumber.MatchString(text) ||
+		strings.TrimLeft(text, " \t\r\n") != text || strings.ContainsAny(text, "\u0085\u2028\u2029")
 }
 
 func fromYAML(e *evaluator, name string, args []val) val {
+	return e.withDecoder(name, args[0], func(next func() (*yaml.Node, error)) (value.Value, error) {
+		document, err := next()
+		if document == nil {
+			return value.Null(), err
+		}
+		if second, err := next(); second != nil || err != nil {
+			return value.Null(), errors.New("there is more after the first document; fromYamlAll reads several")
+		}
+		return e.readDocument(name, args[0], document)
+	})
+}
+
+// fromYAMLAll leaves out the documents that hold nothing, as around the --- lines of a manifest.
+func fromYAMLAll(e *evaluator, name string, args []val) val {
+	return e.withDecoder(name, args[0], func(next func() (*yaml.Node, error)) (value.Value, error) {
+		var all []value.Value
+		for {
+			document, err := next()
+			if document == nil {
+				return value.List(all...), err
+			}
+			v, err := e.readDocument(name, args[0], document)
+			if err != nil {
+				return v, err
+			}
+			if !v.IsNull() {
+				all = append(all, v)
+			}
+		}
+	})
+}
+
+// withDecoder gives read a function that parses the next document, which is nil after the last.
+func (e *evaluator) withDecoder(name string, text val, read func(next func() (*yaml.Node, error)) (value.Value, error)) val {
 	// The library builds its whole tree before anything can be counted.
 	const costPerByte = 16
-	if !e.spendEach(len(args[0].Text()), costPerByte) {
+	if !e.spendEach(len(text.Text()), costPerByte) {
 		return tooCostly()
 	}
-	return e.decoded(name, "YAML", args[0], func(text string) (value.Value, error) {
+	return e.decoded(name, "YAML", text, func(text string) (value.Value, error) {
 		decoder := yaml.NewDecoder(strings.NewReader(text))
-		var document, second yaml.Node
-		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
-			return value.Null(), nil
-		} else if err != nil {
-			return value.Null(), errors.New(strings.TrimPrefix(err.Error(), "yaml: "))
-		}
-		if err := decoder.Decode(&second); !errors.Is(err, io.EOF) {
-			return value.Null(), errors.New("there is more after the first document")
-		}
-		return e.readYAML(&document, 0)
+		return read(func() (*yaml.Node, error) {
+			var document yaml.Node
+			if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+				return nil, nil
+			} else if err != nil {
+				return nil, errors.New(strings.TrimPrefix(err.Error(), "yaml: "))
+			}
+			return &document, nil
+		})
 	})
+}
+
+func (e *evaluator) readDocument(name string, text val, document *yaml.Node) (value.Value, error) {
+	if n := firstTagged(document); n != nil {
+		tag := "a tag"
+		if !text.IsSecret() {
+			tag = "the tag " + shortened(n.Tag)
+		}
+		e.warn(extent{}, failf("%s drops %s on line %d of its text, and keeps only the value after it", name, tag, n.Line).coded(codeTagDropped).
+			helpf("pass the text on as it is, or write the long form, such as {Ref: name} for !Ref name; quote text that starts with !"))
+	}
+	return e.readYAML(document, 0)
+}
+
+// firstTagged finds a node with a tag that says more than which of JSON's types it has.
+func firstTagged(n *yaml.Node) *yaml.Node {
+	if n.Style&yaml.TaggedStyle != 0 && !slices.Contains([]string{"!!str", "!!int", "!!float", "!!bool", "!!null", "!!seq", "!!map", "!!merge"}, n.ShortTag()) {
+		return n
+	}
+	for _, child := range n.Content {
+		if found := firstTagged(child); found != nil {
+			return found
+		}
+	}
+	return nil
 }
 
 // ValuesInYAML lists the texts and numbers that are not keys, as written and as a Go template prints them.
