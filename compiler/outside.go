@@ -7,9 +7,11 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/platc/platc/compiler/internal/expr"
 	"github.com/platc/platc/graph"
 	"github.com/platc/platc/internal/model/diag"
 	"github.com/platc/platc/internal/model/value"
+	"github.com/platc/platc/internal/system/sealing"
 )
 
 const largestFile = 10 << 20
@@ -61,6 +63,23 @@ func (s *scope) Env(name string) (value.Value, error) {
 	return v, err
 }
 
+// HasEnv implements expr.Scope. A rehearsal goes on to Env, and so gets an unknown.
+func (s *scope) HasEnv(name string) (bool, error) {
+	_, err := s.fetch(inputKey{role: roleEnv, name: name})
+	if errors.Is(err, expr.ErrAbsent) {
+		return false, nil
+	}
+	return true, err
+}
+
+// roleOf is that of the input which a call reads.
+func roleOf(call expr.Call) role {
+	if call.Name == "template" {
+		return roleFile
+	}
+	return role(call.Name)
+}
+
 // File implements expr.Scope.
 func (s *scope) File(path string) (value.Value, error) {
 	path, ok := confine(path)
@@ -100,6 +119,10 @@ func (h Host) read(key inputKey) (value.Value, error) {
 }
 
 func (h Host) env(name string) (value.Value, error) {
+	// The name may come from an order, through a param.
+	if strings.EqualFold(name, sealing.KeyVariable) {
+		return value.Null(), diag.Errorf(diag.Span{}, codeNotAllowed, "env() cannot read %s", sealing.KeyVariable).Helpf("the key of sealed params is for platc alone")
+	}
 	if h.Env != nil {
 		if text, ok := h.Env(name); ok {
 			return value.String(text), nil
