@@ -181,7 +181,7 @@ func (c *Catalog) unknownStack(at diag.Span, name string) diag.Diagnostic {
 // The user's file may be gone or broken.
 func (c *Catalog) Empty(s addr.Stack) *Program {
 	p := &Program{
-		Platform: c.spec.Name.Text, Stack: s, Project: s.User, State: c.spec.State.Text, SecretsProvider: c.spec.SecretsProvider.Text,
+		Platform: c.spec.Name.Text, Stack: s, Project: s.User, SecretsProvider: c.spec.SecretsProvider.Text,
 		Graph:     newGraph(),
 		Resources: map[addr.Address]*Resource{}, Lookups: map[addr.Address]*Lookup{}, Providers: map[addr.Address]*Provider{},
 		ReadAt:  map[addr.Stack]diag.Span{},
@@ -194,11 +194,13 @@ func (c *Catalog) Empty(s addr.Stack) *Program {
 		}
 	}
 	setVars(c.vars, false)
+	state, organization := c.spec.Store(nil)
 	if st := c.stages[s.Stage]; st != nil {
-		p.State = cmp.Or(st.State.Text, p.State)
+		state, organization = c.spec.Store(st.Stage)
 		p.SecretsProvider = cmp.Or(st.SecretsProvider.Text, p.SecretsProvider)
 		setVars(st.vars, false)
 	}
+	p.State, p.Organization = state.Text, organization.Text
 	if u := c.users[s.User]; u != nil {
 		p.Project = cmp.Or(u.Project.Text, p.Project)
 		setVars(u.vars, true)

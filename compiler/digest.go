@@ -31,6 +31,9 @@ func (p *Program) HasSecrets() bool { return len(p.secrets) > 0 || p.fingerprint
 func (p *Program) fingerprint() *fingerprint {
 	var print printer
 	print.text(p.Stack.String(), p.Project, p.State, p.SecretsProvider)
+	if p.Organization != "" {
+		print.text("organization", p.Organization)
+	}
 	var nodes []*node
 	for _, address := range slices.SortedFunc(maps.Keys(p.nodes), addr.Compare) {
 		n := p.nodes[address]

@@ -17,6 +17,7 @@ type Program struct {
 	Stack           addr.Stack
 	Project         string
 	State           string // as written; empty for the default
+	Organization    string // in Pulumi Cloud; empty for the caller's default one, and for other state
 	SecretsProvider string
 	Components      []*Component // in the order of the user's list
 	Graph           *graph.Graph[addr.Address]

@@ -34,6 +34,8 @@ const (
 	codeUnknownStage diag.Code = "unknown-stage"
 	// A subfolder, which is not read, holds what looks like a component or an order file.
 	codeIgnoredFolder diag.Code = "ignored-folder"
+	// State is in Pulumi Cloud, and nothing says in which organization.
+	codeNoOrganization diag.Code = "no-organization"
 	// An order file cannot be changed as asked, or not without changing something else.
 	codeCannotEdit diag.Code = "cannot-edit"
 )

@@ -28,6 +28,7 @@ func (r *reader) settings(p *Platform, f Field) (components, users []Field) {
 	// Nothing refers to these, so a mistake in them need not stop the rest from being checked.
 	p.Name = r.literal(o.take("name"))
 	p.State = r.literal(o.take("state"))
+	p.Organization = r.organization(o.take("organization"))
 	p.SecretsProvider = r.literal(o.take("secretsProvider"))
 	p.Recipients = r.recipients(o.take("sealing"))
 	p.Patches = r.patches(o.take("patches"))
@@ -55,6 +56,9 @@ func (r *reader) settings(p *Platform, f Field) (components, users []Field) {
 			}
 			return field.Value.flawed
 		})
+	if !p.Broken {
+		r.checkOrganizations(p)
+	}
 	return components, users
 }
 
@@ -94,6 +98,7 @@ func (r *reader) stage(f Field) *Stage {
 		Name:            f.Name,
 		Vars:            r.overrides(o.take("vars")),
 		State:           r.literal(o.take("state")),
+		Organization:    r.organization(o.take("organization")),
 		SecretsProvider: r.literal(o.take("secretsProvider")),
 		Recipients:      r.recipients(o.take("sealing")),
 	}

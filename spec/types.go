@@ -50,6 +50,7 @@ type Platform struct {
 	Vars            []Field
 	UserVars        []Name
 	State           Name
+	Organization    Name
 	SecretsProvider Name
 	Lookups         []*Lookup
 	Providers       []*Provider
@@ -73,6 +74,7 @@ type Stage struct {
 	Name            Name
 	Vars            []Field
 	State           Name
+	Organization    Name
 	SecretsProvider Name
 	Recipients      []Name // nil unless it has its own `sealing`
 }

@@ -38,6 +38,8 @@ type Backend struct {
 	root     string
 	engine   *engine.Engine
 	packages *packages.Loader
+	// organization is the one whose stacks are listed in Pulumi Cloud. Empty means the caller's default one.
+	organization string
 }
 
 // New starts nothing. root is the platform's folder, and cli an installed pulumi to use, or empty.
@@ -61,7 +63,8 @@ func (b *Backend) Close() { b.engine.Close() }
 func (b *Backend) Open(ctx context.Context, program *compiler.Program) (backends.Stack, error) {
 	names := ledger.Names{Project: program.Project, Stack: program.Stack.Stage}
 	located, err := b.engine.Open(ctx, engine.Location{
-		Platform: program.Platform, State: program.State, SecretsProvider: program.SecretsProvider, Project: names.Project, Stack: names.Stack,
+		Platform: program.Platform, State: program.State, Organization: program.Organization, SecretsProvider: program.SecretsProvider,
+		Project: names.Project, Stack: names.Stack,
 	})
 	if err != nil {
 		return nil, stack.Classify(err)
@@ -69,9 +72,16 @@ func (b *Backend) Open(ctx context.Context, program *compiler.Program) (backends
 	return opened{&stack.Stack{Root: b.root, Packages: b.packages, Engine: located, Program: program, Names: names}}, nil
 }
 
+// Within is the same backend, but its Projects and Stages list that organization of Pulumi Cloud, not the caller's default one.
+func (b *Backend) Within(organization string) backends.Backend {
+	within := *b
+	within.organization = organization
+	return &within
+}
+
 // Projects lists the projects that have the stage in a state store.
 func (b *Backend) Projects(ctx context.Context, store, stage string) ([]string, error) {
-	refs, err := b.engine.List(ctx, store)
+	refs, err := b.engine.List(ctx, store, b.organization)
 	var projects []string
 	for _, ref := range refs {
 		if ref.Stack == stage {
@@ -84,7 +94,7 @@ func (b *Backend) Projects(ctx context.Context, store, stage string) ([]string, 
 
 // Stages lists the stages that any project has in a state store.
 func (b *Backend) Stages(ctx context.Context, store string) ([]string, error) {
-	refs, err := b.engine.List(ctx, store)
+	refs, err := b.engine.List(ctx, store, b.organization)
 	stages := make([]string, len(refs))
 	for i, ref := range refs {
 		stages[i] = ref.Stack

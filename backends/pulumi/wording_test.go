@@ -25,6 +25,7 @@ func TestPulumiStillSaysWhatPlatcListensFor(t *testing.T) {
 		{"stack/report.go", "' has a problem", sdk, "go/common/diag/errors.go"},
 		{"engine/service.go", "no stack named", pkg, "backend/backenderr/backenderr.go"},
 		{"engine/service.go", "already exists", pkg, "backend/backenderr/backenderr.go"},
+		{"engine/organization.go", "No Default Org", pkg, "cmd/pulumi/org/org.go"},
 		{"engine/session.go", "Attempting to deploy or update resources ", pkg, "resource/deploy/deployment_executor.go"},
 		{"engine/session.go", " from $PATH", sdk, "go/common/workspace/plugins.go"},
 		{"engine/outcome.go", "error reading from server", grpc, "internal/transport/http2_client.go"},

@@ -30,7 +30,8 @@ var scriptCommands = map[string]func(*testscript.TestScript, bool, []string){
 	"replace": scriptCommand(3, "FILE OLD NEW", scriptReplace),
 	"await":   scriptCommand(1, "FILE [REGEX]", scriptAwait),
 	"absent":  scriptCommand(2, "TEXT PATH…", scriptAbsent),
-	"service": scriptCommand(1, "aws|kubernetes|s3|postgres", scriptService),
+	"service": scriptCommand(1, "aws|cloud|kubernetes|s3|postgres", scriptService),
+	"cloud":   scriptCommand(1, "stacks|writes|transfer|untag", scriptCloud),
 	"program": scriptCommand(1, "NAME [VAR]", scriptProgram),
 	"json":    scriptJSON,
 }
@@ -215,6 +216,8 @@ func scriptService(ts *testscript.TestScript, args []string) {
 	switch host := (scriptHost{ts}); args[0] {
 	case "aws":
 		_, env = testbed.AWS(host)
+	case "cloud":
+		env = startCloud(ts)
 	case "kubernetes":
 		ts.Setenv("KUBECONFIG", testbed.Kubernetes(host))
 	case "s3":

@@ -16,6 +16,7 @@
 //	absent TEXT PATH…         no file at or under the paths holds the text; there must be a file to search
 //	service NAME              starts one of internal/testing/testbed's services until the script ends:
 //	                            aws         sets AWS_ENDPOINT_URL, MOTO_PORT and fake credentials
+//	                            cloud       sets STATE_URL to a stand-in for Pulumi Cloud: see cloud_test.go
 //	                            kubernetes  sets KUBECONFIG
 //	                            s3          sets STATE_URL and its credentials
 //	                            postgres    sets STATE_URL, and PGPORT and the like for psql and providers

@@ -43,6 +43,19 @@ func (f *Fleet) storeOf(stage string) string {
 	return f.Workspace.Catalog.Empty(addr.Stack{Stage: stage}).State
 }
 
+// An organized backend can list one organization of Pulumi Cloud, which a state's URL does not name.
+type organized interface {
+	Within(organization string) backends.Backend
+}
+
+// listerOf is the backend that lists the stacks of a stage.
+func (f *Fleet) listerOf(stage string) backends.Backend {
+	if backend, ok := f.Backend.(organized); ok {
+		return backend.Within(f.Workspace.Catalog.Empty(addr.Stack{Stage: stage}).Organization)
+	}
+	return f.Backend
+}
+
 // stages lists the stages in which the patterns may match a stored stack: those of platform.yaml,
 // and those that were taken out of it but still have stacks in the default state store.
 func (f *Fleet) stages(ctx context.Context, patterns []workspace.Pattern) ([]string, error) {
@@ -56,7 +69,7 @@ func (f *Fleet) stages(ctx context.Context, patterns []workspace.Pattern) ([]str
 	var err error
 	if inUse && open {
 		var stored []string
-		stored, err = f.Backend.Stages(ctx, fallback)
+		stored, err = f.listerOf("").Stages(ctx, fallback)
 		for _, stage := range stored {
 			if !slices.Contains(stages, stage) {
 				stages = append(stages, stage)
@@ -83,7 +96,7 @@ func (f *Fleet) strays(ctx context.Context, patterns []workspace.Pattern) ([]Sto
 	}
 	var targets []Target
 	for _, stage := range stages {
-		projects, err := f.Backend.Projects(ctx, f.storeOf(stage), stage)
+		projects, err := f.listerOf(stage).Projects(ctx, f.storeOf(stage), stage)
 		if err != nil {
 			errs = append(errs, fmt.Errorf("listing the stacks of %s: %w", stage, err))
 		}

@@ -48,7 +48,7 @@ func (s *stack) updateViaCLI(ctx context.Context, session *session, base *deploy
 		return base, err
 	}
 	defer p.remove()
-	events, err := p.operate(session, s.engine.root, s.at, base)
+	events, err := p.operate(session, s.engine.root, base)
 	outcome := session.outcome(err)
 
 	if current, err = s.Load(ctx); err != nil {
@@ -90,7 +90,9 @@ func (s *stack) dryRunViaCLI(ctx context.Context, session *session, base *deploy
 	if err != nil {
 		return nil, err
 	}
-	p, err := s.engine.newProject(s.at, sealed.Deployment.SecretsProviders, []string{"PULUMI_CONFIG_PASSPHRASE=" + key.phrase})
+	at := s.at
+	at.Organization = "" // A folder has none.
+	p, err := s.engine.newProject(at, sealed.Deployment.SecretsProviders, []string{"PULUMI_CONFIG_PASSPHRASE=" + key.phrase})
 	if err != nil {
 		return nil, err
 	}
@@ -105,7 +107,7 @@ func (s *stack) dryRunViaCLI(ctx context.Context, session *session, base *deploy
 	if err := scratch.Write(ctx, s.at.ref(), sealed); err != nil {
 		return nil, err
 	}
-	_, err = p.operate(session, s.engine.root, s.at, base)
+	_, err = p.operate(session, s.engine.root, base)
 	if err = session.outcome(err); err != nil || session.op == preview {
 		return nil, err
 	}
@@ -125,9 +127,9 @@ func (s *stack) dryRunViaCLI(ctx context.Context, session *session, base *deploy
 }
 
 // operate runs the session's operation in the project.
-func (p *project) operate(s *session, root string, at Location, base *deploy.Snapshot) (*eventReader, error) {
+func (p *project) operate(s *session, root string, base *deploy.Snapshot) (*eventReader, error) {
 	events := newEventReader(s, base)
-	args := []string{string(s.op), "--stack", at.Stack, fmt.Sprintf("--parallel=%d", s.parallel()),
+	args := []string{string(s.op), "--stack", p.at.name(), fmt.Sprintf("--parallel=%d", s.parallel()),
 		"--exec-kind=" + constant.ExecKindAutoInline, "--exec-agent=platc"}
 	if s.op != preview {
 		args = append(args, "--yes", "--skip-preview")
@@ -158,7 +160,7 @@ func (p *project) operate(s *session, root string, at Location, base *deploy.Sna
 	if s.op == refresh {
 		return events, run()
 	}
-	return events, automate(s, root, at, func(client string) error { return run("--client=" + client) })
+	return events, automate(s, root, p.at, func(client string) error { return run("--client=" + client) })
 }
 
 // sameState says whether two snapshots would be stored alike, but for their time and encryption. Nil is like none.

@@ -41,14 +41,21 @@ func (s *stack) Command(ctx context.Context, args []string, stdin io.Reader, std
 		}
 	}
 	defer s.sealing.Store(nil)
-	p, err := s.engine.newProject(s.at, s.sealing.Load(), env)
+	at := s.at
+	if s.store == nil && !helps {
+		// In PULUMI_STACK, unlike in --stack, a bare name may mean the caller's personal organization.
+		if at.Organization, err = s.engine.organization(ctx, at.State, at.Organization); err != nil {
+			return 0, err
+		}
+	}
+	p, err := s.engine.newProject(at, s.sealing.Load(), env)
 	if err != nil {
 		return 0, err
 	}
 	defer p.remove()
 
 	// It stays in platc's process group, where it may prompt on the terminal.
-	cmd := p.pulumi(args...)
+	cmd := p.pulumi(qualified(args, s.at)...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, stdout, stderr
 	if err := cmd.Start(); err != nil {
 		return 0, err
@@ -84,7 +91,8 @@ func (s *stack) prepare(ctx context.Context, readOnly bool) (release func() erro
 	if err == nil && journaled && stored != nil {
 		err = s.storage.Write(ctx, s.at.ref(), *stored)
 	}
-	if err != nil {
+	// `stack init` is a way out for a misplaced stack, and no other command finds it.
+	if err != nil && !errors.Is(err, errMisplaced) {
 		return nil, errors.Join(err, release())
 	}
 	return release, nil

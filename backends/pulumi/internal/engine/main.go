@@ -7,13 +7,16 @@ import (
 	"strings"
 
 	"github.com/pulumi/pulumi/pkg/v3/backend"
+	login "github.com/pulumi/pulumi/pkg/v3/cmd/pulumi/backend"
 	"github.com/pulumi/pulumi/pkg/v3/cmd/pulumi/cancel"
 	"github.com/pulumi/pulumi/pkg/v3/cmd/pulumi/cmd"
 	"github.com/pulumi/pulumi/pkg/v3/cmd/pulumi/config"
 	"github.com/pulumi/pulumi/pkg/v3/cmd/pulumi/hints"
 	"github.com/pulumi/pulumi/pkg/v3/cmd/pulumi/operations"
+	"github.com/pulumi/pulumi/pkg/v3/cmd/pulumi/org"
 	stackcmd "github.com/pulumi/pulumi/pkg/v3/cmd/pulumi/stack"
 	statecmd "github.com/pulumi/pulumi/pkg/v3/cmd/pulumi/state"
+	"github.com/pulumi/pulumi/pkg/v3/cmd/pulumi/whoami"
 	pkgworkspace "github.com/pulumi/pulumi/pkg/v3/workspace"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/util/cmdutil"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/version"
@@ -68,6 +71,8 @@ func runPulumi(args []string) int {
 		statecmd.NewStateCmd(),
 		config.NewConfigCmd(pkgworkspace.Instance),
 		cancel.NewCancelCmd(pkgworkspace.Instance),
+		org.NewOrgCmd(),
+		whoami.NewWhoAmICmd(pkgworkspace.Instance, login.DefaultLoginManager),
 	)
 	root.SetArgs(args)
 	if err := root.Execute(); err != nil {

@@ -32,7 +32,9 @@ type Location struct {
 	// Platform salts the digest key, so that guesses at one passphrase are of no use against another platform.
 	Platform string
 	// State is a Pulumi backend URL. It defaults to .platc/state, and a relative file:// URL starts at the platform's folder.
-	State           string
+	State string
+	// Organization owns the stack in Pulumi Cloud. Empty means the caller's default one.
+	Organization    string
 	SecretsProvider string
 	Project, Stack  string
 }
@@ -55,6 +57,10 @@ type Engine struct {
 
 	mu     sync.Mutex
 	stores map[string]func() (*state.Store, error)
+
+	// defaultOrganizations are the caller's, by state URL. asking guards them.
+	defaultOrganizations map[string]string
+	asking               sync.Mutex
 }
 
 var errClosed = errors.New("the engine is closed")
@@ -75,7 +81,8 @@ func New(options Options) *Engine {
 			_, key.manager, err = passphrase.NewPassphraseSecretsManager(key.phrase)
 			return key, err
 		}),
-		stores: map[string]func() (*state.Store, error){},
+		stores:               map[string]func() (*state.Store, error){},
+		defaultOrganizations: map[string]string{},
 	}
 	e.pool = newPool(root, &e.watchdog)
 	e.closed, e.close = context.WithCancel(context.Background())
@@ -125,7 +132,7 @@ func (e *Engine) Open(ctx context.Context, at Location) (Stack, error) {
 	}
 	s := &stack{engine: e, at: at}
 	if !state.SelfManaged(at.State) {
-		s.storage = service{s}
+		s.storage = &service{stack: s}
 		return s, nil
 	}
 	if s.store, err = e.store(ctx, at.State); err != nil {
@@ -135,14 +142,14 @@ func (e *Engine) Open(ctx context.Context, at Location) (Stack, error) {
 	return s, nil
 }
 
-// List gives the stacks that are kept under a state URL, sorted.
-func (e *Engine) List(ctx context.Context, stateURL string) ([]state.Ref, error) {
+// List gives the stacks that are kept under a state URL, sorted. In Pulumi Cloud it keeps to the organization, as in a Location.
+func (e *Engine) List(ctx context.Context, stateURL, organization string) ([]state.Ref, error) {
 	stateURL, err := e.resolve(stateURL)
 	if err != nil {
 		return nil, err
 	}
 	if !state.SelfManaged(stateURL) {
-		return e.listService(ctx, stateURL)
+		return e.listService(ctx, stateURL, organization)
 	}
 	store, err := e.store(ctx, stateURL)
 	if err != nil {

@@ -54,7 +54,7 @@ func pulumiCommand(installed string) ([]string, error) {
 // project is a temporary Pulumi project, in which the CLI works on one stack. It holds no secret.
 type project struct {
 	dir     string
-	stack   string
+	at      Location
 	command []string
 	env     []string
 }
@@ -68,10 +68,10 @@ func (e *Engine) newProject(at Location, sealing *apitype.SecretsProvidersV1, en
 	if err != nil {
 		return nil, err
 	}
-	p := &project{dir: dir, stack: at.Stack, command: command}
+	p := &project{dir: dir, at: at, command: command}
 	p.env = append(os.Environ(),
 		backendVariable+"="+at.State,
-		"PULUMI_STACK="+at.Stack,
+		"PULUMI_STACK="+at.name(),
 		"PULUMI_SKIP_UPDATE_CHECK=true",
 		"PULUMI_SKIP_CHECKPOINTS=false",
 		"PULUMI_DEBUG_COMMANDS=true", // for --event-log
@@ -126,7 +126,7 @@ func (p *project) configure(sealing *apitype.SecretsProvidersV1) error {
 	if err != nil {
 		return err
 	}
-	return settings.Save(filepath.Join(p.dir, "Pulumi."+p.stack+".yaml"))
+	return settings.Save(filepath.Join(p.dir, "Pulumi."+p.at.Stack+".yaml"))
 }
 
 func (p *project) pulumi(args ...string) *exec.Cmd {

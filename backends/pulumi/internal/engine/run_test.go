@@ -78,7 +78,7 @@ func testLifecycle(t *testing.T, f *fixture) {
 	if f.Embedded() {
 		equal(t, "a Go file is named in the state", strings.Contains(f.files(), ".go#"), false)
 	}
-	refs, err := f.engine.List(t.Context(), "")
+	refs, err := f.engine.List(t.Context(), "", "")
 	check(t, err)
 	equal(t, "stacks", len(refs), 1)
 

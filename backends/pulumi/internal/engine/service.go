@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/pulumi/pulumi/pkg/v3/resource/deploy"
 	pkgstack "github.com/pulumi/pulumi/pkg/v3/resource/stack"
@@ -22,7 +23,11 @@ import (
 )
 
 // service is a stack's storage in Pulumi Cloud, reached through Pulumi's CLI.
-type service struct{ stack *stack }
+type service struct {
+	stack *stack
+	// isNew is set once checkNew has passed.
+	isNew atomic.Bool
+}
 
 // ask runs one command that needs no key.
 func (e *Engine) ask(ctx context.Context, at Location, args ...string) ([]byte, error) {
@@ -40,8 +45,17 @@ func says(err error, words string) bool {
 	return ok && strings.Contains(failure.stderr, words)
 }
 
-func (c service) Read(ctx context.Context, ref state.Ref) (*apitype.TypedDeployment, error) {
-	exported, err := c.stack.engine.ask(ctx, c.stack.at, "stack", "export", "--stack", ref.Stack)
+func (c *service) Read(ctx context.Context, _ state.Ref) (*apitype.TypedDeployment, error) {
+	stored, err := c.stack.engine.export(ctx, c.stack.at)
+	if stored == nil && err == nil {
+		return nil, c.checkNew(ctx)
+	}
+	return stored, err
+}
+
+// export gives nil for a stack that does not exist.
+func (e *Engine) export(ctx context.Context, at Location) (*apitype.TypedDeployment, error) {
+	exported, err := e.ask(ctx, at, "stack", "export", "--stack", at.name())
 	if says(err, "no stack named") {
 		return nil, nil
 	}
@@ -54,12 +68,12 @@ func (c service) Read(ctx context.Context, ref state.Ref) (*apitype.TypedDeploym
 		deployment, err = pkgstack.UnmarshalUntypedDeployment(ctx, &untyped)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("reading the state of %s: %w", ref, err)
+		return nil, fmt.Errorf("reading the state of %s: %w", at.ref(), err)
 	}
 	return &apitype.TypedDeployment{Version: untyped.Version, Features: untyped.Features, Deployment: deployment}, nil
 }
 
-func (c service) Write(ctx context.Context, ref state.Ref, d apitype.TypedDeployment) error {
+func (c *service) Write(ctx context.Context, ref state.Ref, d apitype.TypedDeployment) error {
 	for _, op := range d.Deployment.PendingOperations {
 		if op.Type == apitype.OperationTypeCreating {
 			return fmt.Errorf("the state of %s was left as it is, because an import into Pulumi Cloud would forget "+
@@ -79,7 +93,7 @@ func (c service) Write(ctx context.Context, ref state.Ref, d apitype.TypedDeploy
 	defer p.remove()
 	load := func() error {
 		// The state was checked before, and one that an update left inconsistent must be stored all the same.
-		_, err := p.output(ctx, bytes.NewReader(text), "stack", "import", "--force", "--stack", ref.Stack)
+		_, err := p.output(ctx, bytes.NewReader(text), "stack", "import", "--force", "--stack", p.at.name())
 		return err
 	}
 	if err = load(); says(err, "no stack named") {
@@ -98,18 +112,18 @@ func (c service) Write(ctx context.Context, ref state.Ref, d apitype.TypedDeploy
 }
 
 func (p *project) initStack(ctx context.Context, secretsProvider string) error {
-	_, err := p.output(ctx, nil, "stack", "init", p.stack, "--no-select", "--secrets-provider", secretsProvider)
+	_, err := p.output(ctx, nil, "stack", "init", p.at.name(), "--no-select", "--secrets-provider", secretsProvider)
 	if says(err, "already exists") {
 		return nil
 	}
 	return err
 }
 
-func (service) Journaled(context.Context, state.Ref) (bool, error)       { return false, nil }
-func (service) Owners(context.Context, state.Ref) ([]state.Owner, error) { return nil, nil }
+func (*service) Journaled(context.Context, state.Ref) (bool, error)       { return false, nil }
+func (*service) Owners(context.Context, state.Ref) ([]state.Owner, error) { return nil, nil }
 
-func (c service) Unlock(ctx context.Context, ref state.Ref) error {
-	_, err := c.stack.engine.ask(ctx, c.stack.at, "cancel", "--yes", "--stack", ref.Stack)
+func (c *service) Unlock(ctx context.Context, _ state.Ref) error {
+	_, err := c.stack.engine.ask(ctx, c.stack.at, "cancel", "--yes", "--stack", c.stack.at.name())
 	return err
 }
 
@@ -126,7 +140,7 @@ func (s *stack) createInService(ctx context.Context) error {
 	}
 	session := newSession(ctx, s.engine.closed, update, Run{Program: func(*pulumi.Context) error { return ErrHalt }})
 	defer session.end()
-	_, err = p.operate(session, s.engine.root, s.at, &deploy.Snapshot{})
+	_, err = p.operate(session, s.engine.root, &deploy.Snapshot{})
 	return session.outcome(err)
 }
 
@@ -137,7 +151,7 @@ func (s *stack) taggedKey(ctx context.Context) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	listed, err := s.engine.ask(ctx, s.at, "stack", "tag", "ls", "--json", "--stack", s.at.Stack)
+	listed, err := s.engine.ask(ctx, s.at, "stack", "tag", "ls", "--json", "--stack", s.at.name())
 	if err != nil {
 		return nil, err
 	}
@@ -154,13 +168,16 @@ func (s *stack) taggedKey(ctx context.Context) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	_, err = s.engine.ask(ctx, s.at, "stack", "tag", "set", "--stack", s.at.Stack, "--", tag, sealed)
+	_, err = s.engine.ask(ctx, s.at, "stack", "tag", "set", "--stack", s.at.name(), "--", tag, sealed)
 	return []byte(key), err
 }
 
-func (e *Engine) listService(ctx context.Context, stateURL string) ([]state.Ref, error) {
-	// The CLI shortens the names of stacks in the current project, so that is one which no user can have.
-	listed, err := e.ask(ctx, Location{State: stateURL, Project: "platc.list"}, "stack", "ls", "--all", "--json")
+func (e *Engine) listService(ctx context.Context, stateURL, organization string) ([]state.Ref, error) {
+	organization, err := e.organization(ctx, stateURL, organization)
+	if err != nil {
+		return nil, err
+	}
+	listed, err := e.ask(ctx, outside(stateURL), "stack", "ls", "--all", "--organization", organization, "--json")
 	if err != nil {
 		return nil, err
 	}
@@ -175,5 +192,5 @@ func (e *Engine) listService(ctx context.Context, stateURL string) ([]state.Ref,
 		}
 	}
 	slices.SortFunc(refs, func(a, b state.Ref) int { return strings.Compare(a.String(), b.String()) })
-	return slices.Compact(refs), nil
+	return refs, nil
 }

@@ -124,7 +124,7 @@ func TestStateURLs(t *testing.T) {
 		check(t, err)
 		equal(t, given, got, want)
 	}
-	_, err := e.List(t.Context(), "state")
+	_, err := e.List(t.Context(), "state", "")
 	mentions(t, err, "must start with")
 }
 
@@ -133,7 +133,7 @@ func TestServiceStorage(t *testing.T) {
 	t.Setenv("PULUMI_CONFIG_PASSPHRASE", "correct horse")
 	f := newFixture(t, own)
 	s := f.Stack.(*stack)
-	s.store, s.storage, s.at.SecretsProvider = nil, service{s}, "passphrase"
+	s.store, s.storage, s.at.SecretsProvider = nil, &service{stack: s}, "passphrase"
 	check(t, os.MkdirAll(filepath.Join(f.root, ".platc", "state"), 0o700))
 
 	left := f.apply(nil, secretThing)
@@ -145,7 +145,7 @@ func TestServiceStorage(t *testing.T) {
 	check(t, err)
 	equal(t, "the digest key", string(second), string(first))
 	equal(t, "the digest key is stored in plain", strings.Contains(f.files(), string(first)), false)
-	refs, err := f.engine.listService(t.Context(), s.at.State)
+	refs, err := f.engine.listService(t.Context(), s.at.State, "organization")
 	check(t, err)
 	equal(t, "stacks", fmt.Sprint(refs), "[shop/dev]")
 	check(t, f.Unlock(t.Context()))
