@@ -35,11 +35,12 @@ type Stack interface {
 	Outputs(ctx context.Context) (value.Value, error)
 	Drift(ctx context.Context) ([]Change, error)
 	Preview(ctx context.Context, options PreviewOptions) (*Preview, error)
-	// Recover settles creates that may or may not have happened, by address.
+	// Recover settles creates that may or may not have happened, by address. Given none, it takes in the Status's Rescues.
 	Recover(ctx context.Context, retry []string, adopt map[string]string) error
 	// Command runs one of the engine's own commands on the stack.
 	Command(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) (int, error)
-	// DigestKey keys the digests of secrets. Every checkout that can open the stack has the same one.
+	// DigestKey keys the digests of secrets. Every checkout that can open the stack has the same one,
+	// unless a key service is to make it and the stack was never written.
 	DigestKey(ctx context.Context) ([]byte, error)
 }
 
@@ -108,6 +109,8 @@ type Status struct {
 	Resources  int
 	Holders    []Holder
 	Unfinished []Unfinished
+	// Rescues are the files on this machine with results that the store did not take.
+	Rescues []string
 }
 
 // Holder holds a lock.

@@ -69,5 +69,8 @@ func (e *LockedError) Error() string {
 }
 
 func (h Holder) String() string {
+	if h.PID == 0 {
+		return "a run whose lock cannot be read, since " + h.Since.UTC().Format(time.RFC3339)
+	}
 	return fmt.Sprintf("%s@%s (pid %d) since %s", h.User, h.Host, h.PID, h.Since.UTC().Format(time.RFC3339))
 }

@@ -35,8 +35,10 @@ type Preview struct {
 	// Dropped names the rules about deletion that resources which stay will no longer have.
 	Dropped    []string
 	Unfinished []Unfinished
-	Warnings   diag.List
-	History    History
+	// Rescues are as in a Status.
+	Rescues  []string
+	Warnings diag.List
+	History  History
 	// MatchedPatches are the places of the platform's patches that match here, or may yet.
 	MatchedPatches []diag.Span
 	// State is a digest of the stored state, free of secrets.

@@ -5,6 +5,7 @@ package pulumi
 
 import (
 	"context"
+	"errors"
 	"io"
 	"slices"
 	"time"
@@ -86,7 +87,7 @@ func (b *Backend) Stages(ctx context.Context, store string) ([]string, error) {
 	return slices.Compact(stages), stack.Classify(err)
 }
 
-// opened is a backends.Stack, and a migration.Importer.
+// opened is a backends.Stack, a migration.Importer, and what package deploy calls a keyDrafter.
 type opened struct{ stack *stack.Stack }
 
 func (o opened) Preview(ctx context.Context, options backends.PreviewOptions) (*backends.Preview, error) {
@@ -136,6 +137,14 @@ func (o opened) DigestKey(ctx context.Context) ([]byte, error) {
 	return key, stack.Classify(err)
 }
 
+func (o opened) DraftKey(ctx context.Context) (isDraft bool, wrapped []byte, err error) {
+	return o.stack.Engine.DraftKey(ctx)
+}
+
+func (o opened) DigestKeyOf(ctx context.Context, wrapped []byte) ([]byte, error) {
+	return o.stack.Engine.DigestKeyOf(ctx, wrapped)
+}
+
 func (o opened) Outputs(ctx context.Context) (value.Value, error) {
 	l, _, err := o.stack.Read(ctx, o.stack.Engine.Load)
 	if err != nil {
@@ -156,5 +165,7 @@ func (o opened) Status(ctx context.Context) (backends.Status, error) {
 			status.Resources++
 		}
 	}
-	return status, err
+	var unlisted error
+	status.Rescues, unlisted = o.stack.Engine.Rescues()
+	return status, errors.Join(err, unlisted)
 }

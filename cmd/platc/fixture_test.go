@@ -116,7 +116,7 @@ func TestFixtures(t *testing.T) {
 	for name, test := range map[string]func(*testing.T){
 		"state": testPinnedState, "rules": testPinnedRules, "plan": testPinnedPlan, "names": testPinnedNames,
 		"journal of deletes": testPinnedDeletes, "journal of creates": testPinnedCreates, "damage": testDamagedJournal,
-		"former waits": testPinnedWaits,
+		"former waits": testPinnedWaits, "rescue file": testPinnedRescue,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -186,6 +186,18 @@ func testPinnedCreates(t *testing.T) {
 	settled, _ := openPinned(t, "settled")
 	m.expectText(strings.Join(m.recover(s, settled.objects()), " "), "--adopt vm.port=")
 	m.converge(s, secondOrder)
+}
+
+// The journal has only the start of the port's create, and the rescue file its end.
+func testPinnedRescue(t *testing.T) {
+	m, _ := openPinned(t, "rescued")
+	s := m.checkout(firstOrder)
+	m.must(os.CopyFS(filepath.Join(s.dir, ".platc", "rescue"), os.DirFS(filepath.Join(pinned, "rescued", "rescue"))))
+	s.exits(4, "apply", m.stack, "--yes")
+	s.exits(0, "recover", m.stack)
+	if m.converge(s, firstOrder); slices.Contains(m.log(), "begin create port") {
+		t.Error("the create that the rescue file records ran again")
+	}
 }
 
 func testDamagedJournal(t *testing.T) {

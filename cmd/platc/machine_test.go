@@ -27,6 +27,10 @@ func startStore(t *testing.T, kind string) (store stateStore) {
 	switch kind {
 	case "s3":
 		store.url, store.env = testbed.S3(t)
+	case "gcs":
+		store.url, store.env = testbed.GCS(t)
+	case "azure":
+		store.url, store.env = testbed.Azure(t)
 	case "postgres":
 		store.url = testbed.Postgres(t)
 	default:
@@ -182,8 +186,9 @@ func (m *machine) startHeld(s *sandbox, operation string) (_ *backgroundApply, r
 }
 
 type machineStatus struct {
-	Resources int
-	Locks     []struct {
+	Resources   int
+	RescueFiles []string
+	Locks       []struct {
 		User, Host string
 		PID        int
 		Since      time.Time
@@ -207,7 +212,12 @@ func (m *machine) status(s *sandbox) machineStatus {
 func (m *machine) recover(s *sandbox, before []string) (flags []string) {
 	m.t.Helper()
 	fresh := slices.DeleteFunc(m.objects(), func(id string) bool { return slices.Contains(before, id) })
-	for _, work := range m.status(s).Unfinished {
+	status := m.status(s)
+	if len(status.RescueFiles) > 0 {
+		s.exits(0, "recover", m.stack)
+		status = m.status(s)
+	}
+	for _, work := range status.Unfinished {
 		if !work.BlocksApply {
 			continue
 		}
@@ -239,7 +249,7 @@ func (m *machine) converge(s *sandbox, order machineOrder) {
 	if boot, _ := os.ReadFile(filepath.Join(m.site, "boot-order")); string(boot) != strings.Join(order.disks, ",")+"\n" {
 		m.t.Fatalf("for %v the boot order is %q:\n%s\n%s", order, boot, log, plan)
 	}
-	if status := m.status(s); len(status.Locks)+len(status.Unfinished) > 0 {
+	if status := m.status(s); len(status.Locks)+len(status.Unfinished)+len(status.RescueFiles) > 0 {
 		m.t.Fatalf("the apply left %+v", status)
 	}
 }

@@ -93,12 +93,17 @@ func TestInstalledPulumiRunsPhases(t *testing.T) {
 }
 
 // fakeVault gives the environment for a Vault whose transit engine only puts a prefix on what it is to encrypt.
+// It lets the token "reader" only decrypt.
 func fakeVault(t *testing.T) []string {
 	const prefix = "vault:v1:"
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		var asked struct{ Plaintext, Ciphertext string }
 		if err := json.NewDecoder(r.Body).Decode(&asked); err != nil {
 			t.Error(err)
+		}
+		if r.Header.Get("X-Vault-Token") == "reader" && asked.Plaintext != "" {
+			http.Error(w, `{"errors": ["permission denied"]}`, http.StatusForbidden)
+			return
 		}
 		answer := map[string]string{"ciphertext": prefix + asked.Plaintext, "plaintext": strings.TrimPrefix(asked.Ciphertext, prefix)}
 		_ = json.NewEncoder(w).Encode(map[string]any{"data": answer})
@@ -133,7 +138,7 @@ func TestAStackSwitchesToAKeyServiceAndMoves(t *testing.T) {
 	s.exits(0, "destroy", m.stack, "--yes")
 	m.expectNothingLeft()
 
-	// A stack that starts with such a key gets it with its first plan, whose digest the apply must find again.
+	// A stack that starts with such a key has none at its first plan, whose digest the apply must find again.
 	s.write("platform.yaml", platform+"file://new")
 	s.exits(0, "plan", "--out", "plan.json")
 	s.exits(0, "apply", m.stack, "--plan", "plan.json")

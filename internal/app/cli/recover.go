@@ -30,6 +30,8 @@ func newRecoverCommand(a *app) *cobra.Command {
 		Short: "Settle what a crash has left open",
 		Long: `Settle what a crash has left open. Without flags it says what that is.
 
+It first takes in any results that an apply in this checkout could not store.
+
 A create that may or may not have happened blocks apply. Look whether the object exists, and then say so.`,
 		Example: `  platc recover user1/prod
   platc recover user1/prod --retry 'vm.disks[data]'
@@ -81,6 +83,14 @@ func runRecover(ctx context.Context, a *app, o recoverOptions) (err error) {
 		return inStack(name, err)
 	}
 	defer func() { err = errors.Join(err, release()) }()
+	if len(status.Rescues) > 0 {
+		if err := stack.Recover(ctx, nil, nil); err != nil {
+			return err
+		}
+		for _, file := range status.Rescues {
+			fmt.Fprintf(a.out, "Took in %s.\n", view.Escape(file))
+		}
+	}
 	if len(o.retry)+len(adopt) > 0 {
 		if err := stack.Recover(ctx, o.retry, adopt); err != nil {
 			return err
@@ -126,7 +136,7 @@ func (o recoverOptions) adoptions(status backends.Status) (map[string]string, er
 }
 
 func needsRecovery(status backends.Status) bool {
-	return slices.ContainsFunc(status.Unfinished, func(u backends.Unfinished) bool { return u.Blocks })
+	return len(status.Rescues) > 0 || slices.ContainsFunc(status.Unfinished, func(u backends.Unfinished) bool { return u.Blocks })
 }
 
 // openMatters lists a stack's locks and unfinished operations, each with the command that settles it.
@@ -136,6 +146,13 @@ func (a *app) openMatters(name addr.Stack, status backends.Status) (lines []stri
 	}
 	for _, owner := range status.Holders {
 		lines = append(lines, "locked by "+owner.String(), "  if that run is gone: "+command("--unlock"))
+	}
+	for _, file := range status.Rescues {
+		lines = append(lines, "results that the store lacks are kept in "+file)
+	}
+	if len(status.Rescues) > 0 {
+		// They may settle all that is in doubt.
+		return append(lines, "  to take them in: "+command())
 	}
 	for _, u := range status.Unfinished {
 		if !u.Blocks {

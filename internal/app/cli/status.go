@@ -35,6 +35,7 @@ type stackStatus struct {
 	Reads      []string         `json:"reads"`
 	Locks      []lockStatus     `json:"locks"`
 	Unfinished []unfinishedWork `json:"unfinished"`
+	Rescues    []string         `json:"rescueFiles,omitempty"`
 	Error      string           `json:"error,omitempty"`
 	// Versions has, by component, those that are not the default.
 	Versions map[string]string `json:"versions"`
@@ -114,7 +115,7 @@ func (a *app) writeStatusJSON(stored []fleet.Stored) error {
 		stacks[i] = stackStatus{
 			Stack: s.String(), Project: s.Project, Orphan: s.Orphan, Applied: history.Applied, Complete: history.Program != "", Resources: s.Status.Resources,
 			Components: sortedKeys(history.Components), Reads: sortedKeys(history.Reads), Locks: []lockStatus{}, Unfinished: []unfinishedWork{},
-			Versions: versionsOf(s),
+			Versions: versionsOf(s), Rescues: s.Status.Rescues,
 		}
 		for _, owner := range s.Status.Holders {
 			stacks[i].Locks = append(stacks[i].Locks, lockStatus(owner))

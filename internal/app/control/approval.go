@@ -111,7 +111,11 @@ func (a *Apply) Propose(ctx context.Context) (*Proposed, error) {
 	if AllFailed(p) {
 		return nil, a.run.Err()
 	}
-	return &Proposed{Plan: p, apply: a, objection: errors.Join(a.approval.stale(p), refusals(p, a.approval.purpose()))}, nil
+	stale := a.approval.stale(p)
+	if saved := a.approval.Saved; saved != nil && stale == nil {
+		stale = a.run.StaleSecrets(ctx, saved.byName())
+	}
+	return &Proposed{Plan: p, apply: a, objection: errors.Join(stale, refusals(p, a.approval.purpose()))}, nil
 }
 
 // Refused reports whether the plan is stale, or a guard refuses it.

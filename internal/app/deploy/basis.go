@@ -17,16 +17,24 @@ import (
 
 // hasher makes digests that may be stored and shown. One of a secret is keyed, so that no guess can be checked against it.
 type hasher struct {
+	// key is nil for a hasher that leaves secrets out.
 	key func() ([]byte, error)
-	err error
+	// draft is set once the key has been needed, if it is not the stack's yet.
+	draft *draft
+	err   error
 }
 
 func newHasher(ctx context.Context, stack backends.Stack) *hasher {
-	return &hasher{key: sync.OnceValues(func() ([]byte, error) { return stack.DigestKey(ctx) })}
+	h := &hasher{}
+	h.key = sync.OnceValues(func() (key []byte, err error) {
+		key, h.draft, err = digestKey(ctx, stack)
+		return key, err
+	})
+	return h
 }
 
 func (h *hasher) program(p *compiler.Program) (string, error) {
-	if !p.HasSecrets() {
+	if !p.HasSecrets() || h.key == nil {
 		return p.Digest(), nil
 	}
 	key, err := h.key()
@@ -45,6 +53,9 @@ func (h *hasher) spelt(v value.Value, spellings string) string {
 	text = append(text, spellings...)
 	if !v.AllMarks().Secret {
 		return plan.Hash(string(text))
+	}
+	if h.key == nil {
+		return plan.Hash(v.String())
 	}
 	key, err := h.key()
 	if err != nil {
@@ -99,8 +110,8 @@ func partOf(i compiler.Influence) plan.Part {
 
 func lookupName(a addr.Address) string { return "lookup " + a.String() }
 
-func newBasis(ctx context.Context, stack backends.Stack, program *compiler.Program, preview *backends.Preview) (*basis, error) {
-	b := &basis{hasher: newHasher(ctx, stack), inputs: map[string]string{}, parts: map[string]plan.Part{}, unspelt: map[string]string{}}
+func newBasis(h *hasher, program *compiler.Program, preview *backends.Preview) (*basis, error) {
+	b := &basis{hasher: h, inputs: map[string]string{}, parts: map[string]plan.Part{}, unspelt: map[string]string{}}
 	var err error
 	if b.spec, err = b.program(program); err != nil {
 		return nil, err

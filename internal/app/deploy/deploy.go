@@ -86,7 +86,7 @@ func propose(ctx context.Context, stack backends.Stack, program *compiler.Progra
 	if err := p.checkHolds(); err != nil {
 		return nil, err
 	}
-	if p.basis, err = newBasis(ctx, stack, program, preview); err != nil {
+	if p.basis, err = newBasis(newHasher(ctx, stack), program, preview); err != nil {
 		return nil, err
 	}
 	p.Removed = p.removed()
@@ -167,6 +167,9 @@ func (p *Proposal) applyRound(ctx context.Context, done plan.Counts) (again bool
 	idle := !p.NeedsApproval() && len(p.preview.Unfinished) == 0 && !p.preview.Findings.Reread
 	if idle && (p.options.Destroy || sameHistory(p.preview.History, success)) {
 		return false, nil
+	}
+	if err := p.basis.draft.unusable(); err != nil {
+		return false, err
 	}
 	var steps tally
 	touched, err := p.preview.Apply(ctx, p.schedule, backends.ApplyOptions{

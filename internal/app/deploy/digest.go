@@ -25,9 +25,18 @@ const (
 
 // seal gives the plan its basis and its digest.
 func (p *Proposal) seal() error {
-	basis, partOf := maps.Clone(p.basis.inputs), maps.Clone(p.basis.parts)
+	p.Plan.Basis, p.Plan.Digest = p.digests(p.basis)
+	if p.basis.err != nil || p.basis.draft == nil {
+		return p.basis.err
+	}
+	return p.sealDraft()
+}
+
+// digests leaves any error in b.
+func (p *Proposal) digests(b *basis) (map[string]string, string) {
+	basis, partOf := maps.Clone(b.inputs), maps.Clone(b.parts)
 	// The spec's digest covers spellings already. Without them here, a plan that the first release saved still applies.
-	maps.Copy(basis, p.basis.unspelt)
+	maps.Copy(basis, b.unspelt)
 	// A component's own digest leaves out all that might be secret where a resource is conditional.
 	definitions := map[string][]string{}
 	for node := range p.program.Resources {
@@ -37,10 +46,10 @@ func (p *Proposal) seal() error {
 		name := "component " + c.Name
 		basis[name], partOf[name] = plan.Hash(append(distinct(definitions[c.Name]), words.Versioned(c.Kind, c.Version), c.Definition)...), plan.PartDefinitions
 	}
-	basis[keySpec], basis[keyChanges] = plan.Hash(p.basis.spec), p.changesDigest()
+	basis[keySpec], basis[keyChanges] = plan.Hash(b.spec), p.changesDigest(b)
 	basis[keyState], partOf[keyState] = plan.Hash(p.preview.State), plan.PartState
-	basis[keyDrift], partOf[keyDrift] = p.driftDigest(), plan.PartState
-	basis[keyWaits], partOf[keyWaits] = p.waitsDigest(), plan.PartWaits
+	basis[keyDrift], partOf[keyDrift] = p.driftDigest(b), plan.PartState
+	basis[keyWaits], partOf[keyWaits] = p.waitsDigest(b), plan.PartWaits
 
 	all := []string{p.Plan.Stack, fmt.Sprint(p.options.Destroy)}
 	parts := map[plan.Part][]string{plan.PartStacks: slices.Clone(all)}
@@ -51,22 +60,21 @@ func (p *Proposal) seal() error {
 		all = append(all, name, basis[name])
 		parts[partOf[name]] = append(parts[partOf[name]], name, basis[name])
 	}
-	p.Plan.Basis, p.Plan.Digest = basis, plan.Seal(plan.Hash(all...), parts)
-	return p.basis.err
+	return basis, plan.Seal(plan.Hash(all...), parts)
 }
 
 // changesDigest covers what the program gives, and what a provider makes of it where every preview gives the same.
-func (p *Proposal) changesDigest() string {
+func (p *Proposal) changesDigest(b *basis) string {
 	var parts []string
 	for _, c := range p.changes {
 		// After is also marked where it merely holds the text of a secret.
 		inputs := asSent(c.Inputs).Marked(value.Marks{Secret: c.After.AllMarks().Secret})
-		parts = append(parts, c.Address, c.Type, string(c.Action), c.MovedFrom, c.AdoptID, fmt.Sprint(c.Replaces, c.Options), p.basis.value(inputs))
+		parts = append(parts, c.Address, c.Type, string(c.Action), c.MovedFrom, c.AdoptID, fmt.Sprint(c.Replaces, c.Options), b.value(inputs))
 		if c.Repeatable {
-			parts = append(parts, p.basis.value(asSent(c.After)))
+			parts = append(parts, b.value(asSent(c.After)))
 		}
 		if c.AdoptID != "" {
-			parts = append(parts, p.basis.value(c.Before))
+			parts = append(parts, b.value(c.Before))
 		}
 		if c.Step != change.None {
 			parts = append(parts, fmt.Sprint(c.DeleteFirst, c.Retained, c.Postponed))
@@ -101,22 +109,22 @@ func asSent(v value.Value) value.Value {
 	})
 }
 
-func (p *Proposal) driftDigest() string {
+func (p *Proposal) driftDigest(b *basis) string {
 	var parts []string
 	for _, c := range p.preview.Drift {
 		// What is found in the place of a secret is likely to be one.
 		found := c.After.Marked(value.Marks{Secret: c.Before.AllMarks().Secret})
-		parts = append(parts, plan.Hash(c.Address, string(c.Action), p.basis.value(found)))
+		parts = append(parts, plan.Hash(c.Address, string(c.Action), b.value(found)))
 	}
 	return plan.Hash(distinct(parts)...)
 }
 
-func (p *Proposal) waitsDigest() string {
+func (p *Proposal) waitsDigest(b *basis) string {
 	var parts []string
 	for _, phase := range p.schedule.Phases {
 		for _, step := range phase.Steps() {
 			if pause := p.pauseOf(step); pause != nil {
-				parts = append(parts, fmt.Sprint(step.Address, step.Kind, pause.Delay, pause.Every, pause.Timeout, p.basis.value(pause.Until)))
+				parts = append(parts, fmt.Sprint(step.Address, step.Kind, pause.Delay, pause.Every, pause.Timeout, b.value(pause.Until)))
 			}
 		}
 	}

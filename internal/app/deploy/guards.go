@@ -64,6 +64,13 @@ func (p *Proposal) notice(level plan.Level, kind, address, help, format string, 
 }
 
 func (p *Proposal) guardRecovery() {
+	for _, file := range p.preview.Rescues {
+		p.notice(plan.Refusal, plan.KindRecover, "", fmt.Sprintf("run `platc recover %s`, which takes them in", p.Plan.Stack),
+			"the store lacks the last results of an apply, which are kept in %s", file)
+	}
+	if len(p.preview.Rescues) > 0 {
+		return // They may settle all that is in doubt.
+	}
 	for _, u := range p.preview.Unfinished {
 		switch {
 		case u.Blocks && p.preview.History.User == "":

@@ -54,6 +54,9 @@ func (i *Import) Store(ctx context.Context) (advice []string, err error) {
 	if i.proposal == nil {
 		return nil, i.Objection
 	}
+	if err := i.proposal.basis.draft.unusable(); err != nil {
+		return nil, err
+	}
 	history, success := i.proposal.histories()
 	if i.proposal.onlyOrders() {
 		history = success

@@ -12,9 +12,10 @@ import (
 // minDigest is the shortest start of a digest that approves a plan.
 const minDigest = 12
 
+const staleHelp = "\n  help: review the new plan, and approve that"
+
 // Stale gives a *RefusedError unless the plan is the approved one. With the saved plan it can say more of what differs.
 func Stale(approved string, saved, now *plan.Stack) error {
-	const help = "\n  help: review the new plan, and approve that"
 	var differences []string
 	switch starts := strings.HasPrefix(now.Digest, approved); {
 	case starts && len(approved) >= minDigest:
@@ -22,9 +23,9 @@ func Stale(approved string, saved, now *plan.Stack) error {
 		if differences = changeDifferences(saved, now); len(differences) == 0 {
 			return nil
 		}
-		return Stalef("%s: the saved plan has the right digest, but lists other changes%s%s", now.Stack, listed(differences), help)
+		return Stalef("%s: the saved plan has the right digest, but lists other changes%s%s", now.Stack, listed(differences), staleHelp)
 	case approved == "" && saved != nil:
-		return Stalef("%s: the saved file has no plan of this stack: it failed, or the file is a report of drift%s", now.Stack, help)
+		return Stalef("%s: the saved file has no plan of this stack: it failed, or the file is a report of drift%s", now.Stack, staleHelp)
 	case starts && saved == nil:
 		return Refusef("%s: %q is too short to approve a plan\n  help: give the whole digest, or at least its first %d characters", now.Stack, approved, minDigest)
 	case saved != nil && len(saved.Basis) > 0:
@@ -37,7 +38,7 @@ func Stale(approved string, saved, now *plan.Stack) error {
 			differences = []string{"most likely the platform's settings, or the changes that the providers find"}
 		}
 	}
-	return Stalef("%s: the plan has changed since it was approved (its digest is %s, not %s)%s%s", now.Stack, now.Digest, approved, listed(differences), help)
+	return Stalef("%s: the plan has changed since it was approved (its digest is %s, not %s)%s%s", now.Stack, now.Digest, approved, listed(differences), staleHelp)
 }
 
 func listed(differences []string) (text string) {

@@ -317,6 +317,17 @@ func (r *Run) NeedsApproval() bool {
 	return slices.ContainsFunc(r.members, func(m *member) bool { return m.pending })
 }
 
+// StaleSecrets is deploy.Proposal.StaleSecrets for each of the saved plans, between Plan and Apply.
+func (r *Run) StaleSecrets(ctx context.Context, saved map[string]*plan.Stack) error {
+	errs := make([]error, len(r.members))
+	r.sideBySide(len(r.members), func(i int) {
+		if m := r.members[i]; m.proposal != nil {
+			errs[i] = m.proposal.StaleSecrets(ctx, saved[m.String()])
+		}
+	})
+	return errors.Join(errs...)
+}
+
 // Apply runs exactly what Plan found under Lock.
 func (r *Run) Apply(ctx context.Context, next ApproveNext) {
 	r.turns(ctx, r.rollout(ctx), false, r.options.MaxFailures, func(m *member) error {

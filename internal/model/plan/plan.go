@@ -31,10 +31,19 @@ type Stack struct {
 	Reads []string `json:"reads,omitempty"`
 	// Basis holds a digest of each thing that the plan rests on, so that a stale plan can say what differs.
 	Basis map[string]string `json:"basis,omitempty"`
+	// Keyed covers the secrets that the Digest leaves out, in a stack that has no key yet.
+	Keyed *Keyed `json:"keyed,omitempty"`
 	// Graph has the resources and their dependencies. It is left out where nothing changes.
 	Graph *Graph `json:"graph,omitempty"`
 	// Error says why the stack could not be planned.
 	Error string `json:"error,omitempty"`
+}
+
+// Keyed is the part of a Basis that rests on secrets, under a key of the plan's own.
+type Keyed struct {
+	// WrappedKey can be opened only by the platform's key service.
+	WrappedKey []byte            `json:"wrappedKey"`
+	Basis      map[string]string `json:"basis"`
 }
 
 // Action is what happens to a component, a resource or in a step.

@@ -189,10 +189,11 @@ func (x *execution) update(ctx context.Context, g *gate, run engine.Run, last bo
 	if x.stale = left == nil; !x.stale && !x.stack.Engine.Embedded() {
 		x.stored = ledger.Digest(left)
 	}
+	unsaved := g.report.Unsaved(err, x.current)
 	if errors.Is(err, engine.ErrKilled) {
-		return errors.Join(engine.ErrKilled, engine.StorageError(err), context.Canceled)
+		return errors.Join(engine.ErrKilled, engine.StorageError(err), unsaved, context.Canceled)
 	}
-	return errors.Join(g.explainRun(ctx, err), skipped)
+	return errors.Join(g.explainRun(ctx, err), unsaved, skipped)
 }
 
 // entryIn finds, in a later state, the object that a change deletes. It is nil if there is none:

@@ -42,7 +42,13 @@ type Stack interface {
 	// The state is nil only if it could not be read, or if someone else has written the stack meanwhile.
 	Update(ctx context.Context, run Run) (*deploy.Snapshot, error)
 	// DigestKey is a secret that every checkout with the stack's credentials shares, before the first apply too.
+	// The exception is a key service's new stack, which has only a draft.
 	DigestKey(ctx context.Context) ([]byte, error)
+	// DraftKey says whether the stack's key is a draft: one that this process makes, and that is stored only with the
+	// stack's first write. It then gives that key as its service has wrapped it, or why it cannot be made.
+	DraftKey(ctx context.Context) (isDraft bool, wrapped []byte, err error)
+	// DigestKeyOf is what DigestKey gave where DraftKey gave wrapped.
+	DigestKeyOf(ctx context.Context, wrapped []byte) ([]byte, error)
 	// Embedded says whether the engine runs in this process. Only then is Run.Permit asked in time
 	// to stop a step: Pulumi's CLI only tells of a step as it starts.
 	Embedded() bool
@@ -61,6 +67,10 @@ type Stack interface {
 	Unlock(ctx context.Context) error
 	// Journaled says whether an update left any part of its journal behind.
 	Journaled(ctx context.Context) (bool, error)
+	// Rescues lists the local files with results that the store did not take.
+	Rescues() ([]string, error)
+	// TakeIn stores what one of them holds, and gives nil. If the stack was written since, it stores nothing.
+	TakeIn(ctx context.Context, file string) (*Overtaken, error)
 	// Command runs one of Pulumi's own stack, state and cancel commands on the stack, and gives its exit code.
 	// It takes the lock itself where the command may write.
 	Command(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) (int, error)

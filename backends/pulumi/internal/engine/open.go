@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/pulumi/pulumi/pkg/v3/secrets/passphrase"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/tokens"
@@ -147,7 +148,8 @@ func (e *Engine) List(ctx context.Context, stateURL string) ([]state.Ref, error)
 	return store.List(ctx)
 }
 
-// store opens each URL once, and lets others wait for that. A failure is not kept.
+// store opens each URL once, and lets others wait for that. A failure is not kept,
+// except silence for a minute: each stack of a command would else wait for it in turn.
 func (e *Engine) store(ctx context.Context, stateURL string) (*state.Store, error) {
 	e.mu.Lock()
 	if e.closed.Err() != nil {
@@ -158,10 +160,18 @@ func (e *Engine) store(ctx context.Context, stateURL string) (*state.Store, erro
 	if open == nil {
 		open = sync.OnceValues(func() (*state.Store, error) {
 			store, err := state.Open(ctx, stateURL)
-			if err != nil {
+			forget := func() {
 				e.mu.Lock()
 				defer e.mu.Unlock()
 				delete(e.stores, stateURL)
+			}
+			switch {
+			case err == nil:
+				store.RescueDir = filepath.Join(e.root, ".platc", "rescue")
+			case errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil:
+				time.AfterFunc(time.Minute, forget)
+			default:
+				forget()
 			}
 			return store, err
 		})

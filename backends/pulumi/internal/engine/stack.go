@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -38,7 +39,9 @@ type stack struct {
 
 	// sealing is what the state last said of its secrets. It saves reading a large state only to learn that.
 	sealing atomic.Pointer[apitype.SecretsProvidersV1]
-	locked  atomic.Bool
+	// draft is the sealing that a stack without one will get, if a digest has needed it before. See draft.go.
+	draft  atomic.Pointer[apitype.SecretsProvidersV1]
+	locked atomic.Bool
 	// rehearsal is set for what Rehearsal gives.
 	rehearsal bool
 }
@@ -74,6 +77,9 @@ func (s *stack) Inspect(ctx context.Context) (*deploy.Snapshot, error) {
 	if err != nil || stored == nil {
 		return emptyUnless(err)
 	}
+	if err := s.checkURNs(*stored); err != nil {
+		return nil, err
+	}
 	snapshot, err := pkgstack.DeserializeDeploymentV3(ctx, *stored.Deployment, backendsecrets.BlindingProvider)
 	if err != nil {
 		return nil, fmt.Errorf("reading the state of %s: %w", s.at.ref(), err)
@@ -82,6 +88,15 @@ func (s *stack) Inspect(ctx context.Context) (*deploy.Snapshot, error) {
 		snapshot.SecretsManager = blinded{snapshot.SecretsManager}
 	}
 	return snapshot, nil
+}
+
+// checkURNs is no part of read, so that Pulumi's own commands can still mend the state.
+func (s *stack) checkURNs(stored apitype.TypedDeployment) error {
+	if err := state.CheckURNs(stored.Deployment); err != nil {
+		return fmt.Errorf("%w: in the state of %s, %w. Nothing was changed\n  help: restore it from a backup, or mend what "+
+			"`platc pulumi STACK -- stack export` prints and give that to `stack import`", state.ErrDamaged, s.at.ref(), err)
+	}
+	return nil
 }
 
 // blinded marks a snapshot whose secrets are placeholders, which must never be run or stored.
@@ -111,6 +126,9 @@ func emptyUnless(err error) (*deploy.Snapshot, error) {
 }
 
 func (s *stack) decrypt(ctx context.Context, stored apitype.TypedDeployment) (*deploy.Snapshot, error) {
+	if err := s.checkURNs(stored); err != nil {
+		return nil, err
+	}
 	var manager secrets.Manager
 	if sealing := stored.Deployment.SecretsProviders; sealing != nil {
 		var err error
@@ -152,56 +170,47 @@ func (s *stack) seal(ctx context.Context, snapshot *deploy.Snapshot) (sealed api
 	return serialize(ctx, snapshot)
 }
 
-// manager gives the key with which the stack is to be written.
+// manager gives the key with which the stack is to be written. Pulumi Cloud's own key only comes with the stack.
 func (s *stack) manager(ctx context.Context) (secrets.Manager, error) {
-	return withKey(ctx, s, s.createInService, func(need keys.Need) (secrets.Manager, error) {
+	for created := false; ; created = true {
+		need, err := s.currentNeed(ctx)
+		if err != nil {
+			return nil, err
+		}
 		need.Create = true
-		return s.engine.ring.Manager(ctx, need)
-	})
+		if manager, err := s.engine.ring.Manager(ctx, need); created || !errors.Is(err, keys.ErrNoKey) {
+			return manager, err
+		}
+		if err := s.createInService(ctx); err != nil {
+			return nil, err
+		}
+	}
 }
 
 func (s *stack) DigestKey(ctx context.Context) ([]byte, error) {
-	key, err := withKey(ctx, s, s.create, func(need keys.Need) ([]byte, error) {
-		return s.engine.ring.DigestKey(ctx, need, "plan of "+s.at.Platform)
-	})
+	need, err := s.draftedNeed(ctx)
+	if err != nil {
+		return nil, err
+	}
+	key, err := s.digestKey(ctx, need)
 	if errors.Is(err, errors.ErrUnsupported) {
 		return s.taggedKey(ctx)
 	}
 	return key, err
 }
 
-// withKey asks for something of the stack's key, and creates the stack where the key only comes with it.
-func withKey[T any](ctx context.Context, s *stack, create func(context.Context) error, ask func(keys.Need) (T, error)) (answer T, err error) {
-	for created := false; ; created = true {
-		if s.sealing.Load() == nil {
-			if _, err := s.read(ctx); err != nil {
-				return answer, err
-			}
-		}
-		if answer, err = ask(s.need(s.sealing.Load())); created || !errors.Is(err, keys.ErrNoKey) {
-			return answer, err
-		}
-		if err := create(ctx); err != nil {
-			return answer, err
-		}
-	}
+func (s *stack) digestKey(ctx context.Context, need keys.Need) ([]byte, error) {
+	return s.engine.ring.DigestKey(ctx, need, "plan of "+s.at.Platform)
 }
 
-// create gives the stack a key, and makes it empty if it is not there. A plan may do so, and holds no lock.
-func (s *stack) create(ctx context.Context) (err error) {
-	if !s.locked.Load() {
-		const anotherPlansCreation = 10 * time.Second
-		release, lockErr := s.Lock(ctx, anotherPlansCreation, nil)
-		if lockErr != nil {
-			return lockErr
+// currentNeed names the key that the stack has, or else its draft.
+func (s *stack) currentNeed(ctx context.Context) (keys.Need, error) {
+	if s.sealing.Load() == nil {
+		if _, err := s.read(ctx); err != nil {
+			return keys.Need{}, err
 		}
-		defer func() { err = errors.Join(err, release()) }()
 	}
-	snapshot, err := s.Load(ctx)
-	if err != nil || snapshot.SecretsManager != nil {
-		return err
-	}
-	return s.write(ctx, snapshot)
+	return s.need(cmp.Or(s.sealing.Load(), s.draft.Load())), nil
 }
 
 func (s *stack) need(sealing *apitype.SecretsProvidersV1) keys.Need {

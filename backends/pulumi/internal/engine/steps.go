@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"sync"
@@ -107,6 +108,9 @@ func (m watchedStep) End(step deploy.Step, successful bool) error {
 			conceal(step.New())
 		}
 		if err := m.recorded.End(step, successful); err != nil {
+			if failure == nil {
+				err = fmt.Errorf("it is done, but could not be recorded: %w", err)
+			}
 			w.session.finished(described, errors.Join(failure, storageError{err}))
 			return errStopped
 		}

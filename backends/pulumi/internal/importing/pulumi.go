@@ -20,6 +20,7 @@ import (
 	"github.com/platc/platc/backends/pulumi/internal/keys"
 	"github.com/platc/platc/backends/pulumi/internal/property"
 	"github.com/platc/platc/backends/pulumi/internal/stack"
+	"github.com/platc/platc/backends/pulumi/internal/state"
 	"github.com/platc/platc/internal/model/value"
 	"github.com/platc/platc/internal/model/words"
 )
@@ -74,18 +75,16 @@ func readExport(ctx context.Context, s *stack.Stack, content []byte) (*source, e
 	return found, err
 }
 
-// checkNames comes first, because Pulumi panics at a URN that it cannot take apart.
+// checkNames comes first, because Pulumi panics at a name that it cannot take apart.
 func checkNames(deployment *apitype.DeploymentV3) error {
+	if err := state.CheckURNs(deployment); err != nil {
+		return fmt.Errorf("it is damaged: %w", err)
+	}
 	all := slices.Clone(deployment.Resources)
 	for _, op := range deployment.PendingOperations {
 		all = append(all, op.Resource)
 	}
 	for i, r := range all {
-		for _, urn := range append([]resource.URN{r.Parent, r.DeletedWith}, r.Dependencies...) {
-			if !r.URN.IsValid() || urn != "" && !urn.IsValid() {
-				return fmt.Errorf("it is damaged: resource %d has a URN that is not one", i+1)
-			}
-		}
 		pending := i >= len(deployment.Resources) // A create has no id yet.
 		if r.Type != r.URN.Type() || r.Custom && (strings.Count(string(r.Type), ":") != 2 || r.ID == "" && !pending) {
 			return fmt.Errorf("it is damaged: %s has no id, or a type that does not fit", r.URN)

@@ -12,6 +12,7 @@ import (
 	"github.com/pulumi/pulumi/pkg/v3/authhelpers"
 	"github.com/pulumi/pulumi/pkg/v3/secrets"
 	"github.com/pulumi/pulumi/pkg/v3/secrets/cloud"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/workspace"
 	gosecrets "gocloud.dev/secrets"
 	"gocloud.dev/secrets/azurekeyvault"
@@ -22,6 +23,25 @@ import (
 type envelope struct {
 	URL string `json:"url"`
 	Key []byte `json:"encryptedkey"`
+}
+
+// Wraps says whether a key service wraps the stack's key, which is then made with the stack.
+func (n Need) Wraps() bool {
+	from, err := n.source()
+	return err == nil && from == fromKMS
+}
+
+// Wrapped is the data key in what a stack stores of a key service. It leaves out the URL, which may hold credentials.
+func Wrapped(stored *apitype.SecretsProvidersV1) ([]byte, error) {
+	var e envelope
+	err := json.Unmarshal(stored.State, &e)
+	return e.Key, err
+}
+
+// Envelope is the reverse of Wrapped.
+func Envelope(provider string, wrapped []byte) *apitype.SecretsProvidersV1 {
+	state, _ := json.Marshal(envelope{provider, wrapped}) // Text and bytes always encode.
+	return &apitype.SecretsProvidersV1{Type: cloud.Type, State: state}
 }
 
 func (r *Ring) cloudManager(need Need) (m secrets.Manager, err error) {

@@ -29,7 +29,15 @@ func Run(ctx context.Context, s *stack.Stack, options backends.PreviewOptions) (
 	if err != nil {
 		return nil, err
 	}
-	return From(ctx, s, base, ledger.Digest(stored), options)
+	rescues, err := s.Engine.Rescues()
+	if err != nil {
+		return nil, err
+	}
+	result, err := From(ctx, s, base, ledger.Digest(stored), options)
+	if err == nil {
+		result.Preview.Rescues = rescues
+	}
+	return result, err
 }
 
 // From is Run from a state that need not be the stored one, whose digest is given. It edits base.

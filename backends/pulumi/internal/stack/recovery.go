@@ -16,7 +16,11 @@ import (
 	"github.com/platc/platc/internal/model/diag"
 )
 
+// Recover settles creates by address. Given none, it takes in the stack's rescue files.
 func (s *Stack) Recover(ctx context.Context, retry []string, adopt map[string]string) error {
+	if len(retry)+len(adopt) == 0 {
+		return s.takeInRescues(ctx)
+	}
 	l, stored, err := s.Read(ctx, s.Engine.Load)
 	if err != nil {
 		return err

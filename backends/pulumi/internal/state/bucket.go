@@ -7,24 +7,30 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"net/http"
 	"net/url"
 	"os"
 	"slices"
 	"strconv"
 	"strings"
 
+	"cloud.google.com/go/storage"
+	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/bloberror"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/aws/smithy-go"
 	"github.com/pulumi/pulumi/pkg/v3/authhelpers"
 	"gocloud.dev/blob"
 	"gocloud.dev/blob/azureblob"
 	"gocloud.dev/blob/gcsblob"
 	"gocloud.dev/blob/s3blob"
-	"gocloud.dev/gcerrors"
 	"golang.org/x/sync/errgroup"
 )
 
 // A bucket keeps objects in S3, Google Cloud Storage or Azure Blob Storage.
-type bucket struct{ blobs *blob.Bucket }
+type bucket struct {
+	blobs *blob.Bucket
+	azure bool
+}
 
 // openBucket finds credentials, and reads the URL's options, as Pulumi does.
 func openBucket(ctx context.Context, u url.URL, prefix string) (objects, error) {
@@ -49,7 +55,11 @@ func openBucket(ctx context.Context, u url.URL, prefix string) (objects, error) 
 	if err != nil {
 		return nil, err
 	}
-	return bucket{blob.PrefixedBucket(blobs, prefix)}, nil
+	// Left alone, Google's client repeats a failing read until its time is up. The others give up after a few tries.
+	if client := new(storage.Client); blobs.As(&client) {
+		client.SetRetry(storage.WithMaxAttempts(4))
+	}
+	return bucket{blob.PrefixedBucket(blobs, prefix), u.Scheme == azureblob.Scheme}, nil
 }
 
 // s3Options accepts the older spellings that Pulumi still does.
@@ -90,13 +100,34 @@ func quiet(as func(any) bool) error {
 func (b bucket) get(ctx context.Context, key string) ([]byte, error) {
 	var data bytes.Buffer
 	err := b.blobs.Download(ctx, key, &data, &blob.ReaderOptions{BeforeRead: quiet})
-	if gcerrors.Code(err) == gcerrors.NotFound {
+	if b.missing(ctx, key, err) {
 		return nil, fmt.Errorf("%s: %w", key, fs.ErrNotExist)
 	}
 	return data.Bytes(), err
 }
 
+// missing says whether err is the service's own word that there is no such object. gocloud's NotFound will not do:
+// it also covers a missing bucket, any 403 from Google, an Azure host that does not resolve, and a network error
+// of S3 whose text holds "301".
+func (b bucket) missing(ctx context.Context, key string, err error) bool {
+	var code string
+	if answer, ok := errors.AsType[smithy.APIError](err); ok {
+		code = answer.ErrorCode()
+	}
+	// S3's answer to a HEAD has no body, and Google's client drops the body. A bare 404 may also mean the bucket,
+	// and then a listing fails.
+	if code == "NotFound" || errors.Is(err, storage.ErrObjectNotExist) {
+		_, err := b.list(ctx, key)
+		return err == nil
+	}
+	return code == "NoSuchKey" || bloberror.HasCode(err, bloberror.BlobNotFound)
+}
+
 func (b bucket) put(ctx context.Context, key string, data []byte, _ durability) error {
+	if b.azure {
+		// There WriteAll panics if the write fails. Upload does not, but sends no MD5, which the others check.
+		return b.blobs.Upload(ctx, key, bytes.NewReader(data), &blob.WriterOptions{ContentType: http.DetectContentType(data)})
+	}
 	return b.blobs.WriteAll(ctx, key, data, nil)
 }
 
@@ -105,7 +136,7 @@ func (b bucket) remove(ctx context.Context, keys ...string) error {
 	group.SetLimit(requests)
 	for _, key := range keys {
 		group.Go(func() error {
-			if err := b.blobs.Delete(ctx, key); gcerrors.Code(err) != gcerrors.NotFound {
+			if err := b.blobs.Delete(ctx, key); !b.missing(ctx, key, err) {
 				return err
 			}
 			return nil
@@ -114,8 +145,6 @@ func (b bucket) remove(ctx context.Context, keys ...string) error {
 	return group.Wait()
 }
 
-// list fails for a missing bucket, which get cannot tell from a missing key. So whatever decides that a stack
-// does not exist lists first.
 func (b bucket) list(ctx context.Context, prefix string) ([]object, error) {
 	var found []object
 	for listing := b.blobs.List(&blob.ListOptions{Prefix: prefix}); ; {

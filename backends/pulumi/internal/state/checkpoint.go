@@ -108,6 +108,10 @@ func (c checkpoint) supersedes() []string {
 	return l.Supersedes
 }
 
+// errHollow is the error for `{}`, `null` and the like, which Pulumi's reader takes for an empty stack.
+var errHollow = errors.New("it is no checkpoint")
+
+// decode gives no Deployment for a stack that was only initialised.
 func (c checkpoint) decode() (apitype.TypedDeployment, error) {
 	var doc document
 	if err := c.codec().Unmarshal(c.data, &doc); err != nil || doc.Version < apitype.DeploymentSchemaVersionCurrent {
@@ -120,7 +124,10 @@ func (c checkpoint) decode() (apitype.TypedDeployment, error) {
 	} else if err := checkVersion(doc.Version, doc.Features); err != nil {
 		return apitype.TypedDeployment{}, err
 	}
-	return filled(apitype.TypedDeployment{Version: doc.Version, Features: doc.Features, Deployment: doc.Checkpoint.Latest}), nil
+	if doc.Checkpoint.Stack == "" && doc.Checkpoint.Latest == nil {
+		return apitype.TypedDeployment{}, errHollow
+	}
+	return apitype.TypedDeployment{Version: doc.Version, Features: doc.Features, Deployment: doc.Checkpoint.Latest}, nil
 }
 
 // checkVersion asks Pulumi's reader about an empty checkpoint, as its list of features is private.

@@ -14,12 +14,15 @@ type claim struct {
 	Hostname  string    `json:"hostname"`
 	Timestamp time.Time `json:"timestamp"`
 
-	// Boot names one run of a kernel, and Namespace a table of pids in it. Containers and cloned machines
-	// share host names, but not these.
+	// Boot names one run of a kernel, and Namespace a table of pids in it. Containers, and machines that are
+	// booted from one image, share host names but not these.
 	Boot      string `json:"platcBoot,omitempty"`
 	Namespace string `json:"platcNamespace,omitempty"`
 	// Start tells the owner from a later process with its pid.
 	Start string `json:"platcStart,omitempty"`
+	// Witness is an empty file that the owner made on its machine. Machines that are restored from one snapshot
+	// of memory share all of the above, but no file that was made since.
+	Witness string `json:"platcWitness,omitempty"`
 }
 
 // A system is where this process runs. What cannot be found out is left zero.
@@ -53,6 +56,22 @@ func ownClaim() claim {
 	return c
 }
 
+// leaveWitness gives "" where no file can be made. The host name then has to tell machines apart.
+func leaveWitness() string {
+	file, err := os.CreateTemp("", "platc-lock-")
+	if err != nil {
+		return ""
+	}
+	_ = file.Close()
+	return file.Name()
+}
+
+// witnessed is false for a claim whose witness is not on this machine.
+func (c claim) witnessed() bool {
+	_, err := os.Lstat(c.Witness)
+	return c.Witness == "" || err == nil
+}
+
 // clockSlack allows for a clock that was set between two readings.
 const clockSlack = time.Minute
 
@@ -63,7 +82,7 @@ func (c claim) dead(nearby bool) bool {
 	nearby = nearby && (c.Hostname == self.Hostname || c.PID == 0)
 	switch {
 	case c.Boot != "" && c.Boot == self.Boot:
-		if c.Namespace != self.Namespace {
+		if c.Namespace != self.Namespace || c.Hostname != self.Hostname || !c.witnessed() {
 			return false
 		}
 	case !nearby:

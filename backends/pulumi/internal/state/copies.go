@@ -14,7 +14,7 @@ func (s *Store) tidy(ctx context.Context, ref Ref, old, next checkpoint, info *b
 	err := s.keepCopies(ctx, ref, old, next, info)
 	if len(spent) > 0 {
 		// What stays is ignored, and the next write removes it.
-		_ = s.insist(ctx, func(ctx context.Context) error { return s.objects.remove(ctx, spent...) })
+		_ = s.remove(ctx, spent...)
 	}
 	if err != nil {
 		return fmt.Errorf("the state of %s is saved, but not its history or backup: %w", ref, err)
@@ -27,9 +27,7 @@ func (s *Store) tidy(ctx context.Context, ref Ref, old, next checkpoint, info *b
 func (s *Store) keepCopies(ctx context.Context, ref Ref, old, next checkpoint, info *backend.UpdateInfo) error {
 	var group errgroup.Group
 	keep := func(key string, data []byte) {
-		group.Go(func() error {
-			return s.insist(ctx, func(ctx context.Context) error { return s.objects.put(ctx, key, data, unsynced) })
-		})
+		group.Go(func() error { return s.put(ctx, key, data, unsynced) })
 	}
 	now, ext := time.Now().UnixNano(), s.settings.ext()
 	if info != nil {
@@ -49,7 +47,7 @@ func (s *Store) keepCopies(ctx context.Context, ref Ref, old, next checkpoint, i
 	}
 	if old.exists() {
 		// Pulumi, too, goes on without a .bak.
-		_ = s.objects.put(ctx, old.key+".bak", old.data, unsynced)
+		_ = s.put(ctx, old.key+".bak", old.data, unsynced)
 	}
 	return group.Wait()
 }
@@ -63,7 +61,7 @@ func (s *Store) Backup(ctx context.Context, ref Ref) (place string, err error) {
 	key := formerDir + ref.String() + "/" + time.Now().UTC().Format("20060102T150405.000") + ".json"
 	data, err := compactJSON{}.Marshal(stored)
 	if err == nil {
-		err = s.insist(ctx, func(ctx context.Context) error { return s.objects.put(ctx, key, data, synced) })
+		err = s.put(ctx, key, data, synced)
 	}
 	if err != nil {
 		return "", fmt.Errorf("backing up the state of %s, so nothing was changed: %w", ref, err)

@@ -49,10 +49,17 @@ func (f *folder) put(_ context.Context, key string, data []byte, d durability) e
 	f.swept.Do(f.sweep)
 	err := writeFile(draft, os.O_CREATE|os.O_EXCL, data, d)
 	if err == nil {
-		err = unshared(func() error { return os.Rename(draft, target) })
+		err = f.install(draft, target, d)
 	}
 	if err != nil {
 		_ = os.Remove(draft)
+	}
+	return err
+}
+
+// install puts a finished draft in the place of the target.
+func (f *folder) install(draft, target string, d durability) error {
+	if err := unshared(func() error { return os.Rename(draft, target) }); err != nil {
 		return err
 	}
 	_ = os.Remove(target + attrsExt)

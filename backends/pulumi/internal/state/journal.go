@@ -33,11 +33,18 @@ type Journal struct {
 	entries []apitype.JournalEntry
 	// durable counts the entries that are stored.
 	durable int
-	// running holds the operations that have begun and not ended.
-	running  map[int64]bool
+	// running holds the operations that have begun and not ended, and results those that have ended.
+	running  map[int64]apitype.OperationType
+	results  []result
 	flushing bool
 	// failure ends all writing, since the store may hold any part of the write that failed.
 	failure error
+	// settled says that the store has all results, in a checkpoint or beside one.
+	settled bool
+
+	// rescuing guards the rescue file, and is taken before mu. rescued is what that file holds.
+	rescuing sync.Mutex
+	rescued  extent
 
 	// Only the goroutine that is flushing uses these.
 	segments []string
@@ -52,7 +59,7 @@ func (s *Store) Begin(ctx context.Context, ref Ref, base apitype.TypedDeployment
 	}
 	j := &Journal{
 		store: s, ref: ref, id: rand.Text(), base: filled(base), baseHash: written.hash(), inherited: inherited,
-		running: map[int64]bool{}, fenced: time.Now(),
+		running: map[int64]apitype.OperationType{}, fenced: time.Now(),
 	}
 	j.flushed.L = &j.mu
 	head, err := appendRecord(nil, 0, header{Format: journalFormat, Stack: ref.String(), Base: j.baseHash})
@@ -69,25 +76,45 @@ func (s *Store) Begin(ctx context.Context, ref Ref, base apitype.TypedDeployment
 // it and all before it are durable, whatever becomes of ctx. Any other entry is stored with the next such one.
 //
 // After a failed write every Append fails, so nothing new starts, but Replay still learns how running operations ended.
+// So does the rescue file, also while a write only hangs: the process may be killed before that write fails.
 func (j *Journal) Append(ctx context.Context, entry apitype.JournalEntry) error {
+	record, err := j.add(entry)
+	if record == 0 {
+		return err
+	}
+	overdue := time.AfterFunc(j.store.rescueAfter, func() { _ = j.rescue() })
+	if err = j.await(ctx, record); !overdue.Stop() || err != nil {
+		_ = j.rescue() // Commit tries again, and tells.
+	}
+	return err
+}
+
+// add gives the number of the entry's record if that has to be waited for, and else 0.
+func (j *Journal) add(entry apitype.JournalEntry) (record int, err error) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	begins := entry.Kind == apitype.JournalEntryKindBegin
 	if begins && (j.failure != nil || entry.Operation == nil) {
 		// Without an operation, as before a same or a refresh, a begin leaves no trace in a replay.
-		return j.failure
+		return 0, j.failure
 	}
 	j.entries = append(j.entries, entry)
 	if begins {
-		j.running[entry.OperationID] = true
-	} else if j.running[entry.OperationID] {
+		j.running[entry.OperationID] = entry.Operation.Type
+	} else if kind, ok := j.running[entry.OperationID]; ok {
 		delete(j.running, entry.OperationID)
+		j.results = append(j.results, result{len(j.entries), kind})
 	} else {
-		return j.failure
+		return 0, j.failure
 	}
-	// Whoever finds no flush under way stores all that has gathered, for everyone who waits.
-	position := len(j.entries)
-	for j.durable < position {
+	return len(j.entries), nil
+}
+
+// await returns once the record is durable. Whoever finds no flush under way stores all that has gathered, for everyone who waits.
+func (j *Journal) await(ctx context.Context, record int) error {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	for j.durable < record {
 		switch {
 		case j.failure != nil:
 			return j.failure
@@ -139,7 +166,7 @@ func (j *Journal) persist(ctx context.Context, first int, batch []apitype.Journa
 func (j *Journal) addSegment(ctx context.Context, records []byte) error {
 	key := segmentKey(j.ref, j.id, len(j.segments))
 	j.segments = append(j.segments, key)
-	return j.store.insist(ctx, func(ctx context.Context) error { return j.store.objects.put(ctx, key, records, synced) })
+	return j.store.put(ctx, key, records, synced)
 }
 
 // fence stops an update whose lock or journal was taken away, so that it does not work beside another.
@@ -168,7 +195,8 @@ func (j *Journal) Replay() (apitype.TypedDeployment, error) {
 }
 
 // Commit makes final the stack's checkpoint, with history and a backup, and drops the journal, whatever becomes of ctx.
-// If the store stays away, the journal stays too, and Commit may be called again.
+// If the store stays away, the journal stays too, and Commit may be called again. The error then holds
+// an *UnsavedError if the journal lacks a result.
 // If someone else has written the stack meanwhile, final is saved beside it, and the error wraps ErrConflict.
 func (j *Journal) Commit(ctx context.Context, final apitype.TypedDeployment, info backend.UpdateInfo) error {
 	j.mu.Lock()
@@ -202,8 +230,12 @@ func (j *Journal) Commit(ctx context.Context, final apitype.TypedDeployment, inf
 		return j.setAside(ctx, final)
 	}
 	if err != nil {
+		if unsaved := j.rescue(); unsaved != nil {
+			return errors.Join(fmt.Errorf("writing the state of %s: %w", j.ref, err), unsaved)
+		}
 		return fmt.Errorf("writing the state of %s: %w. Its journal stays, and the next run goes on from it", j.ref, err)
 	}
+	j.settle()
 	return s.tidy(ctx, j.ref, old, next, &info, j.segments)
 }
 
@@ -214,14 +246,19 @@ func (j *Journal) setAside(ctx context.Context, final apitype.TypedDeployment) e
 	key := rejectedDir + j.ref.String() + "/" + j.id + ".json"
 	data, err := compactJSON{}.Marshal(filled(final))
 	if err == nil {
-		err = s.insist(ctx, func(ctx context.Context) error { return s.objects.put(ctx, key, data, synced) })
+		err = s.put(ctx, key, data, synced)
 	}
 	if err != nil {
-		return fmt.Errorf("%w. What this update did could not be saved: %w", conflict, err)
+		failure := fmt.Errorf("%w. What this update did could not be saved: %w", conflict, err)
+		if unsaved := j.rescue(); unsaved != nil {
+			return errors.Join(failure, unsaved)
+		}
+		return failure
 	}
+	j.settle()
 	// A whole journal stays, to stop the next run. The stray end of one that another run took in is of no use.
 	if _, err := s.objects.get(ctx, j.segments[0]); errors.Is(err, fs.ErrNotExist) {
-		_ = s.objects.remove(ctx, j.segments...)
+		_ = s.remove(ctx, j.segments...)
 	}
 	return fmt.Errorf("%w. What this update did is in %s: compare the two, and adopt what the state lacks", conflict, s.place.of(key))
 }

@@ -7,8 +7,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	mathrand "math/rand/v2"
+	"os"
 	"path"
 	"slices"
 	"strings"
@@ -27,7 +27,7 @@ type Owner struct {
 func (h Owner) String() string {
 	who := fmt.Sprintf("%s@%s (pid %d)", h.User, h.Host, h.PID)
 	if h.PID == 0 {
-		who = "an unknown process"
+		who = "a run whose lock cannot be read"
 	}
 	return who + " since " + h.Since.UTC().Format("2006-01-02 15:04:05 MST")
 }
@@ -59,6 +59,8 @@ type Lock struct {
 	ref   Ref
 	name  string
 	keys  []string
+	// witness is the local file that its claim names.
+	witness string
 }
 
 // lockDirs gives the folder of platc's locks on a stack, then that of Pulumi's.
@@ -128,21 +130,27 @@ func (l *Lock) try(ctx context.Context) (owners []Owner, collided bool, err erro
 		return owners, false, err
 	}
 	for _, key := range dead {
-		if err := s.objects.remove(ctx, key); err != nil {
+		if err := s.remove(ctx, key); err != nil {
 			return nil, false, err
 		}
 	}
-	content, err := json.Marshal(ownClaim())
-	if err = errors.Join(err, ctx.Err()); err != nil {
+	if err := ctx.Err(); err != nil {
 		return nil, false, err
 	}
 	if err := s.prepare(ctx); err != nil {
 		return nil, false, err
 	}
+	own := ownClaim()
+	own.Witness = leaveWitness()
+	l.witness = own.Witness
+	content, err := json.Marshal(own)
+	if err != nil {
+		return nil, false, err
+	}
 	var group errgroup.Group
 	for _, key := range l.keys {
-		// A write that is cut could still land, after the removal below.
-		group.Go(func() error { return s.objects.put(context.WithoutCancel(ctx), key, content, unsynced) })
+		// No interrupt cuts this write, which could else still land after the removal below.
+		group.Go(func() error { return s.put(ctx, key, content, unsynced) })
 	}
 	if err = group.Wait(); err == nil {
 		owners, _, err = s.readLocks(ctx, l.ref, l.name)
@@ -154,7 +162,11 @@ func (l *Lock) try(ctx context.Context) (owners []Owner, collided bool, err erro
 }
 
 func (l *Lock) withdraw(ctx context.Context) error {
-	return l.store.insist(ctx, func(ctx context.Context) error { return l.store.objects.remove(ctx, l.keys...) })
+	if err := l.store.remove(ctx, l.keys...); err != nil {
+		return err // The witness stays, so that the lock clears itself later.
+	}
+	_ = os.Remove(l.witness)
+	return nil
 }
 
 // Release gives the lock up, whatever has become of ctx. Doing so twice is harmless.
@@ -203,19 +215,33 @@ func (s *Store) Owners(ctx context.Context, ref Ref) ([]Owner, error) {
 	return owners, nil
 }
 
-// Unlock clears every lock on the stack, whoever holds it.
+// Unlock clears every lock on the stack, whoever holds it, and sees that they are gone.
 func (s *Store) Unlock(ctx context.Context, ref Ref) error {
 	if err := ref.check(); err != nil {
 		return err
 	}
 	found, err := s.listLocks(ctx, ref)
 	if err == nil {
-		err = s.objects.remove(ctx, keysOf(found)...)
+		err = s.remove(ctx, keysOf(found)...)
+	}
+	for _, key := range keysOf(found) {
+		if err == nil {
+			err = s.confirmGone(ctx, key)
+		}
 	}
 	if err != nil {
 		return fmt.Errorf("clearing the locks of %s: %w", ref, err)
 	}
 	return nil
+}
+
+// confirmGone fails unless a listing lacks the key.
+func (s *Store) confirmGone(ctx context.Context, key string) error {
+	found, err := s.objects.list(ctx, key)
+	if slices.Contains(keysOf(found), key) {
+		return fmt.Errorf("%s is still there", s.place.of(key))
+	}
+	return err
 }
 
 // listLocks gives platc's locks before Pulumi's.
@@ -244,17 +270,18 @@ func (s *Store) readLocks(ctx context.Context, ref Ref, own string) (owners []Ow
 			continue
 		}
 		data, err := s.objects.get(ctx, o.key)
-		if errors.Is(err, fs.ErrNotExist) {
+		if err != nil && s.confirmGone(ctx, o.key) == nil {
 			continue
 		}
-		if err != nil {
-			return nil, nil, err
+		if ctx.Err() != nil {
+			return nil, nil, ctx.Err()
 		}
 		var c claim
 		if json.Unmarshal(data, &c) != nil || c.PID <= 0 {
 			c = claim{Timestamp: o.modified}
 		}
-		if c.dead(s.place.local() || slices.ContainsFunc(crashed, c.follows)) {
+		// Nothing is known of a lock that could not be fetched, so it is held.
+		if err == nil && c.dead(s.place.local() || slices.ContainsFunc(crashed, c.follows)) {
 			dead, crashed = append(dead, o.key), append(crashed, c)
 		} else if h := (Owner{c.Username, c.Hostname, c.PID, c.Timestamp.UTC()}); !slices.Contains(owners, h) {
 			owners = append(owners, h)

@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -115,6 +116,7 @@ func testKilledHolder(t *testing.T, url string) {
 
 func testLocks(t *testing.T, url string) {
 	ref, first, second := Ref{"locks", "plain"}, open(t, url), open(t, url)
+	witnessed := func(l *Lock) bool { return l.witness != "" && claim{Witness: l.witness}.witnessed() }
 	lock, err := first.Lock(t.Context(), ref, LockOptions{Engine: true})
 	must(t, err)
 	owners, err := second.Owners(t.Context(), ref)
@@ -130,7 +132,10 @@ func testLocks(t *testing.T, url string) {
 	if _, err = second.Lock(ctx, ref, LockOptions{Timeout: time.Hour, Waiting: func(Owner) { cancel() }}); !errors.Is(err, context.Canceled) {
 		t.Errorf("interrupted: %v", err)
 	}
-	must(t, lock.Release(ctx))
+	held := witnessed(lock)
+	if must(t, lock.Release(ctx)); !held || witnessed(lock) {
+		t.Errorf("the witness %q did not come and go with the lock", lock.witness)
+	}
 	_, err = second.Lock(t.Context(), ref, LockOptions{Engine: true})
 	must(t, err)
 	must(t, lock.Release(ctx))
@@ -187,6 +192,8 @@ func TestOnlyALockProvedDeadClearsItself(t *testing.T) {
 		{"its pid is reused", [][]edit{{func(c *claim) { c.Start = "1" }}}, 0, 0},
 		{"a container with this host's name", [][]edit{{gone, func(c *claim) { c.Namespace = "other" }}}, 1, 1},
 		{"a machine with this host's name", [][]edit{{gone, otherBoot}}, 1, 1},
+		{"restored from this machine's snapshot", [][]edit{{gone, otherHost}}, 1, 1},
+		{"the same, and not renamed", [][]edit{{gone, func(c *claim) { c.Witness = filepath.Join(t.TempDir(), "elsewhere") }}}, 1, 1},
 		{"before a reboot", [][]edit{{otherBoot, longAgo}}, 0, 1},
 		{"another host", [][]edit{{gone, otherBoot, otherHost, longAgo}}, 1, 1},
 		{"stock, alive", [][]edit{{stock}}, 1, 1},

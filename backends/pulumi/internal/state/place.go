@@ -112,7 +112,7 @@ func (p place) open(ctx context.Context) (objects, error) {
 	if err != nil {
 		return nil, p.scrub(err)
 	}
-	return remote{objects, p}, nil
+	return newRemote(objects, p), nil
 }
 
 // of names an object for a message.

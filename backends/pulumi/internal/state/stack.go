@@ -81,16 +81,32 @@ func (s *Store) glance(ctx context.Context, ref Ref) (v view, err error) {
 
 // Read gives a stack's state with its journal replayed, or nil if there is no such stack. Secrets stay encrypted.
 func (s *Store) Read(ctx context.Context, ref Ref) (*apitype.TypedDeployment, error) {
+	d, err := s.read(ctx, ref)
+	if errors.Is(err, errLost) {
+		// The stack's first update may have ended between the look at its checkpoint and that at its history.
+		return s.read(ctx, ref)
+	}
+	return d, err
+}
+
+func (s *Store) read(ctx context.Context, ref Ref) (*apitype.TypedDeployment, error) {
 	v, err := s.observe(ctx, ref)
-	if err != nil || !v.checkpoint.exists() {
+	if err != nil {
 		return nil, err
+	}
+	if !v.checkpoint.exists() {
+		return nil, s.refuseLost(ctx, ref, "is missing")
 	}
 	d, err := v.checkpoint.decode()
 	if err != nil {
-		return nil, fmt.Errorf("%w: cannot read %s: %w. If a newer release wrote it, upgrade platc; if not, restore it from %s",
-			ErrDamaged, s.place.of(v.checkpoint.key), err, s.place.of(backupsDir+ref.String()))
+		return nil, s.unreadable(ctx, ref, v.checkpoint, err)
 	}
-	if d, err = replay(d, v.entries); err != nil {
+	if d.Deployment == nil && len(v.entries) == 0 {
+		if err := s.refuseLost(ctx, ref, "is that of a new stack"); err != nil {
+			return nil, err
+		}
+	}
+	if d, err = replay(filled(d), v.entries); err != nil {
 		return nil, s.damaged(ref, journalDir(ref), err)
 	}
 	return &d, nil
@@ -130,8 +146,11 @@ func (s *Store) write(ctx context.Context, ref Ref, d apitype.TypedDeployment) (
 	}
 	next, err := s.encode(ref, d, ids)
 	if err == nil {
+		err = s.prepare(ctx)
+	}
+	if err == nil {
 		err = s.insist(ctx, func(ctx context.Context) error {
-			if err := errors.Join(s.checkLock(ctx, ref), s.prepare(ctx)); err != nil {
+			if err := s.checkLock(ctx, ref); err != nil {
 				return err
 			}
 			return s.replace(ctx, v.checkpoint, next)
@@ -140,5 +159,5 @@ func (s *Store) write(ctx context.Context, ref Ref, d apitype.TypedDeployment) (
 	if err != nil {
 		return checkpoint{}, nil, fmt.Errorf("writing the state of %s: %w", ref, err)
 	}
-	return next, ids, s.tidy(ctx, ref, v.checkpoint, next, nil, leftovers)
+	return next, ids, s.tidy(ctx, ref, v.checkpoint, next, arrival(v.checkpoint, d), leftovers)
 }

@@ -47,6 +47,9 @@ func (r Ref) check() error {
 
 // Store is the state under one URL. It is safe for concurrent use.
 type Store struct {
+	// RescueDir, if it is set before the first update, is a local folder for results that the store does not take.
+	RescueDir string
+
 	objects  objects
 	place    place
 	settings settings
@@ -54,6 +57,8 @@ type Store struct {
 	pauses []time.Duration
 	// fenceEvery is how often a journal checks that the stack is still its own.
 	fenceEvery time.Duration
+	// rescueAfter is how long a result may wait for the store before it is kept in RescueDir too.
+	rescueAfter time.Duration
 
 	layout  sync.Mutex
 	hasMeta bool
@@ -83,7 +88,9 @@ func Open(ctx context.Context, url string) (*Store, error) {
 		settings:   settings,
 		pauses:     []time.Duration{100 * time.Millisecond, 400 * time.Millisecond, 1500 * time.Millisecond},
 		fenceEvery: time.Second,
-		held:       map[Ref]*Lock{},
+		// A run that is stopped at once has five seconds left.
+		rescueAfter: 2 * time.Second,
+		held:        map[Ref]*Lock{},
 	}
 	if err := s.checkLayout(ctx); err != nil {
 		return nil, errors.Join(fmt.Errorf("opening the state at %s: %w", place.name, err), objects.close())
@@ -136,7 +143,7 @@ func (s *Store) prepare(ctx context.Context) error {
 	if s.hasMeta {
 		return nil
 	}
-	if err := s.objects.put(ctx, metaKey, []byte("version: 1\n"), synced); err != nil {
+	if err := s.put(ctx, metaKey, []byte("version: 1\n"), synced); err != nil {
 		return fmt.Errorf("creating the state at %s: %w", s.place.name, err)
 	}
 	s.hasMeta = true
@@ -186,13 +193,22 @@ func (s *Store) SetSalt(ctx context.Context, salt string) error {
 	if err := s.prepare(ctx); err != nil {
 		return err
 	}
-	if err := s.objects.put(ctx, saltKey, []byte(salt+"\n"), synced); err != nil {
+	if err := s.put(ctx, saltKey, []byte(salt+"\n"), synced); err != nil {
 		return fmt.Errorf("writing %s: %w", s.place.of(saltKey), err)
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.salt = salt
 	return nil
+}
+
+// put and remove insist. Google's client gives a write one try, so a single 503 would else fail an apply.
+func (s *Store) put(ctx context.Context, key string, data []byte, d durability) error {
+	return s.insist(ctx, func(ctx context.Context) error { return s.objects.put(ctx, key, data, d) })
+}
+
+func (s *Store) remove(ctx context.Context, keys ...string) error {
+	return s.insist(ctx, func(ctx context.Context) error { return s.objects.remove(ctx, keys...) })
 }
 
 // insist runs a write that an interrupt must not cut, and tries again while the store fails.

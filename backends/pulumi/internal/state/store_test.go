@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -45,6 +46,9 @@ func TestUnreadableCheckpointsAreReported(t *testing.T) {
 	for text, says := range map[string]string{
 		`{"version":3,"checkpoint":{"lat`: "restore it from",
 		``:                                "restore it from",
+		`{}`:                              "it is no checkpoint",
+		`null`:                            "it is no checkpoint",
+		`{"version":3,"checkpoint":null}`: "it is no checkpoint",
 		`{"version":9,"checkpoint":{}}`:   "version 9",
 		`{"version":4,"features":["teleport"],"checkpoint":{}}`: "teleport",
 	} {
@@ -99,7 +103,7 @@ func TestPulumisBackupSettings(t *testing.T) {
 
 func TestCredentialsStayOutOfErrors(t *testing.T) {
 	setenv(t, nil)
-	refuser := rudeServer(t, func() {})
+	refuser := rudeServer(t, func(net.Conn) {})
 	for _, format := range []string{
 		"postgres://ops:hunter2@%s/db?sslmode=disable",
 		"postgres://ops:hunter2%%zz@%s/db",
@@ -121,7 +125,7 @@ func TestCredentialsStayOutOfErrors(t *testing.T) {
 
 func TestASilentDatabaseCanBeInterrupted(t *testing.T) {
 	ctx, interrupt := context.WithCancel(t.Context())
-	silent := rudeServer(t, func() {
+	silent := rudeServer(t, func(net.Conn) {
 		interrupt()
 		<-t.Context().Done()
 	})

@@ -3,13 +3,7 @@ package state
 import (
 	"errors"
 	"fmt"
-	"io"
-	"log"
 	"net"
-	"net/http"
-	"net/http/httptest"
-	"net/http/httputil"
-	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -32,7 +26,7 @@ func setenv(t testing.TB, env []string) {
 }
 
 // rudeServer hands each connection to treat, and then hangs up.
-func rudeServer(t *testing.T, treat func()) (address string) {
+func rudeServer(t *testing.T, treat func(net.Conn)) (address string) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
 	t.Cleanup(func() { _ = listener.Close() })
@@ -42,8 +36,10 @@ func rudeServer(t *testing.T, treat func()) (address string) {
 			if err != nil {
 				return
 			}
-			treat()
-			_ = conn.Close()
+			go func() {
+				treat(conn)
+				_ = conn.Close()
+			}()
 		}
 	}()
 	return listener.Addr().String()
@@ -57,19 +53,12 @@ func s3URL(t testing.TB) string {
 
 func postgresURL(t testing.TB) string { return testbed.Postgres(t) }
 
-func TestFiles(t *testing.T)    { testStore(t, tempURL(t)) }
-func TestPostgres(t *testing.T) { testStore(t, postgresURL(t)) }
+func TestFiles(t *testing.T) { testStore(t, tempURL(t)) }
 
-func TestS3(t *testing.T) {
-	url := s3URL(t)
+func TestPostgres(t *testing.T) {
+	url := postgresURL(t)
 	testStore(t, url)
-	t.Run("the bucket goes away", func(t *testing.T) { testOutage(t, url) })
-	t.Run("a missing bucket is not an empty one", func(t *testing.T) {
-		_, query, _ := strings.Cut(url, "?")
-		if _, err := Open(t.Context(), "s3://absent?"+query); err == nil {
-			t.Error("it opened")
-		}
-	})
+	t.Run("the server falls silent", func(t *testing.T) { testSilence(t, url) })
 }
 
 // testStore holds what must be true of every kind of store. The first two need it empty.
@@ -81,6 +70,7 @@ func testStore(t *testing.T, url string) {
 		{"many stacks at once", testManyStacks},
 		{"an update", testUpdate},
 		{"a reader beside a writer", testReaderBesideWriter},
+		{"a lost checkpoint", testLostCheckpoint},
 		{"locks", testLocks},
 		{"processes race for a lock", testLockRace},
 		{"a killed owner", testKilledHolder},
@@ -188,43 +178,6 @@ func testReaderBesideWriter(t *testing.T, url string) {
 	must(t, group.Wait())
 }
 
-func testOutage(t *testing.T, direct string) {
-	u, err := url.Parse(direct)
-	must(t, err)
-	options := u.Query()
-	server, err := url.Parse(options.Get("endpoint"))
-	must(t, err)
-	forward := httputil.NewSingleHostReverseProxy(server)
-	forward.ErrorLog = log.New(io.Discard, "", 0)
-	var away atomic.Bool
-	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if away.Load() {
-			// To a single read this looks like a stack that does not exist.
-			http.Error(w, "<Error><Code>NoSuchBucket</Code></Error>", http.StatusNotFound)
-			return
-		}
-		forward.ServeHTTP(w, r)
-	}))
-	defer proxy.Close()
-	options.Set("endpoint", proxy.URL)
-	u.RawQuery = options.Encode()
-
-	ref := Ref{"shop", "outage"}
-	s, other := open(t, u.String()), open(t, direct)
-	j := interrupted(t, s, ref)
-	away.Store(true)
-	_, reading := s.Read(t.Context(), ref)
-	for i, err := range []error{reading, j.Append(t.Context(), created(2, "b")), j.Append(t.Context(), creating(3, "c")), commit(j)} {
-		if err == nil || errors.Is(err, ErrConflict) || errors.Is(err, ErrDamaged) {
-			t.Errorf("call %d: %v", i, err)
-		}
-	}
-	wantState(t, other, ref, "a old b?")
-	away.Store(false)
-	must(t, commit(j))
-	wantState(t, other, ref, "a b old")
-}
-
 func testStockPulumi(t *testing.T, url string) {
 	program, dir := testbed.Program(t, "pulumi"), t.TempDir()
 	must(t, os.WriteFile(filepath.Join(dir, "Pulumi.yaml"), []byte("name: stock\nruntime: go\n"), 0o600))
@@ -256,4 +209,10 @@ func testStockPulumi(t *testing.T, url string) {
 	pulumi(false, succeeded.Message, "stack", "history")
 	pulumi(false, "3 deleted", "destroy", "--yes", "--skip-preview")
 	wantState(t, s, ref, "")
+
+	// It leaves the backups, and they alone do not make a stack a lost one.
+	pulumi(false, "", "stack", "rm", "prod", "--yes")
+	if wantState(t, s, ref, "no stack"); len(contents(t, s, backupsDir+ref.String())) == 0 {
+		t.Error("there is no backup")
+	}
 }
