@@ -5,6 +5,7 @@ package pulumi
 
 import (
 	"context"
+	"errors"
 	"io"
 	"slices"
 	"time"
@@ -153,6 +154,15 @@ func (o opened) DigestKey(ctx context.Context) ([]byte, error) {
 	return key, stack.Classify(err)
 }
 
+// DraftKey and DigestKeyOf make it what package deploy calls a keyDrafter.
+func (o opened) DraftKey(ctx context.Context) (isDraft bool, wrapped []byte, err error) {
+	return o.stack.Engine.DraftKey(ctx)
+}
+
+func (o opened) DigestKeyOf(ctx context.Context, wrapped []byte) ([]byte, error) {
+	return o.stack.Engine.DigestKeyOf(ctx, wrapped)
+}
+
 func (o opened) Outputs(ctx context.Context) (value.Value, error) {
 	l, _, err := o.stack.Read(ctx, o.stack.Engine.Load)
 	if err != nil {
@@ -175,5 +185,7 @@ func (o opened) Status(ctx context.Context) (backends.Status, error) {
 			status.Resources++
 		}
 	}
-	return status, err
+	var unlisted error
+	status.Rescues, unlisted = o.stack.Engine.Rescues()
+	return status, errors.Join(err, unlisted)
 }
