@@ -40,7 +40,7 @@ type Stack interface {
 	// Command runs one of the engine's own commands on the stack.
 	Command(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) (int, error)
 	// DigestKey keys the digests of secrets. Every checkout that can open the stack has the same one,
-	// unless a key service is to make it and the stack was never written.
+	// unless a key service or Pulumi Cloud is to make it, and the stack was never written.
 	DigestKey(ctx context.Context) ([]byte, error)
 }
 

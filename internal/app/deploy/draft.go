@@ -16,10 +16,12 @@ import (
 //	Digest, Basis   leave secrets out     --approve and --plan compare them
 //	Keyed           has the rest, and     only --plan can compare that, by having the
 //	                the wrapped draft     key service open the saved plan's draft
+//
+// Pulumi Cloud's own encryption cannot wrap a draft, so there a plan has only the first part.
 
 // A keyDrafter is a backends.Stack whose DigestKey may be a draft.
 type keyDrafter interface {
-	// DraftKey says whether it is, and then gives it wrapped, or why it cannot be made.
+	// DraftKey says whether it is, and then gives it wrapped, or why it cannot be made, or neither if nothing wraps it.
 	DraftKey(ctx context.Context) (isDraft bool, wrapped []byte, err error)
 	// DigestKeyOf is what DigestKey gave where DraftKey gave wrapped.
 	DigestKeyOf(ctx context.Context, wrapped []byte) ([]byte, error)
@@ -32,6 +34,9 @@ type draft struct {
 	// failure is why there is none, as for a role that may only decrypt. The plan can be made all the same.
 	failure error
 }
+
+// unwrappable says that no saved plan can have the key, whoever makes it.
+func (d *draft) unwrappable() bool { return d.wrapped == nil && d.failure == nil }
 
 // unusable is why nothing may be stored from this plan, or nil: its digests of secrets are not under the stack's key.
 func (d *draft) unusable() error {
@@ -66,9 +71,12 @@ func (p *Proposal) sealDraft() error {
 	keyed := p.Plan.Basis
 	p.Plan.Basis, p.Plan.Digest = p.digests(bare)
 	help := "a saved plan does: make one with `platc plan --out FILE`, and apply it with --plan"
-	if d := p.basis.draft; d.failure != nil {
+	switch d := p.basis.draft; {
+	case d.unwrappable():
+		help = "nor does a saved plan, since Pulumi Cloud's key comes with the first apply; to cover them from the start, set `secretsProvider` before that"
+	case d.failure != nil:
 		help = "a saved plan would, but this one has no key for that, so only --approve can apply it: " + d.failure.Error()
-	} else {
+	default:
 		p.Plan.Keyed = &plan.Keyed{WrappedKey: d.wrapped, Basis: p.onlyKeyed(keyed)}
 	}
 	p.notice(plan.Warning, "key", "", help, "the stack has no key yet, so the digest does not cover its secrets, or what they are made from")
@@ -84,7 +92,7 @@ func (p *Proposal) onlyKeyed(keyed map[string]string) map[string]string {
 // StaleSecrets gives a *RefusedError unless a saved plan, which has this one's digest, was made with the same secrets.
 // Whoever wrote that file may know its key, so no digest under that key leaves this function.
 func (p *Proposal) StaleSecrets(ctx context.Context, saved *plan.Stack) error {
-	if saved == nil || p.basis.draft == nil {
+	if saved == nil || p.basis.draft == nil || p.basis.draft.unwrappable() {
 		return nil
 	}
 	if saved.Keyed == nil {

@@ -42,10 +42,11 @@ type Stack interface {
 	// The state is nil only if it could not be read, or if someone else has written the stack meanwhile.
 	Update(ctx context.Context, run Run) (*deploy.Snapshot, error)
 	// DigestKey is a secret that every checkout with the stack's credentials shares, before the first apply too.
-	// The exception is a key service's new stack, which has only a draft.
+	// The exception is a new stack of a key service or of Pulumi Cloud's own encryption, which has only a draft.
 	DigestKey(ctx context.Context) ([]byte, error)
 	// DraftKey says whether the stack's key is a draft: one that this process makes, and that is stored only with the
 	// stack's first write. It then gives that key as its service has wrapped it, or why it cannot be made.
+	// In Pulumi Cloud's own encryption it gives neither, as nothing can wrap the draft.
 	DraftKey(ctx context.Context) (isDraft bool, wrapped []byte, err error)
 	// DigestKeyOf is what DigestKey gave where DraftKey gave wrapped.
 	DigestKeyOf(ctx context.Context, wrapped []byte) ([]byte, error)

@@ -60,6 +60,11 @@ func (s *stack) perform(ctx context.Context, op operation, run Run) (_ *deploy.S
 	}
 	// What a run has begun is recorded whatever becomes of its context.
 	ctx = context.WithoutCancel(ctx)
+	if op == update {
+		if err := s.keepTaggedKey(ctx); err != nil {
+			return base, unstored(nil, err)
+		}
+	}
 	switch {
 	case op == update && s.Embedded():
 		return s.updateInProcess(ctx, session, base)

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -142,34 +141,6 @@ func (s *stack) createInService(ctx context.Context) error {
 	defer session.end()
 	_, err = p.operate(session, s.engine.root, &deploy.Snapshot{})
 	return session.outcome(err)
-}
-
-// taggedKey is the digest key of a stack whose own key never leaves Pulumi Cloud: a random one, encrypted in a tag.
-func (s *stack) taggedKey(ctx context.Context) ([]byte, error) {
-	const tag = "platc:digest-key"
-	manager, err := s.manager(ctx)
-	if err != nil {
-		return nil, err
-	}
-	listed, err := s.engine.ask(ctx, s.at, "stack", "tag", "ls", "--json", "--stack", s.at.name())
-	if err != nil {
-		return nil, err
-	}
-	var tags map[string]string
-	if err := json.Unmarshal(listed, &tags); err != nil {
-		return nil, fmt.Errorf("reading the tags of %s: %w", s.at.ref(), err)
-	}
-	if sealed, ok := tags[tag]; ok {
-		key, err := manager.Decrypter().DecryptValue(ctx, sealed)
-		return []byte(key), err
-	}
-	key := rand.Text()
-	sealed, err := manager.Encrypter().EncryptValue(ctx, key)
-	if err != nil {
-		return nil, err
-	}
-	_, err = s.engine.ask(ctx, s.at, "stack", "tag", "set", "--stack", s.at.name(), "--", tag, sealed)
-	return []byte(key), err
 }
 
 func (e *Engine) listService(ctx context.Context, stateURL, organization string) ([]state.Ref, error) {

@@ -41,6 +41,7 @@ type stack struct {
 	sealing atomic.Pointer[apitype.SecretsProvidersV1]
 	// draft is the sealing that a stack without one will get, if a digest has needed it before. See draft.go.
 	draft  atomic.Pointer[apitype.SecretsProvidersV1]
+	tagged taggedKey
 	locked atomic.Bool
 	// rehearsal is set for what Rehearsal gives.
 	rehearsal bool
@@ -144,6 +145,9 @@ func (s *stack) Save(ctx context.Context, snapshot *deploy.Snapshot) error {
 		return errors.New("there is no state to save")
 	}
 	snapshot, err := soundCopy(snapshot)
+	if err == nil {
+		err = s.keepTaggedKey(ctx)
+	}
 	if err != nil {
 		return err
 	}
@@ -192,11 +196,11 @@ func (s *stack) DigestKey(ctx context.Context) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	key, err := s.digestKey(ctx, need)
-	if errors.Is(err, errors.ErrUnsupported) {
-		return s.taggedKey(ctx)
+	if need.InService() {
+		key, _, err := s.taggedKey(ctx)
+		return key, err
 	}
-	return key, err
+	return s.digestKey(ctx, need)
 }
 
 func (s *stack) digestKey(ctx context.Context, need keys.Need) ([]byte, error) {

@@ -28,6 +28,12 @@ func (n Need) Check() error {
 	return err
 }
 
+// InService says whether the stack uses Pulumi Cloud's own encryption.
+func (n Need) InService() bool {
+	from, err := n.source()
+	return err == nil && from == fromService
+}
+
 // source reads the provider, and refuses one that does not go with the state.
 func (n Need) source() (source, error) {
 	var stored string
