@@ -10,7 +10,7 @@ import (
 	"github.com/platc/platc/internal/model/plan"
 )
 
-// ErrSettings is in an error that the platform's state or secretsProvider setting causes, or a command's arguments.
+// ErrSettings is in an error that the platform's state, organization or secretsProvider setting causes, or a command's arguments.
 var ErrSettings = errors.New("the platform's settings cannot work")
 
 // ErrStateChanged means that someone wrote the stack's state after it was previewed.

@@ -73,7 +73,7 @@ func (p *Proposal) sealDraft() error {
 	help := "a saved plan does: make one with `platc plan --out FILE`, and apply it with --plan"
 	switch d := p.basis.draft; {
 	case d.unwrappable():
-		help = "nor does a saved plan, since Pulumi Cloud's key comes with the first apply; to cover them from the start, set `secretsProvider` before that"
+		help = "nor does a saved plan: in Pulumi Cloud the key comes with the next apply, unless the stack starts with `secretsProvider: passphrase`"
 	case d.failure != nil:
 		help = "a saved plan would, but this one has no key for that, so only --approve can apply it: " + d.failure.Error()
 	default:

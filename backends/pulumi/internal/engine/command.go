@@ -91,8 +91,8 @@ func (s *stack) prepare(ctx context.Context, readOnly bool) (release func() erro
 	if err == nil && journaled && stored != nil {
 		err = s.storage.Write(ctx, s.at.ref(), *stored)
 	}
-	// `stack init` is a way out for a misplaced stack, and no other command finds it.
-	if err != nil && !errors.Is(err, errMisplaced) {
+	// Pulumi's commands are the way out for a misplaced stack.
+	if err != nil && !errors.Is(err, ErrMisplaced) {
 		return nil, errors.Join(err, release())
 	}
 	return release, nil

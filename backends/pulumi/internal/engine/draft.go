@@ -26,14 +26,12 @@ func (s *stack) draftedNeed(ctx context.Context) (keys.Need, error) {
 }
 
 func (s *stack) DraftKey(ctx context.Context) (isDraft bool, wrapped []byte, err error) {
-	if s.need(s.sealing.Load()).InService() {
-		if _, err = s.currentNeed(ctx); err == nil {
-			_, isDraft, err = s.taggedKey(ctx)
-		}
-		return isDraft, nil, err
+	inService, err := s.inService(ctx)
+	if inService {
+		_, isDraft, err = s.taggedKey(ctx)
 	}
 	if !s.need(nil).Wraps() {
-		return false, nil, nil
+		return isDraft, nil, err
 	}
 	need, err := s.draftedNeed(ctx)
 	if isDraft = need.Wraps() && s.sealing.Load() == nil; !isDraft || err != nil {

@@ -46,31 +46,33 @@ func (e *Engine) organization(ctx context.Context, stateURL, named string) (stri
 	return e.defaultOrganizations[stateURL], nil
 }
 
-// errMisplaced is in the error for a stack that was applied before the platform named its organization.
-var errMisplaced = errors.New("the stack is in another organization")
+// ErrMisplaced is in the error for a stack that was applied before the platform named its organization.
+var ErrMisplaced = errors.New("the stack is in another organization")
 
-// checkNew makes sure that a stack which its organization lacks has no objects in the caller's default one.
-func (c *service) checkNew(ctx context.Context) error {
-	at, former := c.stack.at, c.stack.at
-	if at.Organization == "" || c.isNew.Load() {
+// checkPlace refuses a stack that was never applied in its organization, and has objects in the caller's default one.
+// stored is its state in the former, or nil.
+func (s *stack) checkPlace(ctx context.Context, stored *apitype.TypedDeployment) (err error) {
+	// The first release's plans left stacks that hold only their root. One that was made by hand, or destroyed, has none.
+	onlyPlanned := stored != nil && len(stored.Deployment.Resources) > 0 && !holdsAnything(stored.Deployment)
+	at, former := s.at, s.at
+	if at.Organization == "" || stored != nil && !onlyPlanned {
 		return nil
 	}
-	var err error
-	if former.Organization, err = c.stack.engine.organization(ctx, at.State, ""); err != nil || former == at {
+	if former.Organization, err = s.engine.organization(ctx, at.State, ""); err != nil || former == at {
 		return err
 	}
-	stored, err := c.stack.engine.export(ctx, former)
-	if err != nil {
+	other, err := s.engine.export(ctx, former)
+	if other == nil || !holdsAnything(other.Deployment) {
 		return err
 	}
-	if stored == nil || !holdsAnything(stored.Deployment) {
-		c.isNew.Store(true)
-		return nil
+	lacks, first := "does not exist", ""
+	if onlyPlanned {
+		lacks, first = "is empty", "\n  help: remove the empty one first, with `platc pulumi STACK -- stack rm --force`"
 	}
-	return fmt.Errorf("%w: %s does not exist, but %s does, in your default one. An apply would create everything again"+
-		"\n  help: open %[3]s in Pulumi Cloud's console, and under Settings use Transfer Stack to give it to %[4]s; or set `organization: %[5]s`"+
-		"\n  help: if that stack has nothing to do with this platform, start anew with `platc pulumi STACK -- stack init %[6]s --no-select`",
-		errMisplaced, at.name(), former.name(), at.Organization, former.Organization, at.Stack)
+	return fmt.Errorf("%w: %s %s, but %s in your default one has objects, which an apply would create again%s"+
+		"\n  help: open %[4]s in Pulumi Cloud's console, and under Settings use Transfer Stack to give it to %[6]s; or set `organization: %[7]s`"+
+		"\n  help: if it has nothing to do with this platform, start anew with `platc pulumi STACK -- stack init %[8]s --no-select`",
+		ErrMisplaced, at.name(), lacks, former.name(), first, at.Organization, former.Organization, at.Stack)
 }
 
 func holdsAnything(d *apitype.DeploymentV3) bool {

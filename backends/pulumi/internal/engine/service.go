@@ -24,8 +24,8 @@ import (
 // service is a stack's storage in Pulumi Cloud, reached through Pulumi's CLI.
 type service struct {
 	stack *stack
-	// isNew is set once checkNew has passed.
-	isNew atomic.Bool
+	// placed is set once checkPlace has passed.
+	placed atomic.Bool
 }
 
 // ask runs one command that needs no key.
@@ -46,8 +46,9 @@ func says(err error, words string) bool {
 
 func (c *service) Read(ctx context.Context, _ state.Ref) (*apitype.TypedDeployment, error) {
 	stored, err := c.stack.engine.export(ctx, c.stack.at)
-	if stored == nil && err == nil {
-		return nil, c.checkNew(ctx)
+	if err == nil && !c.placed.Load() {
+		err = c.stack.checkPlace(ctx, stored)
+		c.placed.Store(err == nil)
 	}
 	return stored, err
 }

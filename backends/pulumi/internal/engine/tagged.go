@@ -21,6 +21,15 @@ type taggedKey struct {
 	stored bool
 }
 
+// inService says whether the stack uses Pulumi Cloud's own encryption. It reads the state only where that may be so.
+func (s *stack) inService(ctx context.Context) (bool, error) {
+	if !s.need(s.sealing.Load()).InService() {
+		return false, nil
+	}
+	need, err := s.currentNeed(ctx)
+	return need.InService(), err
+}
+
 // taggedKey gives the key in the tag, or else the draft.
 func (s *stack) taggedKey(ctx context.Context) (key []byte, isDraft bool, err error) {
 	k := &s.tagged
@@ -55,8 +64,8 @@ func (s *stack) readKeyTag(ctx context.Context) (string, error) {
 
 // keepTaggedKey comes before each write. A stack without secrets gets the key too, so that the plan of its first one is covered.
 func (s *stack) keepTaggedKey(ctx context.Context) error {
-	if !s.need(s.sealing.Load()).InService() {
-		return nil
+	if inService, err := s.inService(ctx); !inService {
+		return err
 	}
 	manager, err := s.manager(ctx)
 	if err != nil {

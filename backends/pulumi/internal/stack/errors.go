@@ -19,7 +19,7 @@ func Classify(err error) error {
 	if locked, ok := errors.AsType[*state.LockedError](err); ok {
 		return &backends.LockedError{Holders: LockOwners(locked.Owners)}
 	}
-	if errors.Is(err, keys.ErrConfig) || errors.Is(err, engine.ErrUsage) {
+	if errors.Is(err, keys.ErrConfig) || errors.Is(err, engine.ErrUsage) || errors.Is(err, engine.ErrMisplaced) {
 		return settingsError{err}
 	}
 	return err
