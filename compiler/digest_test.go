@@ -73,6 +73,13 @@ func TestDigestCoversWhatIsDeployed(t *testing.T) {
 	equal(t, "no secrets", files{"a": random()}.program(t).HasSecrets(), false)
 }
 
+func TestDigestCoversTheOrganization(t *testing.T) {
+	digest := func(organization string) string {
+		return files{"platform": "state: https://cloud.example\norganization: " + organization, "a": random()}.program(t).Digest()
+	}
+	equal(t, "another organization changes the digest", digest("acme") != digest("labs"), true)
+}
+
 func TestDefinitions(t *testing.T) {
 	definitions := func(f files) (component, resource string) {
 		p := f.program(t)
