@@ -26,6 +26,7 @@ func (r *reader) settings(p *Platform, f Field) (components, users []Field) {
 	o.require("stages: [dev, prod]", "stages")
 
 	// Nothing refers to these, so a mistake in them need not stop the rest from being checked.
+	earlier := len(r.problems)
 	p.Name = r.literal(o.take("name"))
 	p.State = r.literal(o.take("state"))
 	p.Organization = r.organization(o.take("organization"))
@@ -56,7 +57,7 @@ func (r *reader) settings(p *Platform, f Field) (components, users []Field) {
 			}
 			return field.Value.flawed
 		})
-	if !p.Broken {
+	if !p.Broken && r.problems[earlier:].Err() == nil {
 		r.checkOrganizations(p)
 	}
 	return components, users
