@@ -193,7 +193,18 @@ func (m muffler) Write(data []byte) (int, error) {
 	return m.Conn.Write(data)
 }
 
-// The driver heeds no context while it waits for an answer, and will not close before it has one.
+// unclosable is a driver that waits for a call which never ends.
+type unclosable struct {
+	objects
+	until context.Context
+}
+
+func (u unclosable) close() error {
+	<-u.until.Done()
+	return u.objects.close()
+}
+
+// PostgreSQL's driver heeds no context while it waits for an answer.
 func testSilence(t *testing.T, direct string) {
 	u, err := url.Parse(direct)
 	must(t, err)
@@ -211,6 +222,7 @@ func testSilence(t *testing.T, direct string) {
 	s, err := Open(t.Context(), u.String())
 	must(t, err)
 	ref, line := Ref{"shop", "silence"}, s.objects.(*remote)
+	line.objects = unclosable{line.objects, t.Context()}
 	j := interrupted(t, s, ref)
 	muted.Store(true)
 	line.patience, line.recheck = 50*time.Millisecond, 50*time.Millisecond

@@ -87,7 +87,7 @@ func (r *remote) list(ctx context.Context, prefix string) ([]object, error) {
 	return call(ctx, r, 0, func(ctx context.Context) ([]object, error) { return r.objects.list(ctx, prefix) })
 }
 
-// close hardly waits: both drivers wait for the calls that were given up, and nothing is lost with a connection.
+// close hardly waits: a bucket will not close under a call that was given up, and nothing is lost with a connection.
 func (r *remote) close() error {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 	defer cancel()
