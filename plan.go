@@ -23,6 +23,11 @@ type Request struct {
 	Refresh bool
 	// Expect, unless it is nil, refuses a change that is neither in nor caused by these components.
 	Expect []string
+	// Only, unless it is nil, applies these components and leaves the rest as they are. Except leaves these.
+	Only, Except []string
+	// Replace makes the objects at these addresses anew. Forget drops from the stack, and does not delete, what has left
+	// the spec at these. An address is that of a component, a resource or an instance. A saved plan carries all four.
+	Replace, Forget []string
 	// Override lifts these policies, and Unprotect lets the protected resources at these addresses
 	// be deleted or replaced. Both hold for one call, and a saved plan does not carry them.
 	Override, Unprotect []string
@@ -36,6 +41,8 @@ func (r Request) internal() (control.Request, error) {
 	switch {
 	case r.Expect != nil && len(r.Expect) == 0:
 		return control.Request{}, control.Usagef("Request.Expect is empty, so it would guard nothing: name components, or leave it nil")
+	case r.Only != nil && len(r.Only) == 0:
+		return control.Request{}, control.Usagef("Request.Only is empty: name components, or leave it nil for all")
 	case r.LockTimeout < 0:
 		return control.Request{}, control.Usagef("Request.LockTimeout is negative")
 	}
@@ -43,6 +50,7 @@ func (r Request) internal() (control.Request, error) {
 		Selection: fleet.Selection{Stacks: r.Stacks},
 		Options: fleet.Options{LockTimeout: r.LockTimeout, Options: deploy.Options{
 			Destroy: r.Destroy, Refresh: r.Refresh, Expect: r.Expect, Override: r.Override, Unprotect: r.Unprotect, Progress: r.Progress,
+			Steering: plan.Steering{Only: r.Only, Except: r.Except, Replace: r.Replace, Forget: r.Forget},
 		}},
 	}, nil
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/platc/platc/compiler"
 	"github.com/platc/platc/compiler/order"
 	"github.com/platc/platc/internal/model/addr"
+	"github.com/platc/platc/internal/model/change"
 	"github.com/platc/platc/internal/model/progress"
 	"github.com/platc/platc/internal/model/value"
 )
@@ -55,6 +56,8 @@ type PreviewOptions struct {
 	// ReadStack answers platc:stack lookups, in the preview and in its apply. Without it, those fail.
 	ReadStack func(ctx context.Context, stack addr.Stack) (value.Value, error)
 	Progress  progress.Sink
+	// Scope is for platc's own use.
+	Scope change.Scope
 }
 
 // ApplyOptions adjust an apply.
@@ -92,6 +95,8 @@ type History struct {
 	Included map[string]Component `json:"included,omitempty"`
 	// Orders has, for each bundle and for "(platform)", the components that it orders.
 	Orders map[string][]string `json:"orders,omitempty"`
+	// LeftOut are the components that the last apply left as they were, if it ran to its end. Program is then empty.
+	LeftOut []string `json:"leftOut,omitempty"`
 }
 
 // Component is an ordered component. Its Definition is empty until an apply of it has succeeded.

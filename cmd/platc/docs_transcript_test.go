@@ -17,6 +17,7 @@ import (
 
 const (
 	tutorialPage = "docs/tutorial.md"
+	runbookPage  = "docs/runbook.md"
 	errorsPage   = "docs/errors.md"
 )
 
@@ -155,12 +156,21 @@ func (r *transcript) rewrite(b codeBlock, text string) {
 
 func TestDocsTutorial(t *testing.T) {
 	t.Parallel()
-	r := newTranscript(t, readPage(t, tutorialPage))
+	followPage(t, tutorialPage)
+}
+
+func TestDocsRunbook(t *testing.T) {
+	t.Parallel()
+	followPage(t, runbookPage)
+}
+
+func followPage(t *testing.T, name string) {
+	r := newTranscript(t, readPage(t, name))
 	for _, b := range r.page.blocks {
 		r.follow(b)
 	}
 	if r.printed == "" {
-		t.Error("the tutorial ran nothing")
+		t.Errorf("%s ran nothing", name)
 	}
 }
 

@@ -52,7 +52,7 @@ func TestOrderingOnTheEngine(t *testing.T) {
 	var mutex sync.Mutex
 	tally := map[string]int{}
 	cases := eachSeed(func(seed uint64) {
-		scenario := oracle.Generate(seed)
+		scenario := oracle.Steered(seed)
 		seen, err := playOnEngine(t, scenario)
 		if err != nil && os.Getenv("PLATC_PROPERTY_SHRINK") != "" {
 			scenario = oracle.Shrink(scenario, func(smaller oracle.Scenario) bool {
@@ -187,6 +187,7 @@ func (g *playground) apply(stage oracle.Stage) (stopped bool, err error) {
 	ctx, interrupt := context.WithCancel(g.ctx)
 	defer interrupt()
 	var countdown atomic.Int64
+	whole := oracle.Round{Platform: stage.Platform, Steering: stage.Steering, Asked: g.world.Named(stage.Steering)}
 	var round *oracle.Round
 	var verdicts []error
 	judge := func(stopped bool) {
@@ -195,7 +196,7 @@ func (g *playground) apply(stage oracle.Stage) (stopped bool, err error) {
 			verdicts, round = append(verdicts, g.judge(*round)), nil
 		}
 	}
-	options := deploy.Options{Destroy: len(stage.Platform) == 0, Parallel: 16}
+	options := deploy.Options{Destroy: len(stage.Platform) == 0, Parallel: 16, Steering: plan.Steering{Only: stage.Only, Replace: stage.Replace}}
 	options.Progress = func(e progress.Event) {
 		if e.Kind == progress.StepStarted && countdown.Add(-1) == 0 {
 			interrupt()
@@ -203,12 +204,21 @@ func (g *playground) apply(stage oracle.Stage) (stopped bool, err error) {
 	}
 	watched := watchedStack{Stack: stack, planning: func() { judge(false) }}
 	options.Review = func(p *deploy.Proposal) {
-		round = &oracle.Round{Platform: stage.Platform, Changes: changesOf(p.Plan)}
+		if deploy.Refusal(p.Plan, deploy.Reviewed) != nil {
+			return
+		}
+		round = new(whole)
+		round.Changes = changesOf(p.Plan)
+		g.seen["(steps with --only)"] = g.seen["(steps with --only)"] || len(p.Plan.LeftOut) > 0 && len(p.Plan.Phases) > 0
+		g.seen["(steps with --replace)"] = g.seen["(steps with --replace)"] || len(whole.Asked) > 0
 		g.seen["(several phases)"] = g.seen["(several phases)"] || len(p.Plan.Phases) > 1
 		verdicts = append(verdicts, g.arm(stage, p.Plan, &countdown))
 		stage.Fail, stage.Interrupt = 0, 0
 	}
 	proposal, err := deploy.Plan(ctx, &watched, program, options)
+	if err == nil {
+		err = deploy.Refusal(proposal.Plan, deploy.Reviewed)
+	}
 	if err == nil {
 		err = proposal.Apply(ctx, func(context.Context, *deploy.Proposal) error {
 			g.seen["(several rounds)"] = true
@@ -222,10 +232,14 @@ func (g *playground) apply(stage oracle.Stage) (stopped bool, err error) {
 	}
 	if problems, ok := errors.AsType[diag.List](err); ok && problems[0].Code == "order-conflict" {
 		g.seen["(a refusal)"] = true
-		if g.world.Contradicts(oracle.Round{Platform: stage.Platform, Changes: previewedChanges(watched.last)}) {
+		if whole.Changes = previewedChanges(watched.last); g.world.Contradicts(whole) {
 			return false, nil
 		}
 		return false, fmt.Errorf("refused, although the rules can be kept: %w", err)
+	}
+	if _, refused := errors.AsType[*deploy.RefusedError](err); refused && g.world.MayRefuse(whole) {
+		g.seen["(a refusal of --only or --replace)"] = true
+		return false, nil
 	}
 	if failure, ok := errors.AsType[*backends.Failure](err); ok && strings.Contains(failure.Message, injected) {
 		g.seen["(a failure)"] = true
@@ -238,7 +252,7 @@ func (g *playground) apply(stage oracle.Stage) (stopped bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	return false, errors.Join(g.world.Converged(stage.Platform), g.checkNextPlan(stack, program, options.Destroy))
+	return false, errors.Join(g.world.Reached(whole), g.checkNextPlan(stack, program, stage))
 }
 
 const injected = "injected failure"
@@ -312,8 +326,8 @@ func (g *playground) judge(round oracle.Round) error {
 }
 
 // checkNextPlan makes sure that nothing is left to do, and that the state has as many objects as the world.
-func (g *playground) checkNextPlan(stack backends.Stack, program *compiler.Program, destroy bool) error {
-	next, err := deploy.Plan(g.ctx, stack, program, deploy.Options{Destroy: destroy, Parallel: 16})
+func (g *playground) checkNextPlan(stack backends.Stack, program *compiler.Program, stage oracle.Stage) error {
+	next, err := deploy.Plan(g.ctx, stack, program, deploy.Options{Destroy: len(stage.Platform) == 0, Parallel: 16, Steering: plan.Steering{Only: stage.Only}})
 	if err != nil {
 		return fmt.Errorf("the next plan: %w", err)
 	}
@@ -321,7 +335,7 @@ func (g *playground) checkNextPlan(stack backends.Stack, program *compiler.Progr
 		return fmt.Errorf("the next plan is not empty: %v %v %v", changesOf(next.Plan), next.Plan.Phases, next.Plan.Notices)
 	}
 	status, err := stack.Status(g.ctx)
-	if err == nil && (status.Resources != len(g.world.Objects) || len(status.Unfinished) > 0) {
+	if err == nil && (status.Resources != len(g.world.Objects) || len(status.Unfinished) > 0 && len(stage.Only) == 0) {
 		return fmt.Errorf("%d objects exist, and the state has %d, with %v unfinished", len(g.world.Objects), status.Resources, status.Unfinished)
 	}
 	return err

@@ -24,6 +24,7 @@ func newApplyCommand(a *app) *cobra.Command {
 		Short: "Plan, ask, and apply exactly what was approved",
 		Example: `  platc apply user1/prod
   platc apply user1/prod --approve 4f1c0a9be27d
+  platc apply user1/prod --only airflow --replace airflow.scheduler
   platc apply '*/dev' --plan plan.json
   platc apply '*/prod' --pilot --max-failures 2
   platc apply '*/*' --changed-since HEAD~1 --shard 2/4 --yes`,

@@ -10,6 +10,7 @@ import (
 	"github.com/platc/platc/internal/app/fleet"
 	"github.com/platc/platc/internal/app/workspace"
 	"github.com/platc/platc/internal/model/diag"
+	"github.com/platc/platc/internal/model/plan"
 )
 
 // planning is the part of a command line that plan, apply and destroy share.
@@ -17,6 +18,7 @@ type planning struct {
 	selection
 	destroy, refresh            bool
 	expect, override, unprotect []string
+	steering                    plan.Steering
 	parallel                    count
 	// These matter only to a command that applies.
 	verify, pilot bool
@@ -32,7 +34,15 @@ func (o *planning) flags(a *app, cmd *cobra.Command) {
 	flags.StringSliceVar(&o.expect, "expect", nil, "Refuse a change that is neither in nor caused by these `COMPONENTS`")
 	flags.StringSliceVar(&o.override, "override", nil, "Lift this `POLICY` for one run")
 	// The key of an instance may hold commas.
-	flags.StringArrayVar(&o.unprotect, "unprotect", nil, "Let the protected resource at `ADDRESS` be deleted or replaced in this run")
+	flags.StringArrayVar(&o.unprotect, "unprotect", nil, "Let what is protected at `ADDRESS` be deleted or replaced in this run")
+	flags.StringArrayVar(&o.steering.Forget, "forget", nil, "Drop what has left the spec at `ADDRESS` from the stack, and do not delete it")
+	if !o.destroy {
+		flags.StringArrayVar(&o.steering.Replace, "replace", nil, "Make the objects at `ADDRESS` anew")
+		flags.StringSliceVar(&o.steering.Only, "only", nil, "Apply these `COMPONENTS`, and leave the rest as they are")
+		flags.StringSliceVar(&o.steering.Except, "except", nil, "Leave these `COMPONENTS` as they are")
+		_ = cmd.RegisterFlagCompletionFunc("only", a.complete((*workspace.Workspace).ComponentNames))
+		_ = cmd.RegisterFlagCompletionFunc("except", a.complete((*workspace.Workspace).ComponentNames))
+	}
 	flags.Var(&o.parallel, "parallel", "Run this many operations at once in each stack")
 	_ = cmd.RegisterFlagCompletionFunc("expect", a.completeComponents())
 	_ = cmd.RegisterFlagCompletionFunc("override", a.complete((*workspace.Workspace).PolicyNames))
@@ -40,6 +50,9 @@ func (o *planning) flags(a *app, cmd *cobra.Command) {
 	cmd.PreRunE = func(*cobra.Command, []string) error {
 		if flags.Changed("expect") && len(o.expect) == 0 {
 			return control.Usagef("--expect is empty, so it would guard nothing")
+		}
+		if flags.Changed("only") && len(o.steering.Only) == 0 || flags.Changed("except") && len(o.steering.Except) == 0 {
+			return control.Usagef("--only or --except is empty, so everything would be applied")
 		}
 		return nil
 	}
@@ -50,7 +63,7 @@ func (o *planning) request(a *app) control.Request {
 		Selection: o.picked(),
 		Options: fleet.Options{LockTimeout: o.lockTimeout, MaxFailures: int(o.maxFailures), Options: deploy.Options{
 			Destroy: o.destroy, Refresh: o.refresh, Verify: o.verify, Parallel: int(o.parallel),
-			Expect: o.expect, Override: o.override, Unprotect: o.unprotect,
+			Expect: o.expect, Override: o.override, Unprotect: o.unprotect, Steering: o.steering,
 			Progress: a.progress, Kill: a.kill,
 		}},
 		Warn: func(warnings diag.List) { _ = a.diagnose(a.errOut, warnings) },
@@ -80,6 +93,7 @@ func (o *planning) command(a *app) string {
 		values []string
 	}{
 		{"--orders", []string{o.orders}}, {"--changed-since", []string{o.changedSince}}, {"--shard", []string{o.shard.String()}},
+		{"--only", o.steering.Only}, {"--except", o.steering.Except}, {"--replace", o.steering.Replace}, {"--forget", o.steering.Forget},
 		{"--expect", o.expect}, {"--override", o.override}, {"--unprotect", o.unprotect},
 	} {
 		for _, value := range flag.values {

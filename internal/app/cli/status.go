@@ -30,6 +30,7 @@ type stackStatus struct {
 	Orphan     bool             `json:"orphan"`
 	Applied    time.Time        `json:"applied,omitzero"`
 	Complete   bool             `json:"complete"`
+	LeftOut    []string         `json:"leftOut"`
 	Resources  int              `json:"resources"`
 	Components []string         `json:"components"`
 	Reads      []string         `json:"reads"`
@@ -114,7 +115,7 @@ func (a *app) writeStatusJSON(stored []fleet.Stored) error {
 		stacks[i] = stackStatus{
 			Stack: s.String(), Project: s.Project, Orphan: s.Orphan, Applied: history.Applied, Complete: history.Program != "", Resources: s.Status.Resources,
 			Components: sortedKeys(history.Components), Reads: sortedKeys(history.Reads), Locks: []lockStatus{}, Unfinished: []unfinishedWork{},
-			Versions: versionsOf(s),
+			Versions: versionsOf(s), LeftOut: append([]string{}, history.LeftOut...),
 		}
 		for _, owner := range s.Status.Holders {
 			stacks[i].Locks = append(stacks[i].Locks, lockStatus(owner))
@@ -170,6 +171,9 @@ func (a *app) writeStatus(stored []fleet.Stored) error {
 	}
 	for _, s := range stored {
 		lines := a.openMatters(s.Stack, s.Status)
+		if leftOut := s.Status.History.LeftOut; len(leftOut) > 0 {
+			lines = append(lines, "the last apply left out "+words.Few(leftOut, 20)+"; to catch up: "+shellWords(append(a.invocation("apply"), s.String())...))
+		}
 		if s.Shadowed && s.Err == nil {
 			lines = append(lines, fmt.Sprintf("the project %s still holds it, but the user's file names another", s.Project),
 				fmt.Sprintf("  to go on with it, or to destroy it, first set `project: %s` there again", s.Project))
@@ -192,6 +196,8 @@ func (a *app) writeSection(title string, lines []string) {
 
 func condition(s fleet.Stored) string {
 	var notes []string
+	history := s.Status.History
+	partly := len(history.LeftOut) > 0
 	for _, note := range []struct {
 		holds bool
 		text  string
@@ -201,7 +207,8 @@ func condition(s fleet.Stored) string {
 		{s.Project != s.User, "project " + s.Project},
 		{len(s.Status.Holders) > 0, "locked"},
 		{needsRecovery(s.Status), "needs recover"},
-		{len(s.Status.Unfinished) > 0 || s.Status.History.User != "" && s.Status.History.Program == "", "unfinished"},
+		{len(s.Status.Unfinished) > 0 || history.User != "" && history.Program == "" && !partly, "unfinished"},
+		{partly, "partly applied"},
 	} {
 		if note.holds {
 			notes = append(notes, note.text)

@@ -44,7 +44,9 @@ func (r Request) start(ctx context.Context, f *fleet.Fleet, saved *Saved) (run *
 	if saved == nil {
 		targets, err = f.Select(ctx, r.Selection, r.Destroy)
 	} else if r.Refresh, err = saved.fits(r); err == nil {
-		targets, err = saved.targets(ctx, f, r)
+		if r.Steering, err = saved.steering(r); err == nil {
+			targets, err = saved.targets(ctx, f, r)
+		}
 	}
 	if err != nil {
 		return nil, err
@@ -59,7 +61,8 @@ func (r Request) start(ctx context.Context, f *fleet.Fleet, saved *Saved) (run *
 	if r.Warn != nil {
 		r.Warn(run.Warnings)
 	}
-	return run, r.checkNames(ctx, run)
+	part := saved != nil || r.ChangedSince != "" || r.Shard != fleet.Shard{}
+	return run, cmp.Or(r.checkNames(ctx, run), r.checkSteering(ctx, run, part))
 }
 
 // checkNames rejects a misspelt policy or component, with which a guard would not do what its author thinks.

@@ -99,23 +99,32 @@ func partOf(i compiler.Influence) plan.Part {
 
 func lookupName(a addr.Address) string { return "lookup " + a.String() }
 
-func newBasis(ctx context.Context, stack backends.Stack, program *compiler.Program, preview *backends.Preview) (*basis, error) {
-	b := &basis{hasher: newHasher(ctx, stack), inputs: map[string]string{}, parts: map[string]plan.Part{}, unspelt: map[string]string{}}
-	var err error
-	if b.spec, err = b.program(program); err != nil {
-		return nil, err
-	}
+// eachInput visits the inputs that a stack records, once for each node that reads them.
+func eachInput(program *compiler.Program, visit func(reader addr.Address, name string, i compiler.Influence)) {
 	for _, node := range program.Graph.Nodes() {
 		// An include that has no instance now is recorded too, so that a later plan can tell why it has one.
 		if node.Kind != addr.Resource && node.Kind != addr.Provider && node.Kind != addr.Lookup && !addr.IsInclude(node) {
 			continue
 		}
 		for _, influence := range program.Provenance(node).Inputs {
-			if name := influenceName(influence); b.inputs[name] == "" && influence.Kind != "ordered" {
-				b.addInput(name, influence)
+			if influence.Kind != "ordered" {
+				visit(node, influenceName(influence), influence)
 			}
 		}
 	}
+}
+
+func newBasis(ctx context.Context, stack backends.Stack, program *compiler.Program, preview *backends.Preview) (*basis, error) {
+	b := &basis{hasher: newHasher(ctx, stack), inputs: map[string]string{}, parts: map[string]plan.Part{}, unspelt: map[string]string{}}
+	var err error
+	if b.spec, err = b.program(program); err != nil {
+		return nil, err
+	}
+	eachInput(program, func(_ addr.Address, name string, influence compiler.Influence) {
+		if b.inputs[name] == "" {
+			b.addInput(name, influence)
+		}
+	})
 	for lookup, result := range preview.Lookups {
 		// A command can come by a secret without being given it, as through the environment.
 		name, text := lookupName(lookup), result.String()

@@ -5,13 +5,15 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/platc/platc/backends"
+	"github.com/platc/platc/compiler"
 	"github.com/platc/platc/internal/model/plan"
 )
 
-// orders has what the platform and each bundle order in this stack, as History.Orders keeps it.
-func (p *Proposal) orders() map[string][]string {
+// ordersOf has what the platform and each bundle order in a stack, as History.Orders keeps it.
+func ordersOf(program *compiler.Program) map[string][]string {
 	orders := map[string][]string{}
-	for _, c := range p.program.Components {
+	for _, c := range program.Components {
 		if c.Bundle && orders[c.Name] == nil {
 			orders[c.Name] = []string{}
 		}
@@ -23,17 +25,17 @@ func (p *Proposal) orders() map[string][]string {
 }
 
 // ordersEver adds what they ordered in the last apply.
-func (p *Proposal) ordersEver() map[string][]string {
-	orders := p.orders()
-	for by, names := range p.preview.History.Orders {
+func ordersEver(program *compiler.Program, was backends.History) map[string][]string {
+	orders := ordersOf(program)
+	for by, names := range was.Orders {
 		orders[by] = append([]string{}, distinct(orders[by], names)...)
 	}
 	return orders
 }
 
-// withMembers adds to these names all that they order, or have ordered, to any depth.
-func (p *Proposal) withMembers(names []string) []string {
-	orders, all := p.ordersEver(), slices.Clone(names)
+// withMembers adds to these names all that they order, to any depth.
+func withMembers(orders map[string][]string, names []string) []string {
+	orders, all := maps.Clone(orders), slices.Clone(names)
 	for i := 0; i < len(all); i++ {
 		members := orders[all[i]]
 		delete(orders, all[i])
@@ -74,7 +76,7 @@ func (p *Proposal) orderCauses(name, byUser, byOthers string) []cause {
 // overlookBundles keeps a plan empty where a bundle takes the place of its single orders, or the other way round.
 // One that has no objects and no outputs is only a list, and the next apply takes note of it.
 func (p *Proposal) overlookBundles() {
-	orders := p.ordersEver()
+	orders := ordersEver(p.program, p.preview.History)
 	onlyList := func(c plan.Component) bool {
 		_, bundle := orders[c.Name]
 		return bundle && (c.Action == plan.Create || c.Action == plan.Delete) &&

@@ -62,9 +62,23 @@ func newInquiry(p *Proposal) *inquiry {
 
 func (q *inquiry) causes(c *change.Change) []cause {
 	if _, ok := q.known[c]; !ok {
-		q.known[c] = q.withVersions(q.find(c), c.Owner.Component)
+		q.known[c] = append(demands(c), q.withVersions(q.find(c), c.Owner.Component)...)
 	}
 	return q.known[c]
+}
+
+// demands are the causes that lie neither in the spec nor in the world.
+func demands(c *change.Change) (found []cause) {
+	if c.Has(change.Asked) {
+		found = append(found, cause{text: "--replace asks for it", by: c.Owner.Component})
+	}
+	if c.Has(change.Tainted) {
+		found = append(found, cause{text: "it is tainted"})
+	}
+	if c.Has(change.Forgotten) {
+		found = append(found, cause{text: "--forget keeps the object", by: c.Owner.Component})
+	}
+	return found
 }
 
 func (q *inquiry) find(c *change.Change) []cause {
@@ -106,7 +120,7 @@ func (q *inquiry) find(c *change.Change) []cause {
 	if q.drifted[c.Address] {
 		found = append(found, cause{text: "drift"})
 	}
-	if len(found) > 0 {
+	if len(found) > 0 || c.Has(change.Asked|change.Tainted) {
 		return found
 	}
 	return q.fallback(c, read)
@@ -249,13 +263,15 @@ func (q *inquiry) fallback(c *change.Change, read reading) (found []cause) {
 	}
 	lookups := q.lookupsBehind(c)
 	switch history := q.preview.History; {
-	case history.Program == "" && len(lookups) == 0:
+	case len(found)+len(lookups) == 0 && slices.Contains(history.LeftOut, component):
+		return []cause{{text: "an earlier apply left it out", by: component}}
+	case history.Program == "" && len(history.LeftOut)+len(lookups) == 0:
 		return []cause{{text: "an earlier apply left it unfinished", by: component}}
 	case len(found) > 0:
 		return found
 	case len(lookups) > 0:
 		return []cause{{text: "the result of " + strings.Join(lookups, ", ") + " changed"}}
-	case history.Program != q.basis.spec:
+	case history.Program != q.basis.spec && len(history.LeftOut) == 0:
 		if respelt := q.respeltInputs(read, func(compiler.Influence) bool { return true }); len(respelt) > 0 {
 			return respelt
 		}

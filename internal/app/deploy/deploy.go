@@ -27,13 +27,16 @@ type Options struct {
 	Parallel int
 	// Expect names components, Override policies, and Unprotect addresses.
 	Expect, Override, Unprotect []string
-	ReadStack                   func(context.Context, addr.Stack) (value.Value, error)
-	Progress                    progress.Sink
+	plan.Steering
+	ReadStack func(context.Context, addr.Stack) (value.Value, error)
+	Progress  progress.Sink
 	// Kill, once closed, stops running steps at once.
 	Kill <-chan struct{}
 	// Review may add notices to the plan of each round.
 	Review func(*Proposal)
 
+	// scope is what Steering means for this stack. The first round works it out.
+	scope change.Scope
 	// earlier has the causes that the round before found.
 	earlier *inquiry
 	// readBack are the addresses to ask the providers about first.
@@ -66,6 +69,20 @@ func Plan(ctx context.Context, stack backends.Stack, program *compiler.Program, 
 	if options.Progress == nil {
 		options.Progress = func(progress.Event) {}
 	}
+	var err error
+	if options.scope, err = scopeOf(ctx, stack, program, options.Steering); err != nil {
+		return nil, err
+	}
+	return planRound(ctx, stack, program, options)
+}
+
+// again plans once more after the proposal has run.
+func (p *Proposal) again(ctx context.Context, options Options) (*Proposal, error) {
+	options.scope.Among = p.preview.Findings.ToReplace
+	return planRound(ctx, p.stack, p.program, options)
+}
+
+func planRound(ctx context.Context, stack backends.Stack, program *compiler.Program, options Options) (*Proposal, error) {
 	preview, err := stack.Preview(ctx, options.ofPreview())
 	if err != nil {
 		return nil, err
@@ -74,7 +91,9 @@ func Plan(ctx context.Context, stack backends.Stack, program *compiler.Program, 
 }
 
 func (o Options) ofPreview() backends.PreviewOptions {
-	return backends.PreviewOptions{Destroy: o.Destroy, Refresh: o.Refresh, ReadBack: o.readBack, Parallel: o.Parallel, ReadStack: o.ReadStack, Progress: o.Progress}
+	return backends.PreviewOptions{
+		Destroy: o.Destroy, Refresh: o.Refresh, ReadBack: o.readBack, Scope: o.scope, Parallel: o.Parallel, ReadStack: o.ReadStack, Progress: o.Progress,
+	}
 }
 
 func propose(ctx context.Context, stack backends.Stack, program *compiler.Program, options Options, preview *backends.Preview) (_ *Proposal, err error) {
@@ -140,7 +159,7 @@ func (p *Proposal) Apply(ctx context.Context, approveNext func(context.Context, 
 		}
 		options := p.options
 		options.Refresh, options.earlier = false, p.inquiry
-		next, err := Plan(ctx, p.stack, p.program, options)
+		next, err := p.again(ctx, options)
 		if err != nil {
 			return fmt.Errorf("planning the next round: %w", err)
 		}
@@ -165,7 +184,7 @@ func (p *Proposal) hasSteps() bool { return len(p.Plan.Phases)+len(p.changes) > 
 func (p *Proposal) applyRound(ctx context.Context, done plan.Counts) (again bool, err error) {
 	intent, success := p.histories()
 	idle := !p.NeedsApproval() && len(p.preview.Unfinished) == 0 && !p.preview.Findings.Reread
-	if idle && (p.options.Destroy || sameHistory(p.preview.History, success)) {
+	if idle && (p.options.Destroy || p.options.earlier == nil && sameHistory(p.preview.History, success)) {
 		return false, nil
 	}
 	var steps tally
@@ -228,7 +247,7 @@ func (p *Proposal) verify(ctx context.Context, touched []string) error {
 	}
 	options := p.options
 	options.Review, options.Expect, options.readBack = nil, nil, touched
-	again, err := Plan(ctx, p.stack, p.program, options)
+	again, err := p.again(ctx, options)
 	if err != nil {
 		return fmt.Errorf("--verify: %w", err)
 	}

@@ -21,7 +21,7 @@ import (
 // describe builds the plan that people review.
 func (p *Proposal) describe() error {
 	p.Plan = &plan.Stack{
-		Stack: p.program.Stack.String(), Destroy: p.options.Destroy, Refresh: p.options.Refresh,
+		Stack: p.program.Stack.String(), Destroy: p.options.Destroy, Refresh: p.options.Refresh, Steering: p.options.Steering,
 		Drift: describeDrift(p.preview.Drift), Phases: p.describePhases(), Outputs: p.describeOutputs(),
 	}
 	for _, stack := range p.program.Reads {
@@ -31,6 +31,7 @@ func (p *Proposal) describe() error {
 	p.inquiry = q
 	p.Plan.Components = p.describeComponents(q)
 	p.overlookBundles()
+	p.describePartial()
 	if err := p.guard(q); err != nil {
 		return err
 	}
@@ -57,7 +58,7 @@ func (p *Proposal) describeComponents(q *inquiry) []plan.Component {
 		changes[componentOf(c.Owner)] = append(changes[componentOf(c.Owner)], shown)
 	}
 	var names []string
-	for _, c := range p.program.Components {
+	for _, c := range p.chosen() {
 		names = append(names, c.Name)
 	}
 	for _, name := range distinct(p.Removed, slices.Collect(maps.Keys(changes))) {

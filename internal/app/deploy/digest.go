@@ -41,6 +41,9 @@ func (p *Proposal) seal() error {
 	basis[keyState], partOf[keyState] = plan.Hash(p.preview.State), plan.PartState
 	basis[keyDrift], partOf[keyDrift] = p.driftDigest(), plan.PartState
 	basis[keyWaits], partOf[keyWaits] = p.waitsDigest(), plan.PartWaits
+	for _, flag := range plan.Flags(p.options.Steering) {
+		basis[flag.Name], partOf[flag.Name] = plan.Hash(flag.Values...), plan.PartStacks
+	}
 
 	all := []string{p.Plan.Stack, fmt.Sprint(p.options.Destroy)}
 	parts := map[plan.Part][]string{plan.PartStacks: slices.Clone(all)}

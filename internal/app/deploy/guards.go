@@ -17,7 +17,7 @@ import (
 func (p *Proposal) guard(q *inquiry) error {
 	p.guardRecovery()
 	p.guardUser()
-	expected := q.expected(p.withMembers(p.options.Expect))
+	expected := q.expected(withMembers(ordersEver(p.program, p.preview.History), p.options.Expect))
 	for _, c := range p.changes {
 		if err := p.guardPolicies(c); err != nil {
 			return err
@@ -208,10 +208,7 @@ func (p *Proposal) guardObject(c *change.Change) {
 	if !c.Protected {
 		return
 	}
-	lifted := slices.ContainsFunc(p.options.Unprotect, func(address string) bool {
-		return address == c.Address || address == c.Owner.String() || address == c.Owner.Node().String() || inInclude(c.Owner, address)
-	})
-	if lifted {
+	if change.Names(p.options.Unprotect, c.Address, c.Owner) {
 		p.notice(plan.Lifted, "protect", c.Address, "", "--unprotect allows the %s of the protected %s", c.Action, c.Address)
 	} else {
 		p.notice(plan.Refusal, "protect", c.Address, "`--unprotect "+words.Shell(c.Address)+"` lifts that for one run",

@@ -19,19 +19,19 @@ import (
 func (p *Proposal) histories() (intent, success backends.History) {
 	was := p.preview.History
 	intent = was
-	intent.User, intent.Program = p.program.Stack.User, ""
+	intent.User, intent.Program, intent.LeftOut = p.program.Stack.User, "", nil
 	if was.Program != "" {
 		intent.Created, intent.Deleted = nil, nil
 	}
 	intent.Components, intent.Reads = map[string]backends.Component{}, map[string][]string{}
 	maps.Copy(intent.Components, was.Components)
-	for _, c := range p.program.Components {
+	for _, c := range p.chosen() {
 		// The old kind and version stay for as long as objects of them may.
 		intent.Components[c.Name] = cmp.Or(p.recorded(c.Name), backends.Component{Kind: c.Kind, Version: c.Version})
 	}
 	var included map[string]backends.Component
 	intent.Included, included = p.includedHistories()
-	intent.Orders = p.ordersEver()
+	intent.Orders = ordersEver(p.program, was)
 	reads := p.reads()
 	for _, source := range []map[string][]string{was.Reads, reads} {
 		for stack, components := range source {
@@ -55,9 +55,12 @@ func (p *Proposal) histories() (intent, success backends.History) {
 		success.Components[c.Name] = backends.Component{Kind: c.Kind, Definition: c.Definition, Version: c.Version}
 	}
 	success.Included = included
-	success.Orders = p.orders()
+	success.Orders = ordersOf(p.program)
 	for node := range p.program.Resources {
 		success.Definitions[node.String()] = p.definitionOf(node)
+	}
+	if p.options.scope.Partial() {
+		success = p.partly(success, intent)
 	}
 	return intent, success
 }
@@ -113,6 +116,9 @@ func (p *Proposal) heir(name string) *compiler.Component {
 // removed are the recorded components that have no heir, or one of another kind that does not keep all their objects.
 func (p *Proposal) removed() (names []string) {
 	for _, name := range slices.Sorted(maps.Keys(p.preview.History.Components)) {
+		if p.omits(name) {
+			continue
+		}
 		heir := p.heir(name)
 		if heir == nil || heir.Kind != p.preview.History.Components[name].Kind && slices.ContainsFunc(p.changes, func(c *change.Change) bool {
 			return c.Owner.Component == heir.Name && c.Action == plan.Delete
@@ -163,7 +169,12 @@ func distinct(lists ...[]string) []string {
 	return slices.Compact(all)
 }
 
+// sameHistory reports whether a stack that has a need not be written for the sake of b.
 func sameHistory(a, b backends.History) bool {
+	// An apply of some components that has nothing to do does not leave the stack partly applied.
+	if len(b.LeftOut) > 0 {
+		return maps.Equal(a.Components, b.Components) && maps.Equal(a.Inputs, b.Inputs)
+	}
 	return a.User == b.User && a.Program == b.Program && maps.Equal(a.Inputs, b.Inputs) && maps.EqualFunc(a.Orders, b.Orders, slices.Equal) &&
 		maps.EqualFunc(a.Reads, b.Reads, slices.Equal) && slices.Equal(distinct(a.Created, a.Deleted), distinct(b.Created, b.Deleted))
 }

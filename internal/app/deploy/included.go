@@ -21,7 +21,9 @@ func (p *Proposal) includedHistories() (intent, success map[string]backends.Comp
 	for whole, c := range p.program.Included {
 		name := whole.String()
 		success[name] = backends.Component{Kind: c.Kind, Definition: c.Definition, Version: c.Version}
-		intent[name] = cmp.Or(was[name], backends.Component{Kind: c.Kind, Version: c.Version})
+		if !p.omits(whole.Component) {
+			intent[name] = cmp.Or(was[name], backends.Component{Kind: c.Kind, Version: c.Version})
+		}
 	}
 	return intent, success
 }
@@ -81,12 +83,6 @@ func (p *Proposal) changesVersions(name string) bool {
 		}
 	}
 	return p.versionChange(name) != ""
-}
-
-// inInclude reports whether an instance lies in the include that has this address, as in airflow.db or airflow.db[eu].
-func inInclude(instance addr.Address, include string) bool {
-	component, name, _ := strings.Cut(include, ".")
-	return name != "" && instance.IsIncluded() && instance.Within(addr.Address{Component: component, Name: name, Kind: addr.Whole})
 }
 
 // includeAdvice is renameAdvice for an object that may have moved into an include.

@@ -15,7 +15,7 @@ import (
 
 // guardKinds warns where objects pass to another component of the catalog, which no diff of theirs need show.
 func (p *Proposal) guardKinds() {
-	for _, c := range p.program.Components {
+	for _, c := range p.chosen() {
 		if kinds := p.formerKinds(c.Name); len(kinds) > 0 {
 			p.notice(plan.Warning, "rename", c.Name, "after this apply, policies see them with the kind "+c.Kind,
 				"%s is ordered as %s, and takes over objects that were made as %s", c.Name, c.Kind, strings.Join(kinds, " and "))

@@ -171,6 +171,14 @@ func (r *Run) Records(ctx context.Context, component string) bool {
 	})
 }
 
+// Has reports whether any member orders a component of this name, or Records one.
+func (r *Run) Has(ctx context.Context, component string) bool {
+	return r.Records(ctx, component) || !r.options.Destroy && slices.ContainsFunc(r.members, func(m *member) bool {
+		program, _ := r.Workspace.Bind(m.Stack)
+		return program != nil && slices.ContainsFunc(program.Components, func(c *compiler.Component) bool { return c.Name == component })
+	})
+}
+
 // rollout is the rolloutSequence, worked out once.
 func (r *Run) rollout(ctx context.Context) *stackGraph {
 	return r.sequence.get(func() *stackGraph { return r.rolloutSequence(ctx) })
@@ -290,7 +298,7 @@ func (r *Run) Plans() *plan.Plan {
 	for i, m := range r.members {
 		if stacks[i] = m.plan; m.plan == nil {
 			why := cmp.Or(m.err, errors.New("not planned"))
-			stacks[i] = &plan.Stack{Stack: m.String(), Destroy: r.options.Destroy, Refresh: r.options.Refresh, Error: why.Error()}
+			stacks[i] = &plan.Stack{Stack: m.String(), Destroy: r.options.Destroy, Refresh: r.options.Refresh, Steering: r.options.Steering, Error: why.Error()}
 		}
 	}
 	return plan.New(stacks...)

@@ -80,9 +80,15 @@ const (
 	ChartEdited
 	// MadeUp: its package gives it other values on each run.
 	MadeUp
+	// Asked: --replace names it.
+	Asked
+	// Tainted: the state marks it to be replaced, as `pulumi state taint` does.
+	Tainted
+	// Forgotten: --forget names it.
+	Forgotten
 )
 
-// Has reports whether the change is for this reason.
+// Has reports whether the change is for this reason, or for any of these.
 func (c *Change) Has(reason Reasons) bool { return c.Reasons&reason != 0 }
 
 // Deferred reports whether it is left to a later round: its resource cannot be expanded yet,
@@ -104,6 +110,8 @@ type Findings struct {
 	// Charts has a digest of the local chart of each Helm release, by address.
 	Charts  map[string]string
 	Notices []plan.Notice
+	// ToReplace is Scope.Among for the next round.
+	ToReplace map[string]bool
 }
 
 // Scheduled gives copies of the changes that say whether a schedule has postponed them. postponed is by Step.

@@ -12,7 +12,7 @@ type Part string
 
 // The parts of which a digest has a hint.
 const (
-	PartStacks      Part = "the choice of stacks, or whether they are destroyed"
+	PartStacks      Part = "the choice of stacks, whether they are destroyed, or --only, --except, --replace or --forget"
 	PartState       Part = "the stack's state"
 	PartDefinitions Part = "a component's definition"
 	PartInputs      Part = "an order, param, var, file or environment variable"

@@ -18,8 +18,11 @@ type Stack struct {
 	Stack  string `json:"stack"`
 	Digest string `json:"digest"`
 	// Destroy marks the plan of `platc destroy`, and Refresh one that read the real objects first.
-	Destroy    bool        `json:"destroy,omitempty"`
-	Refresh    bool        `json:"refresh,omitempty"`
+	Destroy bool `json:"destroy,omitempty"`
+	Refresh bool `json:"refresh,omitempty"`
+	// Steering is what the plan was asked for, and LeftOut the components that it therefore leaves as they are.
+	Steering   Steering    `json:"steering,omitzero"`
+	LeftOut    []string    `json:"leftOut,omitempty"`
 	Components []Component `json:"components"`
 	Phases     []Phase     `json:"phases"`
 	// Drift is what changed outside platc.
@@ -161,6 +164,7 @@ type Notice struct {
 const (
 	KindChart    = "chart"
 	KindFlipFlop = "flip-flop"
+	KindLeftOut  = "left-out"
 	KindPolicy   = "policy"
 	KindRecord   = "record"
 	KindRecover  = "recover"

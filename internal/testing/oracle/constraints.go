@@ -205,7 +205,7 @@ func (t *trial) takers(o *Object) (roots []*Object) {
 }
 
 func (t *trial) surelyReplaced(o *Object) bool {
-	return o.Generation != t.world.wanted(t.Platform, o.Address).Generation
+	return slices.Contains(t.Asked, o) || o.Generation != t.world.wanted(t.Platform, o.Address).Generation
 }
 
 // early says that a removal with deleteEarly goes before the changes in its component and those of its dependents.
@@ -266,7 +266,7 @@ func (t *trial) outlive(o, dependent *Object) {
 // holds puts each step that a holder names between its hold and its restore, and gives the restores.
 func (t *trial) holds(changes []point, going []*Object) (restores []point) {
 	for _, holder := range t.old {
-		if holder.Superseded || t.removed(holder) || !t.Platform.wants(holder.Address) && !t.deferred(holder.Address) {
+		if holder.Superseded || t.leavesOut(holder.Address) || t.removed(holder) || !t.Platform.wants(holder.Address) && !t.deferred(holder.Address) {
 			continue
 		}
 		names := func(p Platform, kind Kind, address string) bool {

@@ -202,6 +202,8 @@ func cuts(s Scenario) (all []func(Scenario) Scenario) {
 	for i := range slices.Backward(s) {
 		all = append(all, func(s Scenario) Scenario { return slices.Delete(s, min(i, len(s)), min(i+1, len(s))) })
 		edit(i, i+1, func(stage *Stage) { stage.Fail, stage.Interrupt = 0, 0 })
+		edit(i, i+1, func(stage *Stage) { stage.Only = nil })
+		edit(i, i+1, func(stage *Stage) { stage.Replace = nil })
 	}
 	for _, reach := range []int{len(s), 1} {
 		for i, stage := range s {

@@ -67,6 +67,7 @@ type Stage struct {
 	Platform Platform
 	// Fail, unless it is 0, picks the step that fails, and Interrupt the one at which the apply is interrupted.
 	Fail, Interrupt int
+	Steering
 }
 
 // Scenario is the life of one stack.
@@ -147,7 +148,7 @@ func (p Platform) remove(name string) {
 }
 
 // Parse reads what Scenario.String writes: a line for each resource or component with its traits,
-// and after each stage a line `apply`, `apply fail:N` or `apply interrupt:N`.
+// and after each stage a line `apply`, with any of fail:N, interrupt:N, only:COMPONENT and replace:ADDRESS.
 func Parse(text string) Scenario {
 	var s Scenario
 	stage := Stage{Platform: Platform{}}
@@ -167,9 +168,14 @@ func Parse(text string) Scenario {
 			continue
 		}
 		for _, trait := range traits {
-			if n, _ := strconv.Atoi(trait.Argument); trait.Kind == "fail" {
+			switch n, _ := strconv.Atoi(trait.Argument); trait.Kind {
+			case "fail":
 				stage.Fail = n
-			} else {
+			case "only":
+				stage.Only = append(stage.Only, trait.Argument)
+			case "replace":
+				stage.Replace = append(stage.Replace, trait.Argument)
+			default:
 				stage.Interrupt = n
 			}
 		}
@@ -190,14 +196,16 @@ func (s Scenario) String() string {
 				fmt.Fprintln(&text, strings.Join(words, " "))
 			}
 		}
-		switch {
-		case stage.Fail > 0:
-			fmt.Fprintf(&text, "apply fail:%d\n", stage.Fail)
-		case stage.Interrupt > 0:
-			fmt.Fprintf(&text, "apply interrupt:%d\n", stage.Interrupt)
-		default:
-			fmt.Fprintln(&text, "apply")
+		text.WriteString(strings.Join(append([]string{"apply"}, stage.Only...), " only:"))
+		for _, address := range stage.Replace {
+			text.WriteString(" replace:" + address)
 		}
+		if stage.Fail > 0 {
+			fmt.Fprintf(&text, " fail:%d", stage.Fail)
+		} else if stage.Interrupt > 0 {
+			fmt.Fprintf(&text, " interrupt:%d", stage.Interrupt)
+		}
+		text.WriteString("\n")
 	}
 	return text.String()
 }

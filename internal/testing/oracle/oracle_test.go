@@ -106,8 +106,8 @@ func TestConverged(t *testing.T) {
 
 func TestScenariosRepeatAndReadBack(t *testing.T) {
 	for seed := range uint64(20) {
-		text := Generate(seed).String()
-		if again := Parse(Generate(seed).String()).String(); again != text {
+		text := Steered(seed).String()
+		if again := Parse(Steered(seed).String()).String(); again != text {
 			t.Errorf("seed %d:\n%s\nbecame\n%s", seed, text, again)
 		}
 	}

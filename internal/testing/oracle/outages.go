@@ -39,7 +39,7 @@ func (t *trial) outages() (all []outage) {
 		}
 	}
 	for _, o := range t.old {
-		if o.State == Held && !o.Superseded && !t.removed(o) {
+		if o.State == Held && !o.Superseded && !t.removed(o) && !t.leavesOut(o.Address) {
 			begin(o.Address, -1)
 		}
 	}

@@ -30,7 +30,7 @@ func (t *trial) replay() {
 		}
 	}
 	for _, o := range t.world.Objects {
-		if o.State == Held && !o.Superseded && t.Platform.wants(o.Address) && !t.restoreFailed(o) {
+		if o.State == Held && !o.Superseded && !t.leavesOut(o.Address) && t.Platform.wants(o.Address) && !t.restoreFailed(o) {
 			t.fault("during", "%s is left held", o.Address)
 		}
 	}
@@ -93,7 +93,7 @@ func (t *trial) checkCreate(s *Step) {
 	if was == nil {
 		return
 	}
-	if was.Generation == s.Generation && was.Triggers == s.Triggers {
+	if was.Generation == s.Generation && was.Triggers == s.Triggers && !slices.Contains(t.Asked, was) {
 		t.fault("objects", "%s is replaced for no reason", s.Address)
 	}
 	if change, _ := t.planned(s.Address, Replace); change.DeleteFirst == slices.Contains(t.world.Objects, was) {
@@ -131,7 +131,7 @@ func (t *trial) checkReady(s *Step) {
 		t.fault("dependencies", "%s gets %+v, want %+v", s, s.Inputs, want)
 	}
 	for _, need := range t.Platform.needs(ResourceOf(s.Address)) {
-		if o := t.world.Live(need); o == nil || !o.fulfils(t.world.wanted(t.Platform, need)) {
+		if o := t.world.Live(need); o == nil || !t.leavesOut(need) && !o.fulfils(t.world.wanted(t.Platform, need)) {
 			t.fault("dependencies", "%s starts before %s is ready", s, need)
 		}
 	}

@@ -117,6 +117,9 @@ func (t *trial) checkAfterCreate(owner string) {
 			t.fault(string(AfterCreate), "%s starts before the wait of %s has ended", s, owner)
 		}
 	}
+	if t.leavesOut(owner) {
+		return // The debt stays.
+	}
 	passed := wait != nil && !wait.Failed
 	unfinished := t.Stopped || slices.ContainsFunc(t.Changes, func(c Change) bool { return c.Action == Deferred })
 	if surely && !passed && !unfinished {

@@ -63,6 +63,9 @@ type Round struct {
 	Log      []*Step
 	// Stopped marks an apply that failed or was interrupted.
 	Stopped bool
+	Steering
+	// Asked are the objects that Replace named as the apply's first round began.
+	Asked []*Object
 }
 
 // trial is the judging of one round.
@@ -70,6 +73,8 @@ type trial struct {
 	Round
 	ancestry
 	world *World
+	// spec is the round's platform as it is written. Platform has what is left out as it is.
+	spec Platform
 	// old are the objects that the round started with, and live those of them that were not superseded.
 	old  []*Object
 	live map[string]*Object
@@ -80,7 +85,8 @@ type trial struct {
 }
 
 func (w *World) newTrial(r Round) *trial {
-	t := &trial{Round: r, ancestry: r.Platform.ancestry(), world: w, live: map[string]*Object{}, ran: map[point]*Step{}}
+	t := &trial{Round: r, ancestry: r.Platform.ancestry(), world: w, spec: r.Platform, live: map[string]*Object{}, ran: map[point]*Step{}}
+	t.Platform = w.asItIs(r.Platform, r.Steering)
 	if t.old = slices.Clone(w.Objects); w.owed == nil {
 		w.owed = map[string]bool{}
 	}
@@ -106,6 +112,7 @@ func (w *World) Judge(r Round) error {
 	t.checkSerial()
 	t.checkWaits()
 	t.checkOutages(outages)
+	t.checkLeftOut()
 	t.settle()
 	return errors.Join(t.faults...)
 }
@@ -120,14 +127,18 @@ func (w *World) Contradicts(r Round) bool {
 }
 
 // Converged checks that the world is the platform: nothing lost, leaked, stale or left held.
-func (w *World) Converged(p Platform) error {
+func (w *World) Converged(p Platform) error { return w.Reached(Round{Platform: p}) }
+
+// Reached is Converged for the components that an apply has chosen, with no object left that it was to replace.
+func (w *World) Reached(r Round) error {
 	var faults []error
+	p := w.asItIs(r.Platform, r.Steering)
 	for _, o := range w.Objects {
-		if o.Superseded || !p.wants(o.Address) {
+		if !r.leavesOut(o.Address) && (o.Superseded || !p.wants(o.Address) || slices.Contains(r.Asked, o)) {
 			faults = append(faults, fmt.Errorf("leak: %s of %s is still there", o.ID, o.Address))
 		}
 	}
-	for _, resource := range p.Resources("") {
+	for _, resource := range slices.DeleteFunc(p.Resources(""), r.leavesOut) {
 		for _, address := range p.Instances(resource) {
 			if o := w.Live(address); o == nil {
 				faults = append(faults, fmt.Errorf("loss: %s does not exist", address))
@@ -162,6 +173,9 @@ func matches(got, want string) bool {
 // settle notes what the state now remembers of each object.
 func (t *trial) settle() {
 	for _, o := range t.world.Objects {
+		if t.leavesOut(o.Address) {
+			continue
+		}
 		if o.Superseded || !t.Platform.wants(o.Address) || t.deferred(o.Address) {
 			if _, declared := t.Platform[ComponentOf(o.Address)]; declared {
 				o.Specs = append(o.Specs, t.Platform)

@@ -43,6 +43,7 @@ type execution struct {
 	stack    *stack.Stack
 	steps    []*change.Change
 	deferred map[addr.Address]bool
+	scope    change.Scope
 
 	// current is the state as the last run left it, and stored its digest.
 	current *ledger.Ledger
@@ -73,7 +74,7 @@ func Run(ctx context.Context, result *preview.Result, schedule *order.Schedule, 
 	}
 	x := &execution{
 		plan: result, schedule: schedule, options: options,
-		stack: result.Stack, steps: result.Preview.Findings.Steps, deferred: result.Preview.Order.Deferred,
+		stack: result.Stack, steps: result.Preview.Findings.Steps, deferred: result.Preview.Order.Deferred, scope: result.Options.Scope,
 		current: result.Before.Clone(), stored: result.Preview.State, doomed: result.Before.Doomed(result.Goes),
 		created: map[resource.URN]bool{}, lateValues: map[addr.Address][]compiler.Assignment{}, lateDue: map[addr.Address]bool{},
 		results: maps.Clone(result.Preview.Lookups), outputs: result.Preview.OutputsAfter,
@@ -193,6 +194,13 @@ func (x *execution) update(ctx context.Context, g *gate, run engine.Run, last bo
 		return errors.Join(engine.ErrKilled, engine.StorageError(err), context.Canceled)
 	}
 	return errors.Join(g.explainRun(ctx, err), skipped)
+}
+
+// copyState gives a state for one run to edit, in which these providers, bar any that is left out, have their current plugins.
+func (x *execution) copyState(which func(provider ledger.Place) bool) *ledger.Ledger {
+	state := x.current.Clone()
+	x.stack.UseCurrentPlugins(state, func(provider ledger.Place) bool { return which(provider) && !x.scope.Omits(provider.Owner) })
+	return state
 }
 
 // entryIn finds, in a later state, the object that a change deletes. It is nil if there is none:

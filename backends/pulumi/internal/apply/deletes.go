@@ -42,8 +42,7 @@ func keyOf(wait order.Step) waitKey { return waitKey{wait.Owner, wait.Changes[0]
 // delete runs an empty program on a state in which the phase's objects are all that can go.
 // A replacement that has created its new object first has its old one deleted here too.
 func (x *execution) delete(ctx context.Context, phase order.Phase, last bool) error {
-	state := x.current.Clone()
-	x.stack.UseCurrentPlugins(state, stack.AnyProvider)
+	state := x.copyState(stack.AnyProvider)
 	d := &deletion{x: x, gate: x.newGate(state, nil), entries: map[int]*ledger.Entry{}, pauses: map[waitKey][]*compiler.Pause{}}
 	objects := objectsOf(state)
 	var doomed []*ledger.Entry

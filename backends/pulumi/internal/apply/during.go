@@ -27,12 +27,11 @@ import (
 
 // hold updates holders, and nothing else, from their recorded properties: into their `during` state, or back.
 func (x *execution) hold(ctx context.Context, steps []order.Step, last bool) error {
-	state := x.current.Clone()
-	x.stack.UseCurrentPlugins(state, stack.AnyProvider)
+	state := x.copyState(stack.AnyProvider)
 	g := x.newGate(state, nil)
 	inputs := map[resource.URN]resource.PropertyMap{}
 	ignored := map[resource.URN][]string{}
-	var holders, restored, fresh []*ledger.Entry
+	var holders, restored, fresh, tainted []*ledger.Entry
 	for _, step := range steps {
 		e := state.Existing(x.urnOf(step))
 		if e == nil {
@@ -60,7 +59,9 @@ func (x *execution) hold(ctx context.Context, steps []order.Step, last bool) err
 		if !x.stack.Engine.Embedded() {
 			state.Protect(e, true, e.Protect)
 		}
-		holders = append(holders, e)
+		if holders = append(holders, e); e.Taint {
+			e.Taint, tainted = false, append(tainted, e) // The engine would replace it here, and not in its turn.
+		}
 	}
 	// The engine wants a resource's dependencies registered before it. Not being targets, they stay as they are.
 	closure, after := state.Closure(holders)
@@ -68,6 +69,9 @@ func (x *execution) hold(ctx context.Context, steps []order.Step, last bool) err
 	run := engine.Run{Targets: []resource.URN{}, Program: program.Keeping(state, x.options.Parallel, func(monitor *program.Monitor) error {
 		err := takeTurns(after, func(i int) error {
 			e := closure[i]
+			if x.scope.Omits(e.Owner) {
+				return nil // That would start its provider. With targets, the engine carries it over by itself.
+			}
 			sent, changes := inputs[e.URN]
 			if !changes {
 				sent = e.Inputs
@@ -80,6 +84,9 @@ func (x *execution) hold(ctx context.Context, steps []order.Step, last bool) err
 		run.Targets = append(run.Targets, e.URN)
 	}
 	err := x.update(ctx, g, run, last, func(left *ledger.Ledger) {
+		for _, e := range tainted {
+			left.Live(e.URN).Taint = true
+		}
 		for _, e := range restored {
 			if g.of(e.URN).reached {
 				delete(left.Record.Held, e.Address)

@@ -52,8 +52,7 @@ type phase struct {
 }
 
 func (x *execution) runChanges(ctx context.Context, index int, last bool) error {
-	state := x.current.Clone()
-	x.stack.UseCurrentPlugins(state, x.stack.IsUnused)
+	state := x.copyState(x.stack.IsUnused)
 	values := x.stack.Program.Evaluate()
 	p := &phase{
 		x: x, index: index, state: state, gate: x.newGate(state, values), steps: map[addr.Address][]order.Step{},
@@ -70,7 +69,7 @@ func (x *execution) runChanges(ctx context.Context, index int, last bool) error 
 	p.prepare()
 	// The last run of an apply that deletes nothing may end by itself, and is then an ordinary update.
 	barriers := len(p.gate.where(func(p *pass) bool { return p.barrier != nil }))
-	ordinary := last && len(x.deferred)+barriers == 0
+	ordinary := last && len(x.deferred)+barriers == 0 && !x.scope.Partial()
 	walk := x.stack.NewWalk(state, values, p, x.plan.Options)
 	p.walk, walk.Parallel, walk.DeleteFirst = walk, x.options.Parallel+barriers, map[resource.URN]bool{}
 	for _, c := range x.steps {
@@ -95,6 +94,11 @@ func (x *execution) runChanges(ctx context.Context, index int, last bool) error 
 		}
 		return nil
 	}}
+	for _, c := range x.steps {
+		if urn := preview.URN(c); c.Has(change.Asked) && !x.created[urn] && state.Existing(urn) != nil {
+			run.Replace = append(run.Replace, urn)
+		}
+	}
 	return p.blameSpec(x.update(ctx, p.gate, run, last, p.settle))
 }
 

@@ -46,6 +46,6 @@ func (x *execution) readBack(ctx context.Context) error {
 	if len(lost) > 0 || mend != nil {
 		return cmp.Or(errors.Join(lost...), mend)
 	}
-	clear(x.current.Record.Suspects)
+	x.current.Record.Suspects = maps.Clone(x.plan.Unread)
 	return x.save(ctx)
 }

@@ -20,7 +20,9 @@ import (
 // recordIntent notes, before anything runs, all that a later apply would need after a crash.
 func (x *execution) recordIntent() {
 	state := x.current
-	state.Pending = slices.DeleteFunc(state.Pending, func(op pkgresource.Operation) bool { return !state.MayHaveCreated(op) })
+	state.Pending = slices.DeleteFunc(state.Pending, func(op pkgresource.Operation) bool {
+		return !state.MayHaveCreated(op) && !x.scope.Omits(state.PendingPlace(op).Owner)
+	})
 	record := &state.Record
 	record.History = x.options.Intent
 	for a := range x.stack.Program.Providers {
@@ -38,7 +40,7 @@ func (x *execution) recordIntent() {
 	x.noteOwedLate(state)
 	x.plan.NoteDefaults(record.Defaults)
 	maps.Copy(record.Charts, x.plan.Preview.Findings.Charts)
-	clear(record.Suspects) // The plan has read them.
+	record.Suspects = maps.Clone(x.plan.Unread) // The plan has read the others.
 	for _, suspect := range x.suspects {
 		record.Suspects[suspect.Address] = true
 	}
@@ -90,6 +92,8 @@ func (x *execution) recordSuccess(state *ledger.Ledger) {
 	}
 	state.Prune(func(e *ledger.Entry) bool {
 		switch {
+		case x.scope.Omits(e.Owner):
+			return true
 		case e.Role == ledger.Frame:
 			return components[e.Owner.Component]
 		case x.deferred[e.Owner.Node()]:

@@ -54,7 +54,7 @@ func (p *phase) completeWaits(state *ledger.Ledger) {
 	hasCondition := func(wait *compiler.Pause) bool { return wait != nil && !rules.Storable(wait).Until.IsNull() }
 	doomed := sync.OnceValue(func() map[addr.Address][]rules.Birth { return state.Doomed(p.x.plan.Goes) })
 	for whole, hasWait := range p.x.stack.Program.Wholes {
-		if !hasWait || hasCondition(state.Record.Waits[whole.String()]) {
+		if !hasWait || p.x.scope.Omits(whole) || hasCondition(state.Record.Waits[whole.String()]) {
 			continue
 		}
 		if waits, err := p.walk.Values.WaitsOf(whole); err == nil && hasCondition(waits.BeforeDelete) {

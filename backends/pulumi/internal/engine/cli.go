@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/pulumi/pulumi/pkg/v3/resource/deploy"
@@ -138,11 +139,15 @@ func (p *project) operate(s *session, root string, at Location, base *deploy.Sna
 	if s.run.Targets != nil && len(s.run.Targets) == 0 {
 		args = append(args, "--target="+noResource)
 	}
-	for _, urn := range s.run.Targets {
+	for i, urn := range slices.Concat(s.run.Targets, s.run.Replace) {
 		if strings.Contains(string(urn), "*") {
 			return events, fmt.Errorf("%s cannot be targeted through Pulumi's CLI, which would read its `*` as a pattern", urn)
 		}
-		args = append(args, "--target="+string(urn))
+		if i < len(s.run.Targets) {
+			args = append(args, "--target="+string(urn))
+		} else {
+			args = append(args, "--replace="+string(urn))
+		}
 	}
 	run := func(more ...string) error {
 		err := events.during(func(eventLog string) error {

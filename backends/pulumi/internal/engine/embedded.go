@@ -96,6 +96,7 @@ func (r *inProcess) operate(program plugin.LanguageRuntime) error {
 		engine.UpdateOptions{
 			Parallel:             r.workers(),
 			Targets:              s.targets(),
+			ReplaceTargets:       deploy.NewUrnTargetsFromUrns(slices.Clone(s.run.Replace)),
 			HostFactory:          plugins.open,
 			ExecKind:             constant.ExecKindAutoInline,
 			SkipPluginPreInstall: true, // The host fetches a plugin when it is first used.

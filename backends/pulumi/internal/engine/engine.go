@@ -79,6 +79,8 @@ type Run struct {
 	// Targets limits the run to these resources. Nil means all, and an empty list none.
 	// Pulumi fails a run that targets a parent and leaves out a child that is not a target too.
 	Targets []resource.URN
+	// Replace are entries of the Snapshot to replace as they are registered, whatever their providers would find.
+	Replace []resource.URN
 	// Parallel limits the operations that run at once. On the embedded engine a wait is not one of them.
 	Parallel int
 	// Kill, once closed, stops running steps at once.

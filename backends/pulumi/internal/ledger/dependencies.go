@@ -83,6 +83,16 @@ func (l *Ledger) LoosenStaleValues(stale func(reader, source addr.Address) bool)
 	}
 }
 
+// Reads reports whether a property of the entry has its value from an instance.
+func (l *Ledger) Reads(e *Entry, source addr.Address) bool {
+	for _, urns := range e.PropertyDependencies {
+		if slices.ContainsFunc(urns, func(urn resource.URN) bool { return l.PlaceOf(urn).Owner == source }) {
+			return true
+		}
+	}
+	return false
+}
+
 // Loosen keeps the entry's dependency on source, but no longer as the source of this property's value.
 // A delete-first replacement of source then does not take the entry along for that property.
 func (e *Entry) Loosen(property resource.PropertyKey, source resource.URN) {

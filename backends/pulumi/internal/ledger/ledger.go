@@ -30,7 +30,7 @@ const (
 	Provider
 	// Group is a package's component, or anything else that is only read or only groups objects.
 	Group
-	// Frame is the stack itself, an ordered component, or a join.
+	// Frame is the stack itself, an ordered component, a join or a proxy.
 	Frame
 )
 
@@ -100,6 +100,7 @@ func With(names Names, record rules.Record, snapshot *deploy.Snapshot) *Ledger {
 	}
 	l.Pending = slices.DeleteFunc(l.Pending, func(op pkgresource.Operation) bool { return isSighting(op.Resource) })
 	l.dismantle()
+	l.foldProxies()
 	l.index()
 	l.foldNotes(notes)
 	return l
@@ -169,7 +170,7 @@ func (l *Ledger) Locate(state *pkgresource.State, parent Place) Place {
 	typ, name := string(state.Type), state.URN.Name()
 	place := Place{Role: Object}
 	switch {
-	case state.URN == l.Root() || typ == RecordType || typ == NoteType || typ == JoinType || isSighting(state):
+	case state.URN == l.Root() || typ == RecordType || typ == NoteType || typ == JoinType || typ == ProxyType || isSighting(state):
 		return Place{Role: Frame}
 	case strings.HasPrefix(typ, componentPrefix):
 		return Place{Role: Frame, Owner: addr.Address{Component: name, Kind: addr.Whole}, Address: name}

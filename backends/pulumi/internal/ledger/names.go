@@ -18,6 +18,7 @@ const (
 	RecordName      = "record"
 	NoteType        = "platc:index:Note"
 	JoinType        = "platc:index:Join"
+	ProxyType       = "platc:index:Proxy"
 	BuiltinProvider = "platc"
 
 	componentPrefix = "platc:component:"

@@ -10,6 +10,7 @@ import (
 
 	"github.com/platc/platc/backends/pulumi/internal/ledger"
 	"github.com/platc/platc/internal/model/addr"
+	"github.com/platc/platc/internal/model/change"
 	"github.com/platc/platc/internal/model/plan"
 	"github.com/platc/platc/internal/model/value"
 )
@@ -19,6 +20,11 @@ import (
 type adjustments struct {
 	// reread is change.Findings.Reread.
 	reread bool
+	// scope is that of the options, and omitted are the nodes that it keeps from running.
+	scope   change.Scope
+	omitted map[addr.Address]bool
+	// unread is Result.Unread.
+	unread map[string]bool
 	// postponed are the resources to defer although they could be expanded, with what they wait for.
 	postponed map[addr.Address][]addr.Address
 	// deleteFirst are the replacements whose new object has the name of the old one.
@@ -45,7 +51,7 @@ func newAdjustments() *adjustments {
 	return &adjustments{
 		postponed: map[addr.Address][]addr.Address{}, deleteFirst: map[resource.URN]bool{}, origins: map[resource.URN]origin{},
 		suspects: map[resource.URN]Suspicion{}, charts: map[string]string{}, followed: map[*ledger.Entry]bool{},
-		adopted: map[resource.URN]value.Value{},
+		adopted: map[resource.URN]value.Value{}, unread: map[string]bool{},
 	}
 }
 

@@ -12,7 +12,6 @@ import (
 	"github.com/platc/platc/internal/model/addr"
 	"github.com/platc/platc/internal/model/diag"
 	"github.com/platc/platc/internal/model/plan"
-	"github.com/platc/platc/internal/model/shape"
 )
 
 // `adopt: ID` takes over an object if there is one, and creates it otherwise. The plan asks the provider which it is,
@@ -104,13 +103,11 @@ func (f *findings) awaitDeferredHeirs() {
 	in := &f.preview.Order
 	for _, node := range slices.SortedFunc(maps.Keys(in.Deferred), addr.Compare) {
 		declared, heir := f.stack.Program.Resources[node], order.Object{Owner: node}
-		if declared == nil || declared.Absent || !declared.Adopts && !rules.IsKubernetes(declared.Token) {
+		if declared == nil || declared.Absent || f.learnt.omitted[node] || !declared.Adopts && !rules.IsKubernetes(declared.Token) {
 			continue
 		}
-		anyKind := declared.Packaged || declared.Token == shape.ReleaseToken
 		for _, c := range f.found.Steps {
-			mayPass := anyKind && rules.IsKubernetes(c.Type) || f.stack.SameKind(string(URN(c).Type()), declared.Token)
-			if c.Action != plan.Delete || !mayPass {
+			if c.Action != plan.Delete || !f.mayPass(c, node) {
 				continue
 			}
 			if heir.DependsOn = append(heir.DependsOn, c.Object); declared.Adopts && !c.Retained {

@@ -18,11 +18,15 @@ import (
 )
 
 // defaultsToDeleteFirst reports whether a resource is replaced as Terraform would do it, since the spec does not say.
-// An object that is retained is not deleted at all, so its successor may as well come first.
 func defaultsToDeleteFirst(s *stack.Stack, goal *program.Goal, recorded *ledger.Entry) bool {
+	return s.IsTerraform(goal.Resource.Provider) && mayClash(goal, recorded)
+}
+
+// mayClash reports whether a new object may be one thing with the old, and the spec does not say which comes first.
+// An object that is retained is not deleted at all, so its successor may as well.
+func mayClash(goal *program.Goal, recorded *ledger.Entry) bool {
 	retained := goal.Options.RetainOnDelete != nil && *goal.Options.RetainOnDelete || recorded != nil && recorded.RetainOnDelete
-	return s.IsTerraform(goal.Resource.Provider) && goal.Options.DeleteBeforeReplace == nil && !retained &&
-		!rules.GetsFreshName(goal.Resource.Inputs, goal.Properties)
+	return goal.Options.DeleteBeforeReplace == nil && !retained && !rules.GetsFreshName(goal.Resource.Inputs, goal.Properties)
 }
 
 // warnOfDeleteFirst tells those who upgrade that a replacement no longer runs as it did when the object was made.
@@ -128,7 +132,7 @@ func (f *findings) findCascades() {
 
 func (f *findings) forcedByItself(c *change.Change) bool {
 	before, after := property.Visible(entryOf(f.state, c).Inputs), property.Visible(f.run.outcomes[URN(c)].last.New.Inputs)
-	return slices.ContainsFunc(rules.ParsePaths(c.Replaces), func(path value.Path) bool {
+	return c.Has(change.Asked|change.Tainted) || slices.ContainsFunc(rules.ParsePaths(c.Replaces), func(path value.Path) bool {
 		was, _ := before.At(path)
 		now, _ := after.At(path)
 		return rules.KnownPartDiffers(was, now)

@@ -66,12 +66,14 @@ func (d *dryRun) conclude(ctx context.Context, preview *backends.Preview, moves 
 	f.gatherRules()
 	preview.Lookups, preview.Reads = d.lookups, d.walk.Reads()
 	preview.OutputsBefore, preview.OutputsAfter = d.state.Outputs(), d.walk.Outputs()
-	// A patch may yet match what is deferred.
-	if preview.MatchedPatches = d.stack.Program.MatchedPatches(); len(d.deferred()) == 0 {
+	// A patch may yet match what is deferred or left out.
+	if preview.MatchedPatches = d.stack.Program.MatchedPatches(); len(d.deferred()) == 0 && !d.options.Scope.Partial() {
 		preview.Warnings, preview.MatchedPatches = d.walk.Values.UnmatchedPatches(), d.walk.Values.MatchedPatches()
 	}
 	f.reviewFruitlessMoves(moves)
 	f.reviewMissedIncludes()
+	f.reviewAsked()
+	f.checkBorders()
 	if err := f.probeProviders(ctx); err != nil {
 		return nil, err
 	}
@@ -189,6 +191,7 @@ func (f *findings) operated(c *change.Change, o *outcome, goal *program.Goal, re
 	f.warnOfCLI(c, goal)
 	if c.Action == plan.Replace && recorded != nil {
 		c.Retained, c.Protected = recorded.RetainOnDelete, recorded.Protect || o.last.New.Protect
+		f.noteForced(c, recorded)
 		f.warnOfDeleteFirst(c, recorded)
 		f.reviewReplacedInPlace(c)
 	}
@@ -243,6 +246,9 @@ func (f *findings) removed(e *ledger.Entry) {
 	if c.Protected = e.Protect && !e.Delete; e.Delete {
 		c.Reasons = change.Unfinished | change.Superseded
 	}
+	if f.forgets(e) {
+		c.Reasons |= change.Forgotten
+	}
 	f.noteOrigin(c)
 	f.addStep(c)
 	f.add(c)
@@ -251,7 +257,7 @@ func (f *findings) removed(e *ledger.Entry) {
 func (f *findings) addDeferred() {
 	for node, waitsFor := range f.run.deferred() {
 		f.preview.Order.Deferred[node] = true
-		if declared := f.stack.Program.Resources[node]; declared != nil {
+		if declared := f.stack.Program.Resources[node]; declared != nil && !f.learnt.omitted[node] {
 			f.add(&change.Change{
 				Address: node.String(), Owner: node, Type: shape.ShortToken(declared.Token), Action: plan.Deferred,
 				Object: change.None, Step: change.None, Sources: f.pending(waitsFor),

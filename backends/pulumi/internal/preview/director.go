@@ -47,6 +47,8 @@ func (d *dryRun) Admit(_ context.Context, goal *program.Goal) (bool, error) {
 	defer d.seen.Unlock()
 	if defaultsToDeleteFirst(d.stack, goal, recorded) {
 		goal.Options.DeleteBeforeReplace, d.byDefault[goal.URN] = new(true), true
+	} else if d.deletesFirstUnasked(goal, recorded) {
+		goal.Options.DeleteBeforeReplace = new(true)
 	}
 	d.goals[goal.URN], d.undecided[goal.URN] = goal, !known
 	return true, nil
@@ -92,7 +94,7 @@ func (d *dryRun) Lookup(ctx context.Context, node addr.Address, known bool, call
 	if err := d.catchUp(ctx); err != nil {
 		return value.Null(), err
 	}
-	if !known || d.mustWait(node) {
+	if !known || len(d.walk.Needs(node)) > 0 || d.mustWait(node) {
 		d.seen.Lock()
 		defer d.seen.Unlock()
 		d.waiting = append(d.waiting, node)
@@ -118,7 +120,7 @@ func (d *dryRun) mustWait(lookup addr.Address) bool {
 		}
 	}
 	return slices.ContainsFunc(d.state.Entries, func(e *ledger.Entry) bool {
-		return e.IsReal() && !e.Delete && ancestors[e.Owner.Node()] && d.outcomes[e.URN] == nil
+		return e.IsReal() && !e.Delete && ancestors[e.Owner.Node()] && d.outcomes[e.URN] == nil && !d.options.Scope.Omits(e.Owner)
 	})
 }
 

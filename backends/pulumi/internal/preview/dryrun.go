@@ -92,7 +92,8 @@ func (o *outcome) creates() bool {
 }
 
 func runDry(ctx context.Context, s *stack.Stack, state *ledger.Ledger, learnt *adjustments, options backends.PreviewOptions) (*dryRun, error) {
-	state.LoosenStaleValues(staleness(s))
+	stale := staleness(s)
+	state.LoosenStaleValues(func(reader, source addr.Address) bool { return !options.Scope.Omits(reader) && stale(reader, source) })
 	values := s.Program.Evaluate()
 	d := &dryRun{
 		stack: s, state: state, report: s.NewReport(state, values, options.Progress), learnt: learnt, options: options,
@@ -103,10 +104,12 @@ func runDry(ctx context.Context, s *stack.Stack, state *ledger.Ledger, learnt *a
 	}
 	// What follows a wait that is still owed, or a holder that is still held, has that pending.
 	for owner := range state.OwedWaits() {
-		d.changed[BarrierOf(owner)] = true
+		d.changed[BarrierOf(owner)] = !options.Scope.Omits(owner)
 	}
 	for _, holder := range state.Holders() {
-		d.changed[holder.Owner], d.changed[holder.Owner.Node()] = true, true
+		if !options.Scope.Omits(holder.Owner) {
+			d.changed[holder.Owner], d.changed[holder.Owner.Node()] = true, true
+		}
 	}
 	d.report.NameProgram()
 	d.walk = s.NewWalk(state, values, d, options)
@@ -119,12 +122,15 @@ func runDry(ctx context.Context, s *stack.Stack, state *ledger.Ledger, learnt *a
 	// platc itself refuses what is protected, and can then show the whole plan.
 	unprotected := state.Clone()
 	for _, e := range unprotected.Entries {
-		e.Protect = false
+		// The engine would ask the provider of what is left out whether a replacement takes it along. checkBorders refuses that.
+		if e.Protect = false; options.Scope.Omits(e.Owner) {
+			e.PropertyDependencies = nil
+		}
 	}
 	unprotected.Pending = nil
 	s.UseCurrentPlugins(unprotected, s.IsUnused)
 	err := s.Engine.Preview(ctx, engine.Run{
-		Snapshot: unprotected.Bare(), Parallel: options.Parallel, Finished: d.finished, Log: d.report.Log,
+		Snapshot: unprotected.Bare(), Replace: d.toReplace(), Parallel: options.Parallel, Finished: d.finished, Log: d.report.Log,
 		Credentials: d.report.Credentials, SecretID: d.walk.SecretID, Retains: state.Retains, Replacements: &d.walk.Replacements,
 		Program: func(inline *pulumi.Context) error {
 			if err := d.walk.Run(ctx, inline); err != nil {

@@ -18,7 +18,7 @@ func (d *dryRun) postponeAfterEarly() (found bool) {
 	for _, e := range d.state.Entries {
 		node := e.Owner.Node()
 		_, waits := deferred[node]
-		if waits && e.IsReal() && !e.Delete && (program.Resources[node].DeleteEarly || d.state.Record.Early[node.String()]) {
+		if waits && !d.learnt.omitted[node] && e.IsReal() && !e.Delete && (program.Resources[node].DeleteEarly || d.state.Record.Early[node.String()]) {
 			early[node] = true
 		}
 	}

@@ -46,7 +46,7 @@ func followTypes(s *stack.Stack, state *ledger.Ledger, a *adjustments) {
 	homes := map[resource.URN]ledger.Home{}
 	for _, e := range state.Entries {
 		declared := s.Program.Resources[e.Owner.Node()]
-		if declared == nil || declared.Absent || declared.Token == string(e.Type) || e.Role != ledger.Object || e.Delete || e.Child {
+		if declared == nil || declared.Absent || declared.Token == string(e.Type) || e.Role != ledger.Object || e.Delete || e.Child || a.scope.Omits(e.Owner) {
 			continue
 		}
 		if urn := state.URN(e.Owner, declared.Token); state.Live(urn) == nil && s.SameKind(string(e.Type), declared.Token) {

@@ -16,7 +16,7 @@ import (
 )
 
 // declaredMoves finds the recorded instances and providers that a movedFrom gives a new address.
-func declaredMoves(s *stack.Stack, state *ledger.Ledger) (map[addr.Address]addr.Address, error) {
+func declaredMoves(s *stack.Stack, state *ledger.Ledger, learnt *adjustments) (map[addr.Address]addr.Address, error) {
 	renamed, sources, ordered := map[string]string{}, map[addr.Address]addr.Address{}, map[string]bool{}
 	instances := map[addr.Address]addr.Address{}
 	for _, c := range s.Program.Components {
@@ -71,6 +71,12 @@ func declaredMoves(s *stack.Stack, state *ledger.Ledger) (map[addr.Address]addr.
 			}
 		}
 		if to == e.Owner || e.Child {
+			continue
+		}
+		if omitted := slices.DeleteFunc([]addr.Address{e.Owner, to}, func(a addr.Address) bool { return !learnt.scope.Omits(a) }); len(omitted) > 0 {
+			if len(omitted) == 1 {
+				learnt.refuseWithout(omitted[0], to.Node().String(), "%s moves to %s, which changes both components", e.Owner.Node(), to.Node())
+			}
 			continue
 		}
 		declared := s.Program.Resources[to.Node()]

@@ -17,9 +17,11 @@ import (
 
 	"github.com/platc/platc/backends"
 	"github.com/platc/platc/backends/pulumi/internal/ledger"
+	"github.com/platc/platc/backends/pulumi/internal/program"
 	"github.com/platc/platc/backends/pulumi/internal/rules"
 	"github.com/platc/platc/backends/pulumi/internal/stack"
 	"github.com/platc/platc/internal/model/addr"
+	"github.com/platc/platc/internal/model/change"
 	"github.com/platc/platc/internal/model/shape"
 )
 
@@ -35,17 +37,18 @@ func Run(ctx context.Context, s *stack.Stack, options backends.PreviewOptions) (
 // From is Run from a state that need not be the stored one, whose digest is given. It edits base.
 func From(ctx context.Context, s *stack.Stack, base *ledger.Ledger, stored string, options backends.PreviewOptions) (_ *Result, err error) {
 	preview := &backends.Preview{State: stored, History: base.Record.History, Unfinished: base.Unfinished()}
+	preview.Unfinished = slices.DeleteFunc(preview.Unfinished, func(u backends.Unfinished) bool {
+		return options.Scope.OmitsComponent(change.ComponentOf(u.Address))
+	})
 	base.DistrustCommands()
 	learnt := newAdjustments()
+	learnt.scope, learnt.omitted = options.Scope, program.Omitted(s.Program, options.Scope)
 	for _, a := range slices.SortedFunc(maps.Keys(s.Program.Providers), addr.Compare) {
-		if _, err := s.CredentialsOf(base, ledger.ProviderPlace(a)); err != nil {
+		if _, err := s.CredentialsOf(base, ledger.ProviderPlace(a)); err != nil && !learnt.omitted[a] {
 			return nil, err
 		}
 	}
-	if targets := doubted(base, options.ReadBack); options.Refresh || len(targets) > 0 {
-		if options.Refresh {
-			targets = nil
-		}
+	if targets := learnt.toRead(s, base, options); targets == nil || len(targets) > 0 {
 		unread := base
 		if base, preview.Drift, err = s.Refresh(ctx, base, targets, options.Parallel); err != nil {
 			return nil, err
@@ -57,10 +60,12 @@ func From(ctx context.Context, s *stack.Stack, base *ledger.Ledger, stored strin
 	held := map[string]rules.Hold{}
 	for _, holder := range base.Holders() {
 		held[holder.Address] = base.Record.Held[holder.Address]
-		holder.Lay(held[holder.Address].Original)
+		if !options.Scope.Omits(holder.Owner) {
+			holder.Lay(held[holder.Address].Original)
+		}
 	}
 	base.Record.Held = held // a hold ends with its object
-	moves, err := declaredMoves(s, base)
+	moves, err := declaredMoves(s, base, learnt)
 	if err != nil {
 		return nil, err
 	}
@@ -102,6 +107,30 @@ func (d *dryRun) adjust() (again bool, err error) {
 		return again, err
 	}
 	return d.spareDependents() || d.postponeAfterEarly(), nil
+}
+
+// toRead lists the objects that a plan reads first, and is nil for all. It reads none that is left out or forgotten,
+// whose provider may be what is broken.
+func (a *adjustments) toRead(s *stack.Stack, l *ledger.Ledger, options backends.PreviewOptions) []resource.URN {
+	inDoubt, targets, all := map[resource.URN]bool{}, []resource.URN{}, options.Refresh
+	for _, urn := range doubted(l, options.ReadBack) {
+		inDoubt[urn] = true
+	}
+	for _, e := range l.Entries {
+		switch {
+		case e.Role != ledger.Object:
+		case a.scope.Omits(e.Owner) || surelyForgets(s.Program, a.scope, e):
+			if all = false; inDoubt[e.URN] {
+				a.unread[e.Address] = true
+			}
+		case options.Refresh || inDoubt[e.URN]:
+			targets = append(targets, e.URN)
+		}
+	}
+	if all {
+		return nil
+	}
+	return targets
 }
 
 // doubted lists the objects that a plan must read first: those whose update or delete did not end well,

@@ -31,7 +31,7 @@ func (f *findings) probes() (probes []stack.Probe) {
 		if o := f.run.outcomes[URN(c)]; o.registered() {
 			written[o.provider()] = true
 		}
-		if e := entryOf(f.state, c); e != nil {
+		if e := entryOf(f.state, c); e != nil && !c.Has(change.Forgotten) {
 			written[e.ProviderURN()] = true
 		}
 	}
@@ -72,7 +72,7 @@ func settingsOf(provider *ledger.Entry) value.Value {
 func (f *findings) probeProviders(ctx context.Context) error {
 	var deleted []*ledger.Entry
 	for _, c := range f.found.Steps {
-		if e := entryOf(f.state, c); e != nil && f.run.ends(e) {
+		if e := entryOf(f.state, c); e != nil && f.run.ends(e) && !c.Has(change.Forgotten) {
 			deleted = append(deleted, e)
 		}
 	}
@@ -128,7 +128,8 @@ func (f *findings) probeProviders(ctx context.Context) error {
 func (f *findings) reviewDroppedCredentials() {
 	for _, e := range f.state.Entries {
 		provider := f.state.PlaceOf(e.ProviderURN())
-		if e.IsReal() && f.state.Record.Credentials[provider.Address] && !f.stack.HasCredentials(f.state, provider) && !f.passesToCredentials(e) {
+		unreached := f.forgets(e) || f.learnt.scope.Omits(e.Owner) && !f.run.outcomes[e.ProviderURN()].registered()
+		if e.IsReal() && !unreached && f.state.Record.Credentials[provider.Address] && !f.stack.HasCredentials(f.state, provider) && !f.passesToCredentials(e) {
 			f.learnt.notice(plan.Review, kindProvider, provider.Address, "if that is the same account, approve this plan at the prompt or with --approve",
 				"%s no longer has `credentials`, and will reach its objects as its `config` and the environment say", provider.Address)
 		}

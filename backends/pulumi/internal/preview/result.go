@@ -32,6 +32,8 @@ type Result struct {
 	// Suspects are to be read back after the last step, and Probes to run when their provider's config is known.
 	Suspects map[resource.URN]Suspicion
 	Probes   []stack.Probe
+	// Unread has the addresses of the objects in doubt that the plan has not read, and that a later one must.
+	Unread map[string]bool
 	// Redactor knows the secrets that the preview has met.
 	Redactor *stack.Redactor
 
@@ -47,7 +49,7 @@ type Result struct {
 func (f *findings) result() *Result {
 	return &Result{
 		Stack: f.stack, Options: f.run.options, Preview: f.preview, Before: f.state, Rules: f.declaredRules(), Waits: f.declaredWaits(),
-		Suspects: f.learnt.suspects, Probes: f.unprobed, Redactor: f.redactor,
+		Suspects: f.learnt.suspects, Probes: f.unprobed, Unread: f.learnt.unread, Redactor: f.redactor,
 		goals: f.run.goals, outcomes: f.run.outcomes, undecided: f.run.undecided, changed: f.run.changed, passed: f.run.waits,
 		MembersOf: f.dependencies.Wanted,
 	}
@@ -96,7 +98,7 @@ func (r *Result) Changes(instance addr.Address) bool { return r.changed[instance
 
 // Goes reports whether the plan removes an entry, of this or a later state.
 func (r *Result) Goes(e *ledger.Entry) bool {
-	return r.outcomes[e.URN].goes(e, r.Preview.Order.Deferred[e.Owner.Node()])
+	return !r.Options.Scope.Omits(e.Owner) && r.outcomes[e.URN].goes(e, r.Preview.Order.Deferred[e.Owner.Node()])
 }
 
 // Replaces reports whether the plan gives the entry's address a new object.

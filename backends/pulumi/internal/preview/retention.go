@@ -17,18 +17,20 @@ import (
 // goes reports whether the entry has left the spec, replaced whether its address gets a new object, and ends whether either is so.
 func (d *dryRun) goes(e *ledger.Entry) bool {
 	_, deferred := d.deferred()[e.Owner.Node()]
-	return d.outcomes[e.URN].goes(e, deferred)
+	return !d.options.Scope.Omits(e.Owner) && d.outcomes[e.URN].goes(e, deferred)
 }
 
 func (d *dryRun) replaced(e *ledger.Entry) bool { return d.outcomes[e.URN].replaces(e) }
 
 func (d *dryRun) ends(e *ledger.Entry) bool { return d.goes(e) || d.replaced(e) }
 
-// retainAsDeclared heeds a retainOnDelete that comes with the very change that would delete the object.
+// retainAsDeclared heeds a retainOnDelete that comes with the very change that would delete the object, and --forget.
 func (f *findings) retainAsDeclared() {
 	for _, e := range f.state.Entries {
 		switch o := f.run.outcomes[e.URN]; {
 		case !e.IsReal() || e.RetainOnDelete || !f.run.ends(e):
+		case f.forgets(e):
+			e.RetainOnDelete = true
 		case o.registered():
 			e.RetainOnDelete = o.last.New.RetainOnDelete
 		default:

@@ -88,6 +88,9 @@ func waitBefore(state *ledger.Ledger, c *change.Change, owner addr.Address, decl
 func (f *findings) gatherDurings() {
 	in := &f.preview.Order
 	for _, e := range f.state.Entries {
+		if f.learnt.scope.Omits(e.Owner) {
+			continue
+		}
 		declared := f.stack.Program.Resources[e.Owner.Node()]
 		stays := f.run.goals[e.URN] != nil || in.Deferred[e.Owner.Node()] && f.run.outcomes[e.URN] == nil
 		_, held := f.state.Record.Held[e.Address]
@@ -122,9 +125,12 @@ func (f *findings) owesRestore(e *ledger.Entry) bool {
 }
 
 func (f *findings) declaredRules() rules.Declared {
-	declared := rules.Declared{Resources: f.stack.Program.Resources, Credentials: map[addr.Address]bool{}, Deferred: f.preview.Order.Deferred}
+	declared := rules.Declared{Resources: maps.Clone(f.stack.Program.Resources), Credentials: map[addr.Address]bool{}, Deferred: f.preview.Order.Deferred}
+	maps.DeleteFunc(declared.Resources, func(node addr.Address, _ *compiler.Resource) bool { return f.learnt.omitted[node] })
 	for a := range f.stack.Program.Providers {
-		declared.Credentials[a] = f.stack.HasCredentials(f.state, ledger.ProviderPlace(a))
+		if !f.learnt.omitted[a] {
+			declared.Credentials[a] = f.stack.HasCredentials(f.state, ledger.ProviderPlace(a))
+		}
 	}
 	return declared
 }
@@ -133,7 +139,7 @@ func (f *findings) declaredRules() rules.Declared {
 func (f *findings) declaredWaits() map[addr.Address]compiler.Waits {
 	declared := map[addr.Address]compiler.Waits{}
 	for whole := range f.stack.Program.Wholes {
-		if !f.preview.Order.Deferred[whole] {
+		if !f.preview.Order.Deferred[whole] && !f.learnt.omitted[whole] {
 			declared[whole] = f.run.waits[whole]
 		}
 	}

@@ -49,11 +49,11 @@ var ErrMoves = errors.New("the stack has a movedFrom that is not applied yet")
 
 // Survey lists the vacancies by URN. With an error, it has those that the dry run reached.
 func Survey(ctx context.Context, s *stack.Stack, state *ledger.Ledger, ids map[string]string, options backends.PreviewOptions) ([]*Vacancy, error) {
-	if moves, err := declaredMoves(s, state); err != nil || len(moves) > 0 {
+	learnt := newAdjustments()
+	if moves, err := declaredMoves(s, state, learnt); err != nil || len(moves) > 0 {
 		return nil, errors.Join(err, ErrMoves)
 	}
 	state = state.Clone()
-	learnt := newAdjustments()
 	learnt.survey = &survey{ids}
 	followTypes(s, state, learnt)
 	for {

@@ -5,6 +5,8 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 
+	"github.com/platc/platc/backends/pulumi/internal/ledger"
+	"github.com/platc/platc/backends/pulumi/internal/property"
 	"github.com/platc/platc/compiler"
 	"github.com/platc/platc/internal/model/addr"
 	"github.com/platc/platc/internal/model/shape"
@@ -56,4 +58,36 @@ func (g *Goal) LeaveLateAlone() {
 			g.Options.IgnoreChanges = append(slices.Clip(g.Options.IgnoreChanges), path.String())
 		}
 	}
+}
+
+// resource is the goal's object as expressions see it.
+func (g *Goal) resource(outputs value.Value, id string) value.Value {
+	outputs = g.Resource.Outputs.Classify(readable(outputs, g.Sent))
+	fields := make(map[string]value.Value, outputs.Len()+1)
+	for _, key := range outputs.Keys() {
+		if fields[key] = outputs.Get(key); slices.Contains(g.Options.SecretOutputs, key) {
+			fields[key] = fields[key].Secret()
+		}
+	}
+	if !g.Resource.Packaged {
+		if fields["id"] = value.String(id); isUnknownID(id) {
+			fields["id"] = value.Unknown()
+		} else if property.IDRepeatsSecret(id, value.List(value.Map(fields), g.Sent)) {
+			fields["id"] = fields["id"].Secret()
+		}
+	}
+	if g.SecretAdopt {
+		for key, field := range fields {
+			fields[key] = property.MarkRepeats(field, g.Adopt)
+		}
+	}
+	return value.Resource(string(g.URN), fields)
+}
+
+func (g *Goal) instance(v value.Value, id string) *instance {
+	result := &instance{Member: ledger.Member{URN: g.URN}, value: v.Marked(value.Marks{Sources: []addr.Address{g.Address}})}
+	if !v.Get("id").IsSecret() {
+		result.ID = resource.ID(id) // It goes into the name of a join.
+	}
+	return result
 }

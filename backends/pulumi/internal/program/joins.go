@@ -28,9 +28,11 @@ func (w *Walk) joined(members []ledger.Member) ([]ledger.Member, error) {
 	members = distinct(members)
 	urn, urns := w.State.JoinOf(members), urnsOf(members)
 	first, _ := w.joins.LoadOrStore(urn, &join{members: urns, register: sync.OnceValue(func() error {
-		_, err := w.monitor.register(&pulumirpc.RegisterResourceRequest{
-			Type: ledger.JoinType, Name: urn.Name(), Parent: string(w.State.Root()), Dependencies: texts(urns),
-		}, nil)
+		request := &pulumirpc.RegisterResourceRequest{Type: ledger.JoinType, Name: urn.Name(), Parent: string(w.State.Root()), Dependencies: texts(urns)}
+		if err := w.throughProxies(request); err != nil {
+			return err
+		}
+		_, err := w.monitor.register(request, nil)
 		return err
 	})})
 	return []ledger.Member{{URN: urn}}, first.(*join).register()

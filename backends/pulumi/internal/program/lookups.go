@@ -59,7 +59,9 @@ func (w *Walk) visitLookup(ctx context.Context, a addr.Address) error {
 	}
 	known := !x.Undecided && !slices.ContainsFunc(x.Calls, func(c compiler.Call) bool { return !asked(c).Known() })
 	result := value.Map(nil)
-	if len(x.Calls) > 0 || x.Undecided {
+	if asks := len(x.Calls) > 0 || x.Undecided; asks && w.memory.omitted[a] {
+		result = value.Unknown()
+	} else if asks {
 		result, err = w.Director.Lookup(ctx, a, known, func() (value.Value, error) { return w.callAll(ctx, question{lookup, x}) })
 	}
 	if _, placed := errors.AsType[*backends.Failure](err); err != nil && !placed && ctx.Err() == nil {

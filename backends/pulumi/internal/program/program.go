@@ -16,6 +16,7 @@ import (
 	"github.com/platc/platc/backends/pulumi/internal/packages"
 	"github.com/platc/platc/compiler"
 	"github.com/platc/platc/internal/model/addr"
+	"github.com/platc/platc/internal/model/change"
 	"github.com/platc/platc/internal/model/diag"
 	"github.com/platc/platc/internal/model/value"
 )
@@ -51,6 +52,8 @@ type Walk struct {
 	ReadStack func(context.Context, addr.Stack) (value.Value, error)
 	Preview   bool
 	Parallel  int
+	// Scope says which components are only recalled. The Director is not asked about their nodes, but for Visits.
+	Scope change.Scope
 	// Postponed are resources that a preview defers although it can expand them, with what they wait for.
 	Postponed map[addr.Address][]addr.Address
 	// DeleteFirst are the resources and children whose replacement deletes first, whatever their provider prefers.
@@ -66,6 +69,7 @@ type Walk struct {
 	nodes     map[addr.Address]*node
 	builtin   func() (string, error)
 	patcher   *patcher
+	memory    memory
 
 	mutex     sync.Mutex
 	mistakes  diag.List
@@ -92,6 +96,11 @@ type node struct {
 	// all stands for every instance, as a dependency.
 	all      func() ([]ledger.Member, error)
 	provider provider
+
+	needs []Need
+	// wanted are the instances that the spec gives a resource which is left out, unless that is undecided.
+	wanted    map[addr.Address]compiler.Instance
+	undecided bool
 }
 
 type instance struct {
@@ -115,7 +124,11 @@ func (w *Walk) Run(stop context.Context, ctx *pulumi.Context) error {
 			return err
 		}
 	}
+	w.remember()
 	for _, component := range w.Program.Components {
+		if w.Scope.OmitsComponent(component.Name) {
+			continue
+		}
 		if err := w.monitor.group(ledger.ComponentType(component.Name), component.Name, w.State.Root()); err != nil {
 			return err
 		}
@@ -184,6 +197,7 @@ func (w *Walk) visit(ctx context.Context, a addr.Address, n *node) error {
 	for _, e := range w.Program.Graph.In(a) {
 		before := w.nodes[e.From]
 		ready = ready && before.complete
+		n.inherit(before, e.Reason)
 		if before.deferred {
 			n.deferred = true
 			n.waitsFor = mergeAddresses(n.waitsFor, w.blockers(e.From))
@@ -194,6 +208,10 @@ func (w *Walk) visit(ctx context.Context, a addr.Address, n *node) error {
 	}
 	n.upstream = w.upstreamOf(a)
 	n.complete = true
+	if w.memory.omitted[a] {
+		w.recall(ctx, a, n)
+		return nil
+	}
 	var err error
 	switch a.Kind {
 	case addr.Resource:
@@ -250,11 +268,19 @@ func (w *Walk) Deferred() map[addr.Address][]addr.Address {
 	return deferred
 }
 
-// Outputs are the stack's outputs by component. One that the run did not reach keeps its recorded value.
+// Outputs are the stack's outputs by component. One that the run did not reach, or leaves out, keeps its recorded value.
 func (w *Walk) Outputs() value.Value {
 	recorded := w.State.Outputs()
 	components := map[string]value.Value{}
+	for name, outputs := range recorded.Unordered() {
+		if w.Scope.OmitsComponent(name) {
+			components[name] = outputs
+		}
+	}
 	for _, component := range w.Program.Components {
+		if w.Scope.OmitsComponent(component.Name) {
+			continue
+		}
 		outputs := map[string]value.Value{}
 		for _, a := range component.Outputs {
 			if n := w.nodes[a]; n != nil && n.complete {

@@ -204,30 +204,9 @@ func (w *Walk) result(ctx context.Context, goal *Goal, response *pulumirpc.Regis
 	if err != nil {
 		return nil, err
 	}
-	outputs = goal.Resource.Outputs.Classify(readable(outputs, goal.Sent))
-	fields := make(map[string]value.Value, outputs.Len()+1)
-	for _, key := range outputs.Keys() {
-		if fields[key] = outputs.Get(key); slices.Contains(goal.Options.SecretOutputs, key) {
-			fields[key] = fields[key].Secret()
-		}
-	}
-	if !goal.Resource.Packaged {
-		if fields["id"] = value.String(response.GetId()); isUnknownID(response.GetId()) {
-			fields["id"] = value.Unknown()
-		} else if property.IDRepeatsSecret(response.GetId(), value.List(value.Map(fields), goal.Sent)) {
-			fields["id"] = fields["id"].Secret()
-		}
-	}
-	if goal.SecretAdopt {
-		for key, field := range fields {
-			fields[key] = property.MarkRepeats(field, goal.Adopt)
-		}
-	}
-	v := w.Director.Registered(ctx, goal, value.Resource(string(goal.URN), fields))
-	result := &instance{Member: ledger.Member{URN: goal.URN}, value: v.Marked(value.Marks{Sources: []addr.Address{goal.Address}})}
-	if !fields["id"].IsSecret() {
-		result.ID = resource.ID(response.GetId()) // It goes into the name of a join.
-	}
+	v := goal.resource(outputs, response.GetId())
+	result := goal.instance(v, response.GetId())
+	result.value = w.Director.Registered(ctx, goal, v).Marked(value.Marks{Sources: []addr.Address{goal.Address}})
 	for _, from := range response.GetPropertyDependencies() {
 		result.makers = append(result.makers, from.GetUrns()...)
 	}

@@ -79,6 +79,8 @@ func (w *Walk) sharedOf(u *upstream) (s shared, err error) {
 	var named []ledger.Member
 	for a, onlyRead := range u.onlyRead {
 		switch {
+		case a.Kind == addr.Whole && w.memory.omitted[a] && w.State.Live(w.State.Parent(a.Component)) == nil:
+			// It is left out and has never been applied, so there is nothing to depend on.
 		case a.Kind == addr.Whole:
 			// It stays out of joins: what it means depends on whether the dependent is in that component, as after a move.
 			s.needs = append(s.needs, ledger.Member{URN: w.State.Parent(a.Component)})
@@ -147,7 +149,7 @@ func (w *Walk) depend(request *pulumirpc.RegisterResourceRequest, up *upstream, 
 	}
 	urns := urnsOf(distinct(append(needs, rest...)))
 	request.Dependencies = texts(urns)
-	return urns, nil
+	return urns, w.throughProxies(request)
 }
 
 func mergeAddresses(a, b []addr.Address) []addr.Address {

@@ -57,6 +57,6 @@ func (s *Stack) At(owner addr.Address) diag.Span {
 func (s *Stack) NewWalk(state *ledger.Ledger, values *compiler.Evaluation, director program.Director, options backends.PreviewOptions) *program.Walk {
 	return &program.Walk{
 		Program: s.Program, Values: values, Director: director, State: state,
-		Root: s.Root, Packages: s.Packages, ReadStack: options.ReadStack, Parallel: options.Parallel,
+		Root: s.Root, Packages: s.Packages, ReadStack: options.ReadStack, Parallel: options.Parallel, Scope: options.Scope,
 	}
 }
