@@ -107,6 +107,8 @@ func TestWrongCallsChangeNothing(t *testing.T) {
 		"a plan for a destroy":   {platc.Request{Destroy: true}, platc.Approval{Plan: plan}},
 		"nothing expected":       {platc.Request{Stacks: dev, Expect: []string{}}, byDigest},
 		"an unknown expectation": {platc.Request{Stacks: dev, Expect: []string{"sight"}}, byDigest},
+		"nothing chosen":         {platc.Request{Stacks: dev, Only: []string{}}, byDigest},
+		"an unknown exception":   {platc.Request{Stacks: dev, Except: []string{"sight"}}, byDigest},
 		"an unknown policy":      {platc.Request{Stacks: dev, Override: []string{"keep"}}, byDigest},
 		"a negative timeout":     {platc.Request{Stacks: dev, LockTimeout: -1}, byDigest},
 	} {
@@ -187,6 +189,27 @@ func TestGuardsRefuseAnApprovedPlan(t *testing.T) {
 
 	f.deploy(platc.Request{Stacks: []string{"*/dev"}, Destroy: true, Unprotect: []string{"vault.key"}})
 	f.wantFile("key.txt", false)
+}
+
+func TestARequestSteersThePlan(t *testing.T) {
+	t.Parallel()
+	f, dev := newFolder(t), []string{"ann/dev"}
+	f.write("components/vault.yaml", "resources: {key: {type: platc:File, properties: {path: key.txt}}}")
+	f.write("users/ann.yaml", "components: [site, vault]")
+	f.deploy(platc.Request{Stacks: dev, Except: []string{"site"}})
+	f.wantFile("out/ann-dev.txt", false)
+
+	if err := os.Remove(filepath.Join(f.dir, "key.txt")); err != nil {
+		t.Fatal(err)
+	}
+	saved := f.plan(platc.Request{Stacks: dev, Only: []string{"vault"}, Replace: []string{"vault.key"}})
+	f.apply(platc.Request{}, platc.Approval{Plan: saved})
+	f.wantFile("out/ann-dev.txt", false)
+
+	f.write("users/ann.yaml", "components: [site]")
+	f.deploy(platc.Request{Stacks: dev, Forget: []string{"vault"}})
+	f.wantFile("key.txt", true)
+	f.wantFile("out/ann-dev.txt", true)
 }
 
 func TestANoticeThatWantsAReviewNeedsAPerson(t *testing.T) {

@@ -252,7 +252,7 @@ func (g *playground) apply(stage oracle.Stage) (stopped bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	return false, errors.Join(g.world.Reached(whole), g.checkNextPlan(stack, program, stage))
+	return false, errors.Join(g.world.Reached(whole), g.checkNextPlan(stack, program, options.Destroy, stage.Only...))
 }
 
 const injected = "injected failure"
@@ -326,8 +326,8 @@ func (g *playground) judge(round oracle.Round) error {
 }
 
 // checkNextPlan makes sure that nothing is left to do, and that the state has as many objects as the world.
-func (g *playground) checkNextPlan(stack backends.Stack, program *compiler.Program, stage oracle.Stage) error {
-	next, err := deploy.Plan(g.ctx, stack, program, deploy.Options{Destroy: len(stage.Platform) == 0, Parallel: 16, Steering: plan.Steering{Only: stage.Only}})
+func (g *playground) checkNextPlan(stack backends.Stack, program *compiler.Program, destroy bool, only ...string) error {
+	next, err := deploy.Plan(g.ctx, stack, program, deploy.Options{Destroy: destroy, Parallel: 16, Steering: plan.Steering{Only: only}})
 	if err != nil {
 		return fmt.Errorf("the next plan: %w", err)
 	}
@@ -335,7 +335,7 @@ func (g *playground) checkNextPlan(stack backends.Stack, program *compiler.Progr
 		return fmt.Errorf("the next plan is not empty: %v %v %v", changesOf(next.Plan), next.Plan.Phases, next.Plan.Notices)
 	}
 	status, err := stack.Status(g.ctx)
-	if err == nil && (status.Resources != len(g.world.Objects) || len(status.Unfinished) > 0 && len(stage.Only) == 0) {
+	if err == nil && (status.Resources != len(g.world.Objects) || len(status.Unfinished) > 0 && len(only) == 0) {
 		return fmt.Errorf("%d objects exist, and the state has %d, with %v unfinished", len(g.world.Objects), status.Resources, status.Unfinished)
 	}
 	return err
