@@ -5,7 +5,9 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/platc/platc/compiler"
 	"github.com/platc/platc/internal/app/fleet"
+	"github.com/platc/platc/internal/model/addr"
 	"github.com/platc/platc/internal/model/change"
 	"github.com/platc/platc/internal/model/plan"
 )
@@ -26,8 +28,18 @@ func (saved *Saved) steering(r Request) (plan.Steering, error) {
 }
 
 // checkSteering rejects a component that no stack of the run has: a slip in --except would apply just what was to be
-// left alone. Where the run is only a part of what was asked for, any that the spec knows may be in another part.
+// left alone. Where the run is only a part of what was asked for, any stack may have it.
 func (r Request) checkSteering(ctx context.Context, run *fleet.Run, part bool) error {
+	stacks := fleet.StacksOf(run.Members())
+	if part {
+		stacks = append(stacks, run.Workspace.Stacks()...)
+	}
+	ordered := func(name string) bool {
+		return slices.ContainsFunc(stacks, func(s addr.Stack) bool {
+			program, _ := run.Workspace.Bind(s)
+			return program != nil && slices.ContainsFunc(program.Components, func(c *compiler.Component) bool { return c.Name == name })
+		})
+	}
 	for _, flag := range plan.Flags(r.Steering) {
 		if r.Destroy && flag.Name != "--forget" {
 			return Usagef("%s does not go with a destroy; to remove some components, take them out of the order and apply", flag.Name)
@@ -38,7 +50,7 @@ func (r Request) checkSteering(ctx context.Context, run *fleet.Run, part bool) e
 			switch {
 			case name != text && (flag.Name == "--only" || flag.Name == "--except"):
 				return Usagef("%s takes whole components, such as %s, and not %q", flag.Name, name, text)
-			case len(run.Members()) == 0, part && slices.Contains(known, name), run.Has(ctx, name):
+			case len(run.Members()) == 0, ordered(name), run.Records(ctx, name):
 			case slices.Contains(known, name):
 				return Usagef("%s: none of these stacks has a component named %q; give the name under which it is ordered", flag.Name, name)
 			default:

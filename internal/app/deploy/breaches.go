@@ -40,7 +40,7 @@ func (p *Proposal) guardBreaches(q *inquiry) error {
 		if b.Unknown && p.preview.Order.Deferred[b.Owner.Node()] {
 			continue // the round that plans it will judge it
 		}
-		if len(b.Orders) > 0 && !slices.ContainsFunc(b.Orders, func(name string) bool { return !p.omits(name) }) {
+		if p.omitsAll(b.Orders) {
 			continue // the apply that has those components will judge them
 		}
 		subject := cmp.Or(b.Address, "the stack's orders")

@@ -141,7 +141,7 @@ func (q *inquiry) changedInputs(r reading) []cause {
 	var found []cause
 	for _, influence := range q.influences(r) {
 		name := influenceName(influence)
-		was, recorded := q.preview.History.Inputs[name]
+		was, recorded := q.recordedInput(name, r.reader)
 		switch {
 		case influence.Kind == "ordered":
 			if now := q.component(influence.Name) != nil; now && q.recorded(influence.Name).Definition == "" {
@@ -223,6 +223,9 @@ func (q *inquiry) changedSources(c *change.Change, sources []addr.Address) (foun
 }
 
 func (q *inquiry) lookupCauses(lookup addr.Address, reader string) []cause {
+	if q.options.scope.Omits(lookup) {
+		return nil
+	}
 	name := lookupName(lookup)
 	inputs := q.changedInputs(reading{node: lookup, reader: reader})
 	if now, ran := q.basis.inputs[name]; ran {

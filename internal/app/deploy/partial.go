@@ -62,6 +62,12 @@ func componentsOf(program *compiler.Program, was backends.History) []string {
 
 func (p *Proposal) omits(component string) bool { return p.options.scope.OmitsComponent(component) }
 
+// omitsAll reports whether there are components, and they are left out with all that they order.
+func (p *Proposal) omitsAll(names []string) bool {
+	return p.options.scope.Partial() && len(names) > 0 &&
+		!slices.ContainsFunc(withMembers(ordersOf(p.program), names), func(name string) bool { return !p.omits(name) })
+}
+
 // chosen are the ordered components that are not left out.
 func (p *Proposal) chosen() []*compiler.Component {
 	return slices.DeleteFunc(slices.Clone(p.program.Components), func(c *compiler.Component) bool { return p.omits(c.Name) })
@@ -81,9 +87,17 @@ func (p *Proposal) describePartial() {
 		"%s leaves out %s", strings.Join(flags, " "), words.Few(p.Plan.LeftOut, 20))
 }
 
-// mixed is recorded for an input of which the chosen components have got one value, and others still have another.
-// It is no digest, so whichever value a later plan has, it counts as changed.
-const mixed = "mixed"
+// inputIn is the key of an input for one component, which has got a value that those left out do not have.
+func inputIn(name, component string) string { return name + " in " + component }
+
+// recordedInput is the digest of an input as the last apply of a component had it.
+func (p *Proposal) recordedInput(name, component string) (string, bool) {
+	if own, apart := p.preview.History.Inputs[inputIn(name, component)]; apart {
+		return own, true
+	}
+	shared, recorded := p.preview.History.Inputs[name]
+	return shared, recorded
+}
 
 // partly turns the history of a full apply into that of one which leaves components out. They keep what was recorded.
 func (p *Proposal) partly(full, intent backends.History) backends.History {
@@ -93,10 +107,10 @@ func (p *Proposal) partly(full, intent backends.History) backends.History {
 	history.Included = overlaid(was.Included, full.Included, p.omits)
 	history.Definitions = overlaid(was.Definitions, full.Definitions, p.omits)
 
-	chosen, omitted := map[string]bool{}, map[string]bool{}
+	readers, omitted := map[string][]string{}, map[string]bool{}
 	eachInput(p.program, func(reader addr.Address, name string, _ compiler.Influence) {
 		if p.options.scope.Chosen[reader.Component] {
-			chosen[name] = true
+			readers[name] = append(readers[name], reader.Component)
 		} else {
 			omitted[name] = true // So may a provider of the platform be.
 		}
@@ -104,12 +118,13 @@ func (p *Proposal) partly(full, intent backends.History) backends.History {
 	history.Inputs = map[string]string{}
 	maps.Copy(history.Inputs, was.Inputs)
 	for name, now := range full.Inputs {
-		before, recorded := was.Inputs[name]
-		switch {
-		case !omitted[name], chosen[name] && !recorded:
+		if !omitted[name] {
 			history.Inputs[name] = now
-		case chosen[name] && before != now:
-			history.Inputs[name] = mixed
+		}
+		for _, component := range readers[name] {
+			if delete(history.Inputs, inputIn(name, component)); history.Inputs[name] != now {
+				history.Inputs[inputIn(name, component)] = now
+			}
 		}
 	}
 	return history

@@ -171,14 +171,6 @@ func (r *Run) Records(ctx context.Context, component string) bool {
 	})
 }
 
-// Has reports whether any member orders a component of this name, or Records one.
-func (r *Run) Has(ctx context.Context, component string) bool {
-	return r.Records(ctx, component) || !r.options.Destroy && slices.ContainsFunc(r.members, func(m *member) bool {
-		program, _ := r.Workspace.Bind(m.Stack)
-		return program != nil && slices.ContainsFunc(program.Components, func(c *compiler.Component) bool { return c.Name == component })
-	})
-}
-
 // rollout is the rolloutSequence, worked out once.
 func (r *Run) rollout(ctx context.Context) *stackGraph {
 	return r.sequence.get(func() *stackGraph { return r.rolloutSequence(ctx) })

@@ -60,6 +60,11 @@ func (b borders) refuseNeeds() {
 		if c.Action != plan.Move {
 			touched = append(touched, c.Owner.Node())
 		}
+		for _, whole := range c.Owner.Wholes() {
+			if b.stack.Program.Wholes[whole] && c.Step != change.None && c.Action != plan.Update {
+				touched = append(touched, whole, whole.As(addr.Entry)) // Its wait runs, and may read values too.
+			}
+		}
 	}
 	for _, late := range b.preview.Order.Late {
 		touched = append(touched, late.Node().As(addr.Late))
@@ -264,7 +269,7 @@ func (b borders) reviewHeirs() {
 			continue
 		}
 		for _, c := range b.found.Steps {
-			if c.Action == plan.Delete && !c.Retained && !c.Has(change.Superseded) && stack.HasIdentity(URN(c)) && b.mayPass(c, node) {
+			if c.Action == plan.Delete && !c.Retained && !c.Has(change.Superseded) && (declared.Adopts || stack.HasIdentity(URN(c))) && b.mayPass(c, node) {
 				help := fmt.Sprintf("apply %s too, which keeps the object if so; or %s", node.Component, approveHelp)
 				b.learnt.notice(plan.Review, plan.KindLeftOut, c.Address, help, "%s is deleted, and %s, which is left out, may be meant to take over its object", c.Address, node)
 			}

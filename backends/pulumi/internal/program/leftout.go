@@ -220,7 +220,7 @@ func (w *Walk) Wants(instance addr.Address) (wanted bool) {
 // MayCreate reports whether a resource that is left out has an instance without an object, or may have.
 func (w *Walk) MayCreate(resource addr.Address) bool {
 	n := w.nodes[resource]
-	return n.undecided || slices.ContainsFunc(slices.Collect(maps.Keys(n.wanted)), func(a addr.Address) bool { return n.instances[a] == nil })
+	return n.deferred || n.undecided || slices.ContainsFunc(slices.Collect(maps.Keys(n.wanted)), func(a addr.Address) bool { return n.instances[a] == nil })
 }
 
 // throughProxies turns the request's dependencies on what is left out into ones on proxies. ledger/proxies.go says why.

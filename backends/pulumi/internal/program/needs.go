@@ -20,7 +20,7 @@ type Need struct {
 type reach uint8
 
 const (
-	// forValue passes only to what reads the value.
+	// forValue passes only to what reads the value, or has a provider that does.
 	forValue reach = iota
 	// forObject passes to all that follows, up to an object that is left out and exists.
 	forObject
@@ -37,7 +37,7 @@ func (n *node) need(need Need) {
 
 func (n *node) inherit(from *node, why graph.Reason) {
 	for _, need := range from.needs {
-		if need.reach != forValue || why == graph.Reference {
+		if need.reach != forValue || why == graph.Reference || why == graph.Provider {
 			n.need(need)
 		}
 	}
