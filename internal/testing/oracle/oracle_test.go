@@ -90,6 +90,34 @@ func TestNothingStaysHeldInVain(t *testing.T) {
 	}
 }
 
+func TestWhatIsLeftOutStaysOut(t *testing.T) {
+	const before = "a.x deleteEarly \n a.y \n b.v dependsOn:a.x \n b.w dependsOn:a.y"
+	for _, c := range []struct{ only, platform, steps, complaint string }{
+		{"b", before + " version:2", "update b.w", "<nil>"},
+		{"a", before + " version:2", "update b.w", "only: update b.w runs, although it is left out"},
+		{"a", "a.x \n b.v dependsOn:a.x", "delete a.y", "only: a.y is deleted from under b.w, which is left out"},
+		{"b", "a.y \n b.v version:2 \n b.w", "update b.v", "only: b.v changes before the early delete of a.x, which is left out"},
+		{"b", before + " version:2 dependsOn:a.z \n a.z", "update b.w", "dependencies: update b.w starts before a.z is ready"},
+	} {
+		w := &World{}
+		if err := w.Judge(round(t, before, "create a.x, create a.y, create b.v, create b.w")); err != nil {
+			t.Fatal(err)
+		}
+		r := round(t, c.platform, c.steps)
+		if r.Only = []string{c.only}; fmt.Sprint(w.Judge(r)) != c.complaint {
+			t.Errorf("%s with only %s: want the complaint %q", c.steps, c.only, c.complaint)
+		}
+	}
+}
+
+func TestWhatIsToBeReplacedMustGo(t *testing.T) {
+	w := worldWithChain(t)
+	r := Round{Platform: Parse(chain + "\napply")[0].Platform, Asked: w.Named(Steering{Replace: []string{"a.z"}})}
+	if got, want := fmt.Sprint(w.Reached(r)), "leak: a.z of a.z is still there"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
 func TestRefusalNeedsAContradiction(t *testing.T) {
 	if worldWithChain(t).Contradicts(round(t, "a.z version:2", "update a.z, delete a.y, delete a.x")) {
 		t.Error("plain removals contradict nothing")

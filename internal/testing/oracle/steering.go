@@ -77,6 +77,13 @@ func (w *World) asItIs(p Platform, s Steering) Platform {
 	return p
 }
 
+// lacks reports whether a resource reads an instance that is left out and does not exist. It then keeps the values that it has.
+func (w *World) lacks(p Platform, resource string, s Steering) bool {
+	return slices.ContainsFunc(p.Arguments(resource, Reads, ReadsID, BoundTo, BoundToID, Late), func(source string) bool {
+		return s.leavesOut(source) && slices.ContainsFunc(p.Instances(source), func(address string) bool { return w.Live(address) == nil })
+	})
+}
+
 // checkLeftOut makes sure that nothing of a component that is left out runs, and that no step goes ahead of one of its own.
 func (t *trial) checkLeftOut() {
 	for _, s := range t.Log {

@@ -142,7 +142,7 @@ func (w *World) Reached(r Round) error {
 		for _, address := range p.Instances(resource) {
 			if o := w.Live(address); o == nil {
 				faults = append(faults, fmt.Errorf("loss: %s does not exist", address))
-			} else if want := w.wanted(p, address); !o.fulfils(want) || !matches(o.Late, want.Late) || o.State != Running {
+			} else if want := w.wanted(p, address); o.State != Running || (!o.fulfils(want) || !matches(o.Late, want.Late)) && !w.lacks(p, resource, r.Steering) {
 				faults = append(faults, fmt.Errorf("stale: %s has %+v, want %+v", address, o.Inputs, want))
 			}
 		}
