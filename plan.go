@@ -9,6 +9,7 @@ import (
 	"github.com/platc/platc/internal/app/deploy"
 	"github.com/platc/platc/internal/app/fleet"
 	"github.com/platc/platc/internal/app/view"
+	"github.com/platc/platc/internal/audit"
 	"github.com/platc/platc/internal/model/plan"
 )
 
@@ -28,6 +29,8 @@ type Request struct {
 	Override, Unprotect []string
 	// LockTimeout is how long Apply waits for a stack that another run has locked.
 	LockTimeout time.Duration
+	// Message and Actor go into the history of each stack that Apply writes: why, and for which person.
+	Message, Actor string
 	// Progress, which may be nil, is told what happens. It is called from many goroutines at once.
 	Progress func(Event)
 }
@@ -41,6 +44,7 @@ func (r Request) internal() (control.Request, error) {
 	}
 	return control.Request{
 		Selection: fleet.Selection{Stacks: r.Stacks},
+		Author:    audit.Origin{Message: r.Message, Actor: r.Actor, API: true},
 		Options: fleet.Options{LockTimeout: r.LockTimeout, Options: deploy.Options{
 			Destroy: r.Destroy, Refresh: r.Refresh, Expect: r.Expect, Override: r.Override, Unprotect: r.Unprotect, Progress: r.Progress,
 		}},

@@ -77,6 +77,9 @@ type Applier func(ctx context.Context, schedule *order.Schedule, options ApplyOp
 type History struct {
 	User    string    `json:"user"`
 	Applied time.Time `json:"applied,omitzero"`
+	// Commit is that of the checkout which applied then, and Dirty says that its files differed from it.
+	Commit string `json:"commit,omitempty"`
+	Dirty  bool   `json:"dirty,omitempty"`
 	// Program is the digest of the program that was last applied in full.
 	Program    string               `json:"program,omitempty"`
 	Components map[string]Component `json:"components,omitempty"`
@@ -88,6 +91,8 @@ type History struct {
 	Deleted []string `json:"deleted,omitempty"`
 	// Reads has, for each stack that this one reads, the components whose outputs it uses.
 	Reads map[string][]string `json:"reads,omitempty"`
+	// Externals are digests of the outputs of those stacks, and of local charts and manifests, as of the last full apply.
+	Externals map[string]string `json:"externals,omitempty"`
 	// Included has the components that others include, by addresses such as airflow.db/.
 	Included map[string]Component `json:"included,omitempty"`
 	// Orders has, for each bundle and for "(platform)", the components that it orders.

@@ -20,6 +20,7 @@ import (
 	"github.com/platc/platc/backends/pulumi/internal/state"
 	"github.com/platc/platc/compiler"
 	"github.com/platc/platc/compiler/order"
+	"github.com/platc/platc/internal/audit"
 	"github.com/platc/platc/internal/migration"
 	"github.com/platc/platc/internal/model/shape"
 	"github.com/platc/platc/internal/model/value"
@@ -86,7 +87,7 @@ func (b *Backend) Stages(ctx context.Context, store string) ([]string, error) {
 	return slices.Compact(stages), stack.Classify(err)
 }
 
-// opened is a backends.Stack, and a migration.Importer.
+// opened is a backends.Stack, a migration.Importer and an audit.Keeper.
 type opened struct{ stack *stack.Stack }
 
 func (o opened) Preview(ctx context.Context, options backends.PreviewOptions) (*backends.Preview, error) {
@@ -127,9 +128,20 @@ func (o opened) Lock(ctx context.Context, timeout time.Duration, waiting func(ba
 func (o opened) Unlock(ctx context.Context) error { return o.stack.Engine.Unlock(ctx) }
 
 func (o opened) Command(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) (int, error) {
-	code, err := o.stack.Engine.Command(ctx, args, stdin, stdout, stderr)
+	return o.WitnessedCommand(ctx, args, stdin, stdout, stderr, nil)
+}
+
+func (o opened) WitnessedCommand(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer, witness audit.Witness) (int, error) {
+	code, err := o.stack.Engine.Command(ctx, args, stdin, stdout, stderr, witness)
 	return code, stack.Classify(err)
 }
+
+func (o opened) Holders(ctx context.Context) ([]backends.Holder, error) {
+	held, err := o.stack.Engine.Owners(ctx)
+	return stack.LockOwners(held), err
+}
+
+func (o opened) Shelf() audit.Shelf { return o.stack.Engine.Shelf() }
 
 func (o opened) DigestKey(ctx context.Context) ([]byte, error) {
 	key, err := o.stack.Engine.DigestKey(ctx)
@@ -149,8 +161,8 @@ func (o opened) Status(ctx context.Context) (backends.Status, error) {
 	if err != nil {
 		return backends.Status{}, err
 	}
-	held, err := o.stack.Engine.Owners(ctx)
-	status := backends.Status{History: l.Record.History, Holders: stack.LockOwners(held), Unfinished: l.Unfinished()}
+	holders, err := o.Holders(ctx)
+	status := backends.Status{History: l.Record.History, Holders: holders, Unfinished: l.Unfinished()}
 	for _, e := range l.Entries {
 		if e.IsReal() {
 			status.Resources++

@@ -60,8 +60,8 @@ type Match struct {
 // Proposal is an import that has been tried on a copy of the state.
 type Proposal struct {
 	Matches []Match
-	// Imported counts the objects that the stack gains.
-	Imported int
+	// Imported are the addresses of the objects that the stack gains, sorted.
+	Imported []string
 	// Refusals stand in its way, and so does Failure, which is that of a preview. With either, Preview and Store are nil.
 	Refusals []string
 	Failure  error

@@ -47,6 +47,7 @@ func withApplyFlags(a *app, o applyOptions, cmd *cobra.Command) *cobra.Command {
 		flags.BoolVar(&o.pilot, "pilot", false, "Apply one stack of each distinct diff first, and the rest only if those succeed")
 	}
 	flags.Var(&o.maxFailures, "max-failures", "Start no more stacks once this many have failed")
+	messageFlag(cmd, &o.message)
 	lockTimeoutFlag(cmd, &o.lockTimeout)
 	cmd.MarkFlagsMutuallyExclusive("approve", "plan")
 	_ = cmd.MarkFlagFilename("plan", "json")

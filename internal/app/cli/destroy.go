@@ -14,5 +14,6 @@ A stack that no user file names is destroyed only by its own name, never by a wi
   platc destroy user1/prod --override no-database-loss --unprotect database.server`,
 	})
 	_ = cmd.Flags().MarkHidden("changed-since")
+	_ = cmd.Flags().MarkHidden("changed")
 	return cmd
 }

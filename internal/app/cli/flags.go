@@ -95,6 +95,10 @@ func textFlag(cmd *cobra.Command, value *string, name, usage string) {
 	cmd.Flags().Var((*nonEmpty)(value), name, usage)
 }
 
+func messageFlag(cmd *cobra.Command, value *string) {
+	cmd.Flags().StringVarP(value, "message", "m", "", "Say why, as `TEXT` for the stack's history")
+}
+
 func ordersFlag(cmd *cobra.Command, value *string) {
 	textFlag(cmd, value, "orders", "Take the user files from `DIR`, and the rest from the platform's folder")
 	_ = cmd.MarkFlagDirname("orders")

@@ -53,6 +53,7 @@ With neither, it takes over the stack that a Pulumi program has under the same n
 	textFlag(cmd, &o.mapFile, "map", "Take the addresses that `MAP` gives")
 	textFlag(cmd, &o.out, "out", "Write the matching to `MAP`, and import nothing")
 	cmd.Flags().BoolVarP(&o.yes, "yes", "y", false, "Go ahead without asking")
+	messageFlag(cmd, &o.message)
 	lockTimeoutFlag(cmd, &o.lockTimeout)
 	cmd.MarkFlagsMutuallyExclusive("out", "yes")
 	return cmd
@@ -68,7 +69,7 @@ func runImport(ctx context.Context, a *app, o importOptions) error {
 		return err
 	}
 	var shown *deploy.Import
-	run := control.Import{Request: o.request(a), Source: source, Busy: a.showProgress, Show: func(found *deploy.Import) error {
+	run := control.Import{Request: o.request(a), Source: source, Unasked: o.yes, Busy: a.showProgress, Show: func(found *deploy.Import) error {
 		shown = found
 		return a.showImport(found, o.out)
 	}}

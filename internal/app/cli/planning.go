@@ -9,6 +9,7 @@ import (
 	"github.com/platc/platc/internal/app/deploy"
 	"github.com/platc/platc/internal/app/fleet"
 	"github.com/platc/platc/internal/app/workspace"
+	"github.com/platc/platc/internal/audit"
 	"github.com/platc/platc/internal/model/diag"
 )
 
@@ -20,6 +21,7 @@ type planning struct {
 	parallel                    count
 	// These matter only to a command that applies.
 	verify, pilot bool
+	message       string
 	lockTimeout   time.Duration
 	maxFailures   count
 }
@@ -48,6 +50,7 @@ func (o *planning) flags(a *app, cmd *cobra.Command) {
 func (o *planning) request(a *app) control.Request {
 	return control.Request{
 		Selection: o.picked(),
+		Author:    audit.Origin{Message: o.message},
 		Options: fleet.Options{LockTimeout: o.lockTimeout, MaxFailures: int(o.maxFailures), Options: deploy.Options{
 			Destroy: o.destroy, Refresh: o.refresh, Verify: o.verify, Parallel: int(o.parallel),
 			Expect: o.expect, Override: o.override, Unprotect: o.unprotect,
@@ -69,6 +72,9 @@ func (o *planning) command(a *app) string {
 	if o.refresh {
 		words = append(words, "--refresh")
 	}
+	if o.changed {
+		words = append(words, "--changed")
+	}
 	if o.pilot {
 		words = append(words, "--pilot")
 	}
@@ -81,6 +87,7 @@ func (o *planning) command(a *app) string {
 	}{
 		{"--orders", []string{o.orders}}, {"--changed-since", []string{o.changedSince}}, {"--shard", []string{o.shard.String()}},
 		{"--expect", o.expect}, {"--override", o.override}, {"--unprotect", o.unprotect},
+		{"--message", []string{o.message}},
 	} {
 		for _, value := range flag.values {
 			if value != "" {

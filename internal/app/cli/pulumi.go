@@ -8,12 +8,13 @@ import (
 )
 
 type pulumiOptions struct {
-	stack string
-	args  []string
+	stack, message string
+	args           []string
 }
 
 func newPulumiCommand(a *app) *cobra.Command {
-	return &cobra.Command{
+	var o pulumiOptions
+	cmd := &cobra.Command{
 		Use:   "pulumi STACK -- ARGS",
 		Short: "Run one of Pulumi's stack, state and cancel commands on a stack",
 		Example: `  platc pulumi user1/prod -- stack export > backup.json
@@ -27,9 +28,12 @@ func newPulumiCommand(a *app) *cobra.Command {
 		},
 		ValidArgsFunction: byPosition(a.completeStacks()),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return runPulumi(cmd.Context(), a, pulumiOptions{stack: args[0], args: args[1:]})
+			o.stack, o.args = args[0], args[1:]
+			return runPulumi(cmd.Context(), a, o)
 		},
 	}
+	messageFlag(cmd, &o.message)
+	return cmd
 }
 
 func runPulumi(ctx context.Context, a *app, o pulumiOptions) error {
@@ -38,7 +42,7 @@ func runPulumi(ctx context.Context, a *app, o pulumiOptions) error {
 		return err
 	}
 	a.writing.Store(true)
-	code, err := stack.Command(ctx, o.args, a.in, a.out, a.errOut)
+	code, err := a.repair(name, stack, o.message).Pulumi(ctx, o.args, a.in, a.out, a.errOut)
 	if err != nil {
 		return inStack(name, err)
 	}

@@ -17,10 +17,10 @@ import (
 )
 
 type recoverOptions struct {
-	stack        string
-	retry, adopt []string
-	unlock       bool
-	lockTimeout  time.Duration
+	stack, message string
+	retry, adopt   []string
+	unlock         bool
+	lockTimeout    time.Duration
 }
 
 func newRecoverCommand(a *app) *cobra.Command {
@@ -46,6 +46,7 @@ A create that may or may not have happened blocks apply. Look whether the object
 	flags.StringArrayVar(&o.retry, "retry", nil, "The object at `ADDRESS` does not exist: let the next apply create it")
 	flags.StringArrayVar(&o.adopt, "adopt", nil, "The object exists: record it, as `ADDRESS=ID` (for a command, ID is its output)")
 	flags.BoolVar(&o.unlock, "unlock", false, "Clear the lock of a run that is gone")
+	messageFlag(cmd, &o.message)
 	lockTimeoutFlag(cmd, &o.lockTimeout)
 	return cmd
 }
@@ -81,8 +82,13 @@ func runRecover(ctx context.Context, a *app, o recoverOptions) (err error) {
 		return inStack(name, err)
 	}
 	defer func() { err = errors.Join(err, release()) }()
-	if len(o.retry)+len(adopt) > 0 {
-		if err := stack.Recover(ctx, o.retry, adopt); err != nil {
+	if flags := o.done(adopt, status.Holders, unreadable != nil); len(flags) > 0 {
+		if err := a.repair(name, stack, o.message).Recover(ctx, flags, func() error {
+			if len(o.retry)+len(adopt) == 0 {
+				return nil
+			}
+			return stack.Recover(ctx, o.retry, adopt)
+		}); err != nil {
 			return err
 		}
 		for _, address := range o.retry {
@@ -102,6 +108,28 @@ func runRecover(ctx context.Context, a *app, o recoverOptions) (err error) {
 		fmt.Fprintf(a.out, "%s has nothing to recover.\n", name)
 	}
 	return nil
+}
+
+func (a *app) repair(name addr.Stack, stack backends.Stack, message string) control.Repair {
+	return control.Repair{Platform: a.platform, Name: name, Stack: stack, Message: message, Warn: func(text string) { a.warn("%s", text) }}
+}
+
+// done gives the flags for the history. It is empty if the command only looks, or finds no lock to clear.
+func (o recoverOptions) done(adopt map[string]string, holders []backends.Holder, unreadable bool) map[string][]string {
+	flags := map[string][]string{}
+	if len(o.retry) > 0 {
+		flags["retry"] = o.retry
+	}
+	if len(adopt) > 0 {
+		flags["adopt"] = sortedKeys(adopt)
+	}
+	if o.unlock && (len(holders) > 0 || unreadable) {
+		flags["unlock"] = []string{}
+		for _, owner := range holders {
+			flags["unlock"] = append(flags["unlock"], owner.String())
+		}
+	}
+	return flags
 }
 
 // adoptions splits each ADDRESS=ID. Both may hold an equals sign, so the addresses of the unfinished operations decide where.

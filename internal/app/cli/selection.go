@@ -20,6 +20,7 @@ import (
 type selection struct {
 	stacks               []string
 	orders, changedSince string
+	changed              bool
 	shard                shardFlag
 	jobs                 count
 }
@@ -42,11 +43,13 @@ func (s *selection) flags(cmd *cobra.Command) {
 	s.jobsFlag(cmd)
 	ordersFlag(cmd, &s.orders)
 	textFlag(cmd, &s.changedSince, "changed-since", "Keep the stacks that differ from the git revision `REF`, and their readers")
+	cmd.Flags().BoolVar(&s.changed, "changed", false, "Keep the stacks that differ from their own last full apply, and their readers")
+	cmd.MarkFlagsMutuallyExclusive("changed", "changed-since")
 	cmd.Flags().Var(&s.shard, "shard", "Keep part I of N of the stacks, counted from 1")
 }
 
 func (s selection) picked() fleet.Selection {
-	return fleet.Selection{Stacks: s.stacks, ChangedSince: s.changedSince, Shard: s.shard.Shard}
+	return fleet.Selection{Stacks: s.stacks, ChangedSince: s.changedSince, Changed: s.changed, Shard: s.shard.Shard}
 }
 
 func (a *app) openFleet(s selection) (*fleet.Fleet, error) {

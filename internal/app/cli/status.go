@@ -29,6 +29,8 @@ type stackStatus struct {
 	Project    string           `json:"project"`
 	Orphan     bool             `json:"orphan"`
 	Applied    time.Time        `json:"applied,omitzero"`
+	Commit     string           `json:"commit,omitempty"`
+	Dirty      bool             `json:"dirty,omitempty"`
 	Complete   bool             `json:"complete"`
 	Resources  int              `json:"resources"`
 	Components []string         `json:"components"`
@@ -57,7 +59,7 @@ func newStatusCommand(a *app) *cobra.Command {
 	var o statusOptions
 	cmd := &cobra.Command{
 		Use:   "status [STACKS]",
-		Short: "Show the last apply, locks, unfinished work, and stacks that no user file names",
+		Short: "Show the last apply and its commit, locks, unfinished work, and stacks that no user file names",
 		Example: `  platc status
   platc status '*/prod' --format json`,
 		ValidArgsFunction: a.completeStacks(),
@@ -114,7 +116,7 @@ func (a *app) writeStatusJSON(stored []fleet.Stored) error {
 		stacks[i] = stackStatus{
 			Stack: s.String(), Project: s.Project, Orphan: s.Orphan, Applied: history.Applied, Complete: history.Program != "", Resources: s.Status.Resources,
 			Components: sortedKeys(history.Components), Reads: sortedKeys(history.Reads), Locks: []lockStatus{}, Unfinished: []unfinishedWork{},
-			Versions: versionsOf(s),
+			Versions: versionsOf(s), Commit: history.Commit, Dirty: history.Dirty,
 		}
 		for _, owner := range s.Status.Holders {
 			stacks[i].Locks = append(stacks[i].Locks, lockStatus(owner))
@@ -163,9 +165,9 @@ func (a *app) writeStatus(stored []fleet.Stored) error {
 		} else if s.Status.History.User != "" {
 			applied = "unfinished"
 		}
-		rows = append(rows, []string{s.String(), applied, resources, condition(s)})
+		rows = append(rows, []string{s.String(), applied, shortCommit(s.Status.History.Commit, s.Status.History.Dirty), resources, condition(s)})
 	}
-	if err := view.Table(a.out, []string{"STACK", "LAST APPLY", "RESOURCES", "NOTES"}, rows, a.style(a.out)); err != nil {
+	if err := view.Table(a.out, []string{"STACK", "LAST APPLY", "COMMIT", "RESOURCES", "NOTES"}, rows, a.style(a.out)); err != nil {
 		return written(err)
 	}
 	for _, s := range stored {

@@ -9,6 +9,7 @@ import (
 	"github.com/platc/platc/internal/app/deploy"
 	"github.com/platc/platc/internal/app/fleet"
 	"github.com/platc/platc/internal/app/view/report"
+	"github.com/platc/platc/internal/audit"
 	"github.com/platc/platc/internal/model/plan"
 )
 
@@ -64,15 +65,22 @@ func (a Approval) stale(p *plan.Plan) error {
 type Apply struct {
 	run      *fleet.Run
 	approval Approval
+	// origin is shared with the run, and learns how the plan was approved before that applies anything.
+	origin *audit.Origin
 }
 
 // Start checks the request and the spec. It takes no lock yet.
 func Start(ctx context.Context, f *fleet.Fleet, r Request, approval Approval) (*Apply, error) {
+	var savedAs string
+	if approval.Saved != nil {
+		savedAs = approval.Saved.Name
+	}
+	r.Origin = new(f.Workspace.Origin(ctx, r.Author, savedAs))
 	run, err := r.start(ctx, f, approval.Saved)
 	if err != nil {
 		return nil, err
 	}
-	return &Apply{run: run, approval: approval}, nil
+	return &Apply{run: run, approval: approval, origin: r.Origin}, nil
 }
 
 // Close releases the locks that are still held.
@@ -88,6 +96,7 @@ func (a *Apply) Roll(ctx context.Context, first, further func(*plan.Stack)) ([]*
 	if a.approval.Given() {
 		return nil, errors.New("an apply that is approved by a digest or a saved plan cannot roll")
 	}
+	a.origin.Approval = audit.ByYes
 	a.run.Roll(ctx, first, further)
 	return slices.DeleteFunc(a.run.Plans().Stacks, func(s *plan.Stack) bool { return s.Error != "" }), a.run.Err()
 }
@@ -136,7 +145,21 @@ func (p *Proposed) Approve(ctx context.Context, ask Ask) (*Approved, error) {
 	if err != nil {
 		return nil, errors.Join(p.apply.run.Err(), err)
 	}
+	p.noteApproval()
 	return &Approved{p.apply}, nil
+}
+
+func (p *Proposed) noteApproval() {
+	origin, approval := p.apply.origin, p.apply.approval
+	switch {
+	case approval.Saved != nil:
+		origin.Approval, origin.Digest = audit.BySavedPlan, plan.New(approval.Saved.Plan.Stacks...).Digest
+	case approval.Digest != "":
+		origin.Approval, origin.Digest = audit.ByDigest, p.Plan.Digest
+	case p.NeedsAnswer():
+		origin.Approval, origin.Digest = audit.AtPrompt, p.Plan.Digest
+	}
+	origin.Reviewed = origin.Approval != "" && !approval.Unreviewed
 }
 
 // Approved is a plan that may run.

@@ -7,6 +7,7 @@ import (
 	"github.com/platc/platc/internal/app/deploy"
 	"github.com/platc/platc/internal/app/fleet"
 	"github.com/platc/platc/internal/app/workspace"
+	"github.com/platc/platc/internal/audit"
 	"github.com/platc/platc/internal/migration"
 )
 
@@ -20,10 +21,16 @@ type Import struct {
 	Show func(*deploy.Import) error
 	// Approve decides on an import that could be stored, and approves by giving nil. If it is nil itself, nothing is locked or stored.
 	Approve func(context.Context, *deploy.Import) error
+	// Unasked says that Approve asks nobody.
+	Unasked bool
 }
 
 // Run gives the advice on the source, if it has stored anything.
 func (i Import) Run(ctx context.Context, f *fleet.Fleet) (advice []string, err error) {
+	i.Origin = new(f.Workspace.Origin(ctx, i.Author, ""))
+	if i.Origin.Approval, i.Origin.Reviewed = audit.AtPrompt, !i.Unasked; i.Unasked {
+		i.Origin.Approval = audit.ByYes
+	}
 	run, err := i.start(ctx, f, nil)
 	if err != nil {
 		return nil, err

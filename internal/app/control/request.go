@@ -8,6 +8,7 @@ import (
 
 	"github.com/platc/platc/internal/app/deploy"
 	"github.com/platc/platc/internal/app/fleet"
+	"github.com/platc/platc/internal/audit"
 	"github.com/platc/platc/internal/model/diag"
 	"github.com/platc/platc/internal/model/plan"
 )
@@ -19,6 +20,8 @@ const DefaultParallel = 16
 type Request struct {
 	fleet.Selection
 	fleet.Options
+	// Author is what the caller knows for the history: a message, and perhaps the actor.
+	Author audit.Origin
 	// Warn, which may be nil, is given the spec's warnings before anything is planned.
 	Warn func(diag.List)
 }
@@ -51,6 +54,9 @@ func (r Request) start(ctx context.Context, f *fleet.Fleet, saved *Saved) (run *
 	}
 	if r.Destroy && r.ChangedSince != "" {
 		return nil, Usagef("--changed-since cannot pick stacks to destroy; name them")
+	}
+	if r.Destroy && r.Changed {
+		return nil, Usagef("--changed cannot pick stacks to destroy; name them")
 	}
 	r.Parallel = cmp.Or(r.Parallel, DefaultParallel)
 	if run, err = f.Start(ctx, targets, r.Options); err != nil {

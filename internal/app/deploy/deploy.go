@@ -11,6 +11,7 @@ import (
 	"github.com/platc/platc/backends"
 	"github.com/platc/platc/compiler"
 	"github.com/platc/platc/compiler/order"
+	"github.com/platc/platc/internal/audit"
 	"github.com/platc/platc/internal/model/addr"
 	"github.com/platc/platc/internal/model/change"
 	"github.com/platc/platc/internal/model/diag"
@@ -33,6 +34,10 @@ type Options struct {
 	Kill <-chan struct{}
 	// Review may add notices to the plan of each round.
 	Review func(*Proposal)
+	// Origin goes into the stack's history, as it is when the apply begins. Without it there is no entry.
+	Origin *audit.Origin
+	// DigestFiles, which may be nil, covers the local files that a program's packages read.
+	DigestFiles func(*compiler.Program) string
 
 	// earlier has the causes that the round before found.
 	earlier *inquiry
@@ -123,12 +128,16 @@ const maxRounds = 50
 
 // Apply runs the proposal. Where that leaves something to do, it plans again and asks approveNext.
 func (p *Proposal) Apply(ctx context.Context, approveNext func(context.Context, *Proposal) error) error {
-	done := plan.Counts{}
-	p.Done = done
+	account := p.newAccount(p.options.command())
+	p.Done = account.done
+	return account.end(ctx, p.applyRounds(ctx, account, approveNext))
+}
+
+func (p *Proposal) applyRounds(ctx context.Context, account *account, approveNext func(context.Context, *Proposal) error) error {
 	var touched []string
 	for round := 1; ; round++ {
 		touched = append(touched, p.touched()...)
-		again, err := p.applyRound(ctx, done)
+		again, err := p.applyRound(ctx, account)
 		if _, refused := errors.AsType[*RefusedError](err); refused && round > 1 {
 			return &PartialError{Cause: err}
 		}
@@ -162,18 +171,21 @@ func (p *Proposal) Apply(ctx context.Context, approveNext func(context.Context, 
 // hasSteps is false for a round that only records what the rounds before it did.
 func (p *Proposal) hasSteps() bool { return len(p.Plan.Phases)+len(p.changes) > 0 }
 
-func (p *Proposal) applyRound(ctx context.Context, done plan.Counts) (again bool, err error) {
-	intent, success := p.histories()
+func (p *Proposal) applyRound(ctx context.Context, account *account) (again bool, err error) {
+	intent, success := p.histories(ctx)
 	idle := !p.NeedsApproval() && len(p.preview.Unfinished) == 0 && !p.preview.Findings.Reread
 	if idle && (p.options.Destroy || sameHistory(p.preview.History, success)) {
 		return false, nil
+	}
+	if err := account.begin(ctx, p); err != nil {
+		return false, err
 	}
 	var steps tally
 	touched, err := p.preview.Apply(ctx, p.schedule, backends.ApplyOptions{
 		Parallel: p.options.Parallel, Kill: p.options.Kill, Progress: steps.watch(p.options.Progress),
 		Intent: intent, Success: success, Destroy: p.options.Destroy,
 	})
-	steps.count(p, err == nil, done)
+	steps.count(p, err == nil, account)
 	if errors.Is(err, backends.ErrStateChanged) && !touched {
 		return false, Stalef("%s: %v; plan again", p.program.Stack, err)
 	}
@@ -250,16 +262,6 @@ func (p *Proposal) verify(ctx context.Context, touched []string) error {
 		}
 	}
 	return errors.New(strings.Join(lines, "\n"))
-}
-
-// Applied reports whether the stack's last apply was of this very program, and ran to its end.
-func Applied(ctx context.Context, stack backends.Stack, program *compiler.Program) (bool, error) {
-	status, err := stack.Status(ctx)
-	if err != nil || status.History.Program == "" {
-		return false, err
-	}
-	digest, err := newHasher(ctx, stack).program(program)
-	return digest == status.History.Program && len(status.Unfinished) == 0, err
 }
 
 // Drift tells what has changed outside platc.

@@ -2,6 +2,7 @@ package deploy
 
 import (
 	"cmp"
+	"context"
 	"maps"
 	"slices"
 	"time"
@@ -16,7 +17,7 @@ import (
 
 // histories gives what the stack remembers while the proposal runs, and once it has succeeded. Until every
 // round has, the stack keeps the old digests, so that the changes that are left keep their causes.
-func (p *Proposal) histories() (intent, success backends.History) {
+func (p *Proposal) histories(ctx context.Context) (intent, success backends.History) {
 	was := p.preview.History
 	intent = was
 	intent.User, intent.Program = p.program.Stack.User, ""
@@ -41,6 +42,10 @@ func (p *Proposal) histories() (intent, success backends.History) {
 
 	success = intent
 	success.Applied = time.Now().UTC().Truncate(time.Second)
+	success.Commit, success.Dirty = "", false
+	if origin := p.options.Origin; origin != nil {
+		success.Commit, success.Dirty = origin.Commit, origin.Dirty
+	}
 	success.Created = distinct(intent.Created, p.decidedByLookup(plan.Create))
 	success.Deleted = distinct(intent.Deleted, p.decidedByLookup(plan.Delete))
 	if len(p.deferred()) > 0 {
@@ -56,6 +61,7 @@ func (p *Proposal) histories() (intent, success backends.History) {
 	}
 	success.Included = included
 	success.Orders = p.orders()
+	success.Externals = p.options.externals(ctx, p.basis.hasher, p.program)
 	for node := range p.program.Resources {
 		success.Definitions[node.String()] = p.definitionOf(node)
 	}
@@ -163,7 +169,11 @@ func distinct(lists ...[]string) []string {
 	return slices.Compact(all)
 }
 
+// sameHistory is false also where what was applied from a dirty checkout has been committed since, so that there is a commit to go back to.
 func sameHistory(a, b backends.History) bool {
+	if a.Dirty && b.Commit != "" && !b.Dirty {
+		return false
+	}
 	return a.User == b.User && a.Program == b.Program && maps.Equal(a.Inputs, b.Inputs) && maps.EqualFunc(a.Orders, b.Orders, slices.Equal) &&
-		maps.EqualFunc(a.Reads, b.Reads, slices.Equal) && slices.Equal(distinct(a.Created, a.Deleted), distinct(b.Created, b.Deleted))
+		maps.Equal(a.Externals, b.Externals) && maps.EqualFunc(a.Reads, b.Reads, slices.Equal) && slices.Equal(distinct(a.Created, a.Deleted), distinct(b.Created, b.Deleted))
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/platc/platc/backends"
 	"github.com/platc/platc/compiler"
+	"github.com/platc/platc/internal/audit"
 	"github.com/platc/platc/internal/migration"
 	"github.com/platc/platc/internal/model/plan"
 )
@@ -22,6 +23,7 @@ type Import struct {
 	// Plan is what an apply would do afterwards. It is nil if there is nothing to store.
 	Plan *plan.Stack
 
+	imported []string
 	proposal *Proposal
 	store    func(context.Context, backends.History) ([]string, error)
 }
@@ -36,7 +38,7 @@ func PlanImport(ctx context.Context, stack backends.Stack, program *compiler.Pro
 	if err != nil {
 		return nil, err
 	}
-	i := &Import{Matches: found.Matches, Count: found.Imported, Objection: found.Failure, store: found.Store}
+	i := &Import{Matches: found.Matches, Count: len(found.Imported), Objection: found.Failure, imported: found.Imported, store: found.Store}
 	for _, reason := range found.Refusals {
 		i.Objection = errors.Join(i.Objection, Refusef("%s: %s", program.Stack, reason))
 	}
@@ -54,11 +56,20 @@ func (i *Import) Store(ctx context.Context) (advice []string, err error) {
 	if i.proposal == nil {
 		return nil, i.Objection
 	}
-	history, success := i.proposal.histories()
+	history, success := i.proposal.histories(ctx)
 	if i.proposal.onlyOrders() {
 		history = success
 	}
-	if advice, err = i.store(ctx, history); errors.Is(err, backends.ErrStateChanged) {
+	account := i.proposal.newAccount(audit.Import)
+	account.Entry.Objects = i.imported
+	for _, address := range i.imported {
+		account.Entry.Of(address).Planned[plan.Adopt]++
+	}
+	err = account.Around(ctx, func() (err error) {
+		advice, err = i.store(ctx, history)
+		return err
+	})
+	if errors.Is(err, backends.ErrStateChanged) {
 		return nil, Stalef("%s: %v; import again", i.Plan.Stack, err)
 	}
 	return advice, err

@@ -112,8 +112,8 @@ func toDo(counts plan.Counts, pending bool) string {
 	return counts.String()
 }
 
-// done says what an apply did.
-func done(counts plan.Counts, changed bool) string {
+// Done says what an apply did.
+func Done(counts plan.Counts, changed bool) string {
 	var parts []string
 	for _, action := range plan.ChangeActions {
 		if n := counts[action]; n > 0 && pastTense[action] != "" {

@@ -20,7 +20,7 @@ import (
 	"github.com/platc/platc/internal/model/value"
 )
 
-// Options are those of each stack. The Run supplies ReadStack and Review.
+// Options are those of each stack. The Run supplies ReadStack, Review and DigestFiles.
 type Options struct {
 	deploy.Options
 	LockTimeout time.Duration
@@ -119,6 +119,7 @@ func (f *Fleet) Start(ctx context.Context, targets []Target, o Options) (*Run, e
 	if o.Progress == nil {
 		o.Progress = func(progress.Event) {}
 	}
+	o.DigestFiles = f.Workspace.DigestLocalFiles
 	if o.Destroy {
 		targets = slices.Clone(targets)
 		slices.Reverse(targets)
@@ -341,7 +342,7 @@ func (r *Run) apply(ctx context.Context, m *member, next ApproveNext) error {
 	})
 	if err == nil {
 		m.changed, m.pending, m.outputs = m.pending, false, value.Null()
-		m.result = done(m.proposal.Done, m.changed)
+		m.result = Done(m.proposal.Done, m.changed)
 	}
 	return err
 }
@@ -361,7 +362,7 @@ func (r *Run) Roll(ctx context.Context, first, further func(*plan.Stack)) {
 			return err
 		}
 		first(m.plan)
-		m.plan.Graph = nil // it is large, and only the HTML format draws it
+		defer func() { m.plan.Graph = nil }() // It is large, and once it is in the history nothing draws it.
 		if err := deploy.Refusal(m.plan, deploy.Unreviewed); err != nil {
 			return err
 		}

@@ -14,7 +14,9 @@ type Selection struct {
 	Stacks []string
 	// ChangedSince is a git revision. If set, only the stacks that differ from it are kept, and their readers.
 	ChangedSince string
-	Shard        Shard
+	// Changed keeps only the stacks that differ from their own last full apply, and their readers.
+	Changed bool
+	Shard   Shard
 }
 
 // Select gives the stacks that are picked. With stored, it also finds those whose user file is gone or has mistakes,
@@ -43,7 +45,11 @@ func (f *Fleet) Select(ctx context.Context, s Selection, stored bool) (targets [
 			return !found
 		})
 	}
-	return s.Shard.Of(targets), nil
+	// The shard is cut first: what has changed shrinks while the other shards run, and all must cut the same list.
+	if targets = s.Shard.Of(targets); s.Changed {
+		return f.changed(ctx, targets)
+	}
+	return targets, nil
 }
 
 // StacksOf gives the names of the targets.

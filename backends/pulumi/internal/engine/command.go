@@ -13,12 +13,13 @@ import (
 	"strings"
 
 	"github.com/platc/platc/backends/pulumi/internal/state"
+	"github.com/platc/platc/internal/audit"
 )
 
 // ErrUsage is in the error for arguments that Stack.Command does not take.
 var ErrUsage = errors.New("wrong arguments for pulumi")
 
-func (s *stack) Command(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) (code int, err error) {
+func (s *stack) Command(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer, witness audit.Witness) (code int, err error) {
 	if err := checkCommand(args, s.at.Stack); err != nil {
 		return 0, err
 	}
@@ -50,6 +51,37 @@ func (s *stack) Command(ctx context.Context, args []string, stdin io.Reader, std
 	// It stays in platc's process group, where it may prompt on the terminal.
 	cmd := p.pulumi(args...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, stdout, stderr
+	run := func() (int, error) { return runInterruptibly(ctx, cmd) }
+	switch {
+	case cancels:
+		return s.cancel(ctx, run, witness)
+	case witness == nil || helps || readOnly(args):
+		return run()
+	}
+	return witness(run)
+}
+
+// cancel clears the locks of another run, so only afterwards can it take one of its own, and be witnessed.
+func (s *stack) cancel(ctx context.Context, run func() (int, error), witness audit.Witness) (code int, err error) {
+	if code, err = run(); code != 0 || err != nil || s.store == nil {
+		return code, err
+	}
+	// Pulumi only knows of its own lock.
+	if err := s.Unlock(ctx); err != nil || witness == nil {
+		return 0, err
+	}
+	release, err := s.lock(ctx, state.LockOptions{})
+	if _, taken := errors.AsType[*state.LockedError](err); taken {
+		return 0, nil // A run that was waiting has it now.
+	}
+	if err != nil {
+		return 0, err
+	}
+	_, err = witness(func() (int, error) { return 0, nil })
+	return 0, errors.Join(err, release())
+}
+
+func runInterruptibly(ctx context.Context, cmd *exec.Cmd) (code int, err error) {
 	if err := cmd.Start(); err != nil {
 		return 0, err
 	}
@@ -60,9 +92,6 @@ func (s *stack) Command(ctx context.Context, args []string, stdin io.Reader, std
 	}
 	if err != nil && !errors.Is(err, exec.ErrWaitDelay) {
 		return 0, err
-	}
-	if cancels && s.store != nil {
-		return 0, s.Unlock(ctx) // Pulumi only knows of its own lock.
 	}
 	return 0, nil
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/platc/platc/backends/pulumi/internal/state"
+	"github.com/platc/platc/internal/audit"
 	"github.com/platc/platc/internal/model/plan"
 	"github.com/platc/platc/internal/model/value"
 )
@@ -62,8 +63,10 @@ type Stack interface {
 	// Journaled says whether an update left any part of its journal behind.
 	Journaled(ctx context.Context) (bool, error)
 	// Command runs one of Pulumi's own stack, state and cancel commands on the stack, and gives its exit code.
-	// It takes the lock itself where the command may write.
-	Command(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) (int, error)
+	// It takes the lock itself where the command may write, and then runs it inside witness, unless that is nil.
+	Command(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer, witness audit.Witness) (int, error)
+	// Shelf has platc's history of the stack. It is nil in Pulumi Cloud.
+	Shelf() audit.Shelf
 }
 
 // Run is one run of the engine. When its context ends, running steps finish, waits are cut

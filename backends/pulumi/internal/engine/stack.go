@@ -18,6 +18,7 @@ import (
 
 	"github.com/platc/platc/backends/pulumi/internal/keys"
 	"github.com/platc/platc/backends/pulumi/internal/state"
+	"github.com/platc/platc/internal/audit"
 )
 
 // storage keeps deployments, with their secrets encrypted: a self-managed store, or Pulumi Cloud.
@@ -54,6 +55,13 @@ func (s *stack) Backup(ctx context.Context) (string, error) {
 		return "the stack's history in Pulumi Cloud", nil
 	}
 	return s.store.Backup(ctx, s.at.ref())
+}
+
+func (s *stack) Shelf() audit.Shelf {
+	if s.store == nil {
+		return nil
+	}
+	return s.store.Shelf(s.at.ref())
 }
 
 func (s *stack) read(ctx context.Context) (*apitype.TypedDeployment, error) {

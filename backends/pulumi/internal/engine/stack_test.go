@@ -21,7 +21,7 @@ import (
 
 func (f *fixture) pulumi(args ...string) (string, error) {
 	var stdout, stderr bytes.Buffer
-	code, err := f.Command(f.tb.Context(), args, nil, &stdout, &stderr)
+	code, err := f.Command(f.tb.Context(), args, nil, &stdout, &stderr, nil)
 	if code != 0 {
 		return "", fmt.Errorf("exit code %d: %s", code, &stderr)
 	}

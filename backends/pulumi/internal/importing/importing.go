@@ -73,7 +73,11 @@ func Propose(ctx context.Context, s *stack.Stack, request migration.Request, opt
 	for _, e := range r.source.entries {
 		proposal.Matches = append(proposal.Matches, r.outcomes[e])
 	}
-	if proposal.Imported, proposal.Refusals = len(r.imported), r.refusals; r.refusals != nil || proposal.Failure != nil {
+	for _, old := range r.imported {
+		proposal.Imported = append(proposal.Imported, r.outcomes[old].To)
+	}
+	slices.Sort(proposal.Imported)
+	if proposal.Refusals = r.refusals; r.refusals != nil || proposal.Failure != nil {
 		proposal.Preview = nil
 	} else if proposal.Preview != nil {
 		proposal.Store = r.store
