@@ -131,6 +131,18 @@ func TestWrongCallsChangeNothing(t *testing.T) {
 	wantKinds(t, err, platc.ErrInvalid)
 }
 
+func TestAnApplyLeavesAnEntryInTheHistory(t *testing.T) {
+	t.Parallel()
+	f := newFolder(t)
+	f.deploy(platc.Request{Stacks: []string{"ann/dev"}, Message: "ticket 4711", Actor: "ops@example.com"})
+	stored, err := os.ReadFile(filepath.Join(f.dir, ".platc/state/.pulumi/platc/history/ann/dev/00000001-2.json"))
+	for _, want := range []string{`"message": "ticket 4711"`, `"actor": "ops@example.com"`, `"api": true`, `"approval": "digest"`, `"outcome": "succeeded"`} {
+		if !strings.Contains(string(stored), want) || strings.Contains(string(stored), "reviewed") {
+			t.Errorf("want %s and no review in (%v)\n%s", want, err, stored)
+		}
+	}
+}
+
 func TestAPlanRunsOnlyOnce(t *testing.T) {
 	t.Parallel()
 	f := newFolder(t)

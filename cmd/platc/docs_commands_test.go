@@ -159,6 +159,16 @@ func TestDocsCommands(t *testing.T) {
 	})
 }
 
+func TestDocsNameWhatHistoriesHold(t *testing.T) {
+	t.Parallel()
+	text := readPage(t, "docs/history.md").text + readPage(t, "docs/state-format.md").text
+	for _, name := range sourceMatches(t, "internal/audit", regexp.MustCompile(`json:"(\w+)`)) {
+		if !strings.Contains(text, "`"+name+"`") {
+			t.Errorf("neither docs/history.md nor docs/state-format.md has the field %s", name)
+		}
+	}
+}
+
 func TestDocsNameWhatScriptsRelyOn(t *testing.T) {
 	t.Parallel()
 	text := readPage(t, "docs/commands.md").text

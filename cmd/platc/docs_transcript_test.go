@@ -18,6 +18,7 @@ import (
 const (
 	tutorialPage = "docs/tutorial.md"
 	errorsPage   = "docs/errors.md"
+	runbookPage  = "docs/runbook.md"
 )
 
 var updateDocs = flag.Bool("update-docs", false, "rewrite the output in the manual's transcripts where it has changed")
@@ -161,6 +162,30 @@ func TestDocsTutorial(t *testing.T) {
 	}
 	if r.printed == "" {
 		t.Error("the tutorial ran nothing")
+	}
+}
+
+// Each job starts from what the page sets up under its title.
+func TestDocsRunbook(t *testing.T) {
+	t.Parallel()
+	if _, err := exec.LookPath("git"); err != nil {
+		t.Skip("the runbook's commands need git")
+	}
+	p := readPage(t, runbookPage)
+	headings := p.headings()
+	for _, job := range headings[1:] {
+		t.Run(job, func(t *testing.T) {
+			t.Parallel()
+			r := newTranscript(t, p)
+			for _, b := range p.blocks {
+				if b.heading == headings[0] || b.heading == job {
+					r.follow(b)
+				}
+			}
+			if r.printed == "" {
+				t.Error("the job printed nothing")
+			}
+		})
 	}
 }
 

@@ -147,6 +147,8 @@ func TestARunThatLostItsLockStartsNothingMore(t *testing.T) {
 		t.Fatalf("exit code %d, and these ran: %q\n%s", b.code(), m.log(), &b.output)
 	}
 	m.expectText(b.output.String(), "cleared this run's lock")
+	history, _ := s.exits(0, "history")
+	m.expectText(history, "recover succeeded", "--unlock", "apply crashed")
 
 	// Nobody else had written the state, so the result of the delete is in it.
 	if m.converge(s, secondOrder); slices.Contains(m.log(), "begin detach disks[data]") {

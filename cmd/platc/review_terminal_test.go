@@ -78,4 +78,7 @@ components:
 	deployed("dev", false)
 	s.converse(0, "destroy user1/prod", asked, "y", "Type its name", "user1/prod\r")
 	deployed("prod", false)
+	if history, _ := s.exits(0, "history", "user1/prod"); strings.Count(history, "at the prompt (") != 2 || strings.Contains(history, "#3") {
+		t.Errorf("want the apply and the destroy that were approved:\n%s", history)
+	}
 }
