@@ -46,6 +46,9 @@ func (t *tally) count(p *Proposal, finished bool, account *account) {
 			account.did(componentOf(c.Owner), c.Action)
 		case c.Action == plan.Replace && t.saw(c.Address, plan.Update):
 			account.did(componentOf(c.Owner), plan.Update)
+		case c.Action == plan.Replace && t.saw(c.Address, plan.Delete):
+			// The replacement got no further, and the history must say that the old object is gone.
+			account.Entry.Of(componentOf(c.Owner)).Done[plan.Delete]++
 		case c.Action == plan.Create && t.saw(c.Address, plan.Adopt):
 			account.did(componentOf(c.Owner), plan.Adopt)
 		}
