@@ -22,8 +22,6 @@ type Request struct {
 	fleet.Options
 	// Author is what the caller knows for the history: a message, and perhaps the actor.
 	Author audit.Origin
-	// Warn, which may be nil, is given the spec's warnings before anything is planned.
-	Warn func(diag.List)
 }
 
 // Plan plans the stacks without a lock. The run tells how each came out, and needs no closing.

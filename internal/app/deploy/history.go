@@ -66,6 +66,7 @@ func (p *Proposal) histories(ctx context.Context) (intent, success backends.Hist
 	for node := range p.program.Resources {
 		success.Definitions[node.String()] = p.definitionOf(node)
 	}
+	maps.Copy(success.Definitions, p.basis.origins)
 	return intent, success
 }
 
