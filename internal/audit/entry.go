@@ -3,9 +3,9 @@
 package audit
 
 import (
-	"strings"
 	"time"
 
+	"github.com/platc/platc/internal/model/change"
 	"github.com/platc/platc/internal/model/plan"
 )
 
@@ -33,7 +33,7 @@ type Entry struct {
 
 // Of gives the counts of a component, or of the one that has an address. The entry lists it from then on, also if they stay empty.
 func (e *Entry) Of(address string) Changes {
-	component, _, _ := strings.Cut(address, ".")
+	component := change.ComponentOf(address)
 	if e.Changes == nil {
 		e.Changes = map[string]Changes{}
 	}

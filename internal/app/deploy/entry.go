@@ -5,6 +5,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/platc/platc/internal/audit"
 	"github.com/platc/platc/internal/model/plan"
@@ -44,6 +45,9 @@ func (o Options) command() audit.Command {
 func (o Options) flags() map[string][]string {
 	flags := map[string][]string{"expect": o.Expect, "override": o.Override, "unprotect": o.Unprotect}
 	maps.DeleteFunc(flags, func(_ string, values []string) bool { return len(values) == 0 })
+	for _, flag := range plan.Flags(o.Steering) {
+		flags[strings.TrimPrefix(flag.Name, "--")] = flag.Values
+	}
 	if o.Refresh {
 		flags["refresh"] = []string{}
 	}
