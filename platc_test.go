@@ -107,6 +107,8 @@ func TestWrongCallsChangeNothing(t *testing.T) {
 		"a plan for a destroy":   {platc.Request{Destroy: true}, platc.Approval{Plan: plan}},
 		"nothing expected":       {platc.Request{Stacks: dev, Expect: []string{}}, byDigest},
 		"an unknown expectation": {platc.Request{Stacks: dev, Expect: []string{"sight"}}, byDigest},
+		"nothing chosen":         {platc.Request{Stacks: dev, Only: []string{}}, byDigest},
+		"an unknown exception":   {platc.Request{Stacks: dev, Except: []string{"sight"}}, byDigest},
 		"an unknown policy":      {platc.Request{Stacks: dev, Override: []string{"keep"}}, byDigest},
 		"a negative timeout":     {platc.Request{Stacks: dev, LockTimeout: -1}, byDigest},
 	} {
@@ -129,6 +131,18 @@ func TestWrongCallsChangeNothing(t *testing.T) {
 	}
 	_, err := new(platc.Platform).Plan(t.Context(), platc.Request{})
 	wantKinds(t, err, platc.ErrInvalid)
+}
+
+func TestAnApplyLeavesAnEntryInTheHistory(t *testing.T) {
+	t.Parallel()
+	f := newFolder(t)
+	f.deploy(platc.Request{Stacks: []string{"ann/dev"}, Message: "ticket 4711", Actor: "ops@example.com"})
+	stored, err := os.ReadFile(filepath.Join(f.dir, ".platc/state/.pulumi/platc/history/ann/dev/00000001-2.json"))
+	for _, want := range []string{`"message": "ticket 4711"`, `"actor": "ops@example.com"`, `"api": true`, `"approval": "digest"`, `"outcome": "succeeded"`} {
+		if !strings.Contains(string(stored), want) || strings.Contains(string(stored), "reviewed") {
+			t.Errorf("want %s and no review in (%v)\n%s", want, err, stored)
+		}
+	}
 }
 
 func TestAPlanRunsOnlyOnce(t *testing.T) {
@@ -187,6 +201,27 @@ func TestGuardsRefuseAnApprovedPlan(t *testing.T) {
 
 	f.deploy(platc.Request{Stacks: []string{"*/dev"}, Destroy: true, Unprotect: []string{"vault.key"}})
 	f.wantFile("key.txt", false)
+}
+
+func TestARequestSteersThePlan(t *testing.T) {
+	t.Parallel()
+	f, dev := newFolder(t), []string{"ann/dev"}
+	f.write("components/vault.yaml", "resources: {key: {type: platc:File, properties: {path: key.txt}}}")
+	f.write("users/ann.yaml", "components: [site, vault]")
+	f.deploy(platc.Request{Stacks: dev, Except: []string{"site"}})
+	f.wantFile("out/ann-dev.txt", false)
+
+	if err := os.Remove(filepath.Join(f.dir, "key.txt")); err != nil {
+		t.Fatal(err)
+	}
+	saved := f.plan(platc.Request{Stacks: dev, Only: []string{"vault"}, Replace: []string{"vault.key"}})
+	f.apply(platc.Request{}, platc.Approval{Plan: saved})
+	f.wantFile("out/ann-dev.txt", false)
+
+	f.write("users/ann.yaml", "components: [site]")
+	f.deploy(platc.Request{Stacks: dev, Forget: []string{"vault"}})
+	f.wantFile("key.txt", true)
+	f.wantFile("out/ann-dev.txt", true)
 }
 
 func TestANoticeThatWantsAReviewNeedsAPerson(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 	"github.com/platc/platc/compiler"
 	"github.com/platc/platc/compiler/order"
 	"github.com/platc/platc/internal/model/addr"
+	"github.com/platc/platc/internal/model/change"
 	"github.com/platc/platc/internal/model/progress"
 	"github.com/platc/platc/internal/model/value"
 )
@@ -56,6 +57,8 @@ type PreviewOptions struct {
 	// ReadStack answers platc:stack lookups, in the preview and in its apply. Without it, those fail.
 	ReadStack func(ctx context.Context, stack addr.Stack) (value.Value, error)
 	Progress  progress.Sink
+	// Scope is for platc's own use.
+	Scope change.Scope
 }
 
 // ApplyOptions adjust an apply.
@@ -78,6 +81,9 @@ type Applier func(ctx context.Context, schedule *order.Schedule, options ApplyOp
 type History struct {
 	User    string    `json:"user"`
 	Applied time.Time `json:"applied,omitzero"`
+	// Commit is that of the checkout which applied then, and Dirty says that its files differed from it.
+	Commit string `json:"commit,omitempty"`
+	Dirty  bool   `json:"dirty,omitempty"`
 	// Program is the digest of the program that was last applied in full.
 	Program    string               `json:"program,omitempty"`
 	Components map[string]Component `json:"components,omitempty"`
@@ -89,10 +95,14 @@ type History struct {
 	Deleted []string `json:"deleted,omitempty"`
 	// Reads has, for each stack that this one reads, the components whose outputs it uses.
 	Reads map[string][]string `json:"reads,omitempty"`
+	// Externals are digests of the outputs of those stacks, and of local charts and manifests, as of the last full apply.
+	Externals map[string]string `json:"externals,omitempty"`
 	// Included has the components that others include, by addresses such as airflow.db/.
 	Included map[string]Component `json:"included,omitempty"`
 	// Orders has, for each bundle and for "(platform)", the components that it orders.
 	Orders map[string][]string `json:"orders,omitempty"`
+	// LeftOut are the components that the last apply left as they were, if it ran to its end. Program is then empty.
+	LeftOut []string `json:"leftOut,omitempty"`
 }
 
 // Component is an ordered component. Its Definition is empty until an apply of it has succeeded.

@@ -102,6 +102,8 @@ func testExpiry(t *testing.T) {
 	m.expectText(refusal, "run `platc recover u/dev`, which takes them in")
 	said, _ := s.exits(0, "recover", m.stack)
 	m.expectText(said, "Took in "+file)
+	history, _ := s.exits(0, "history", m.stack, "--component", "vm")
+	m.expectText(history, "recover rescue")
 	m.converge(s, firstOrder)
 
 	text, _ := s.exits(0, "output", m.stack, "--format", "json", "--show-secrets")

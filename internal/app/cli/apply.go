@@ -24,6 +24,7 @@ func newApplyCommand(a *app) *cobra.Command {
 		Short: "Plan, ask, and apply exactly what was approved",
 		Example: `  platc apply user1/prod
   platc apply user1/prod --approve 4f1c0a9be27d
+  platc apply user1/prod --only airflow --replace airflow.scheduler
   platc apply '*/dev' --plan plan.json
   platc apply '*/prod' --pilot --max-failures 2
   platc apply '*/*' --changed-since HEAD~1 --shard 2/4 --yes`,
@@ -47,6 +48,7 @@ func withApplyFlags(a *app, o applyOptions, cmd *cobra.Command) *cobra.Command {
 		flags.BoolVar(&o.pilot, "pilot", false, "Apply one stack of each distinct diff first, and the rest only if those succeed")
 	}
 	flags.Var(&o.maxFailures, "max-failures", "Start no more stacks once this many have failed")
+	messageFlag(cmd, &o.message)
 	lockTimeoutFlag(cmd, &o.lockTimeout)
 	cmd.MarkFlagsMutuallyExclusive("approve", "plan")
 	_ = cmd.MarkFlagFilename("plan", "json")

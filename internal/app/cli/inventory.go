@@ -41,6 +41,8 @@ type deployment struct {
 	Orphan    bool      `json:"orphan"`
 	// Params is null where no apply has recorded them.
 	Params value.Value `json:"params"`
+	// partly means that the stack's last apply ran to its end, and left components out.
+	partly bool
 }
 
 func newInventoryCommand(a *app) *cobra.Command {
@@ -107,7 +109,7 @@ func deploymentsOf(s fleet.Stored) (found []deployment) {
 		params, _ := value.ParseJSON(c.Params) // null where there are none
 		found = append(found, deployment{
 			Stack: s.String(), User: s.User, Stage: s.Stage, Name: strings.TrimSuffix(name, "/"), Component: c.Kind, Version: cmp.Or(c.Version, words.DefaultVersion),
-			Applied: history.Applied, Complete: history.Program != "", Orphan: s.Orphan, Params: params,
+			Applied: history.Applied, Complete: history.Program != "", Orphan: s.Orphan, Params: params, partly: len(history.LeftOut) > 0,
 		})
 	}
 	return found
@@ -148,7 +150,7 @@ func (a *app) keepComponents(all []deployment, wanted []string) ([]deployment, e
 }
 
 func (d deployment) state() string {
-	return cmp.Or(strings.Join(holding([]note{{!d.Complete, "unfinished"}, {d.Orphan, "no user file"}}), ", "), "applied")
+	return cmp.Or(strings.Join(holding([]note{{!d.Complete && !d.partly, "unfinished"}, {d.partly, "partly applied"}, {d.Orphan, "no user file"}}), ", "), "applied")
 }
 
 func inventoryRows(deployments []deployment) (rows [][]string) {

@@ -21,6 +21,7 @@ import (
 type selection struct {
 	stacks               []string
 	orders, changedSince string
+	changed              bool
 	shard                shardFlag
 	jobs                 count
 }
@@ -43,12 +44,14 @@ func (s *selection) flags(cmd *cobra.Command) {
 	s.jobsFlag(cmd)
 	ordersFlag(cmd, &s.orders)
 	textFlag(cmd, &s.changedSince, "changed-since", "Keep the stacks that differ from the git revision `REF`, and their readers")
+	cmd.Flags().BoolVar(&s.changed, "changed", false, "Keep the stacks that differ from their own last full apply, and their readers")
+	cmd.MarkFlagsMutuallyExclusive("changed", "changed-since")
 	cmd.Flags().Var(&s.shard, "shard", "Keep part I of N of the stacks, counted from 1")
 }
 
 func (s selection) picked(a *app) fleet.Selection {
 	return fleet.Selection{
-		Stacks: s.stacks, ChangedSince: s.changedSince, Shard: s.shard.Shard,
+		Stacks: s.stacks, ChangedSince: s.changedSince, Changed: s.changed, Shard: s.shard.Shard,
 		Warn: func(warnings diag.List) { _ = a.diagnose(a.errOut, warnings) },
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/platc/platc/internal/app/deploy"
 	"github.com/platc/platc/internal/app/fleet"
+	"github.com/platc/platc/internal/audit"
 	"github.com/platc/platc/internal/model/diag"
 	"github.com/platc/platc/internal/model/plan"
 )
@@ -19,6 +20,8 @@ const DefaultParallel = 16
 type Request struct {
 	fleet.Selection
 	fleet.Options
+	// Author is what the caller knows for the history: a message, and perhaps the actor.
+	Author audit.Origin
 }
 
 // Plan plans the stacks without a lock. The run tells how each came out, and needs no closing.
@@ -42,13 +45,18 @@ func (r Request) start(ctx context.Context, f *fleet.Fleet, saved *Saved) (run *
 	if saved == nil {
 		targets, err = f.Select(ctx, r.Selection, r.Destroy)
 	} else if r.Refresh, err = saved.fits(r); err == nil {
-		targets, err = saved.targets(ctx, f, r)
+		if r.Steering, err = saved.steering(r); err == nil {
+			targets, err = saved.targets(ctx, f, r)
+		}
 	}
 	if err != nil {
 		return nil, err
 	}
 	if r.Destroy && r.ChangedSince != "" {
 		return nil, Usagef("--changed-since cannot pick stacks to destroy; name them")
+	}
+	if r.Destroy && r.Changed {
+		return nil, Usagef("--changed cannot pick stacks to destroy; name them")
 	}
 	r.Parallel = cmp.Or(r.Parallel, DefaultParallel)
 	if run, err = f.Start(ctx, targets, r.Options); err != nil {
@@ -57,7 +65,8 @@ func (r Request) start(ctx context.Context, f *fleet.Fleet, saved *Saved) (run *
 	if r.Warn != nil {
 		r.Warn(run.Warnings)
 	}
-	return run, r.checkNames(ctx, run)
+	part := saved != nil || r.ChangedSince != "" || r.Shard != fleet.Shard{}
+	return run, cmp.Or(r.checkNames(ctx, run), r.checkSteering(ctx, run, part))
 }
 
 // checkNames rejects a misspelt policy or component, with which a guard would not do what its author thinks.

@@ -2,6 +2,7 @@ package deploy
 
 import (
 	"cmp"
+	"context"
 	"maps"
 	"slices"
 	"time"
@@ -16,23 +17,23 @@ import (
 
 // histories gives what the stack remembers while the proposal runs, and once it has succeeded. Until every
 // round has, the stack keeps the old digests, so that the changes that are left keep their causes.
-func (p *Proposal) histories() (intent, success backends.History) {
+func (p *Proposal) histories(ctx context.Context) (intent, success backends.History) {
 	was := p.preview.History
 	intent = was
-	intent.User, intent.Program = p.program.Stack.User, ""
+	intent.User, intent.Program, intent.LeftOut = p.program.Stack.User, "", nil
 	if was.Program != "" {
 		intent.Created, intent.Deleted = nil, nil
 	}
 	intent.Components, intent.Reads = map[string]backends.Component{}, map[string][]string{}
 	maps.Copy(intent.Components, was.Components)
-	for _, c := range p.program.Components {
+	for _, c := range p.chosen() {
 		// The old kind and version stay for as long as objects of them may.
 		intent.Components[c.Name] = cmp.Or(p.recorded(c.Name), backends.Component{Kind: c.Kind, Version: c.Version})
 	}
 	params := p.program.Params()
 	var included map[string]backends.Component
 	intent.Included, included = p.includedHistories(params)
-	intent.Orders = p.ordersEver()
+	intent.Orders = ordersEver(p.program, was)
 	reads := p.reads()
 	for _, source := range []map[string][]string{was.Reads, reads} {
 		for stack, components := range source {
@@ -42,6 +43,10 @@ func (p *Proposal) histories() (intent, success backends.History) {
 
 	success = intent
 	success.Applied = time.Now().UTC().Truncate(time.Second)
+	success.Commit, success.Dirty = "", false
+	if origin := p.options.Origin; origin != nil {
+		success.Commit, success.Dirty = origin.Commit, origin.Dirty
+	}
 	success.Created = distinct(intent.Created, p.decidedByLookup(plan.Create))
 	success.Deleted = distinct(intent.Deleted, p.decidedByLookup(plan.Delete))
 	if len(p.deferred()) > 0 {
@@ -56,11 +61,15 @@ func (p *Proposal) histories() (intent, success backends.History) {
 		success.Components[c.Name] = p.applied(c, params[addr.Address{Component: c.Name, Kind: addr.Whole}])
 	}
 	success.Included = included
-	success.Orders = p.orders()
+	success.Orders = ordersOf(p.program)
 	for node := range p.program.Resources {
 		success.Definitions[node.String()] = p.definitionOf(node)
 	}
 	maps.Copy(success.Definitions, p.basis.origins)
+	if p.options.scope.Partial() {
+		return intent, p.partly(success, intent)
+	}
+	success.Externals = p.options.externals(ctx, p.basis.hasher, p.program)
 	return intent, success
 }
 
@@ -115,6 +124,9 @@ func (p *Proposal) heir(name string) *compiler.Component {
 // removed are the recorded components that have no heir, or one of another kind that does not keep all their objects.
 func (p *Proposal) removed() (names []string) {
 	for _, name := range slices.Sorted(maps.Keys(p.preview.History.Components)) {
+		if p.omits(name) {
+			continue
+		}
 		heir := p.heir(name)
 		if heir == nil || heir.Kind != p.preview.History.Components[name].Kind && slices.ContainsFunc(p.changes, func(c *change.Change) bool {
 			return c.Owner.Component == heir.Name && c.Action == plan.Delete
@@ -165,8 +177,18 @@ func distinct(lists ...[]string) []string {
 	return slices.Compact(all)
 }
 
+// sameHistory reports whether a stack that has a need not be written for the sake of b.
 func sameHistory(a, b backends.History) bool {
+	// An apply of some components that has nothing to do does not leave the stack partly applied.
+	if len(b.LeftOut) > 0 {
+		return maps.Equal(a.Components, b.Components) && maps.Equal(a.Inputs, b.Inputs)
+	}
+	// What was applied from a dirty checkout has been committed since, so there is now a commit to go back to.
+	if a.Dirty && b.Commit != "" && !b.Dirty {
+		return false
+	}
 	return a.User == b.User && a.Program == b.Program && maps.Equal(a.Inputs, b.Inputs) && maps.EqualFunc(a.Orders, b.Orders, slices.Equal) &&
+		maps.Equal(a.Externals, b.Externals) &&
 		maps.EqualFunc(a.Components, b.Components, sameParams) && maps.EqualFunc(a.Included, b.Included, sameParams) &&
 		maps.EqualFunc(a.Reads, b.Reads, slices.Equal) && slices.Equal(distinct(a.Created, a.Deleted), distinct(b.Created, b.Deleted))
 }

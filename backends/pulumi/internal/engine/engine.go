@@ -14,6 +14,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/platc/platc/backends/pulumi/internal/state"
+	"github.com/platc/platc/internal/audit"
 	"github.com/platc/platc/internal/model/plan"
 	"github.com/platc/platc/internal/model/value"
 )
@@ -73,8 +74,10 @@ type Stack interface {
 	// TakeIn stores what one of them holds, and gives nil. If the stack was written since, it stores nothing.
 	TakeIn(ctx context.Context, file string) (*Overtaken, error)
 	// Command runs one of Pulumi's own stack, state and cancel commands on the stack, and gives its exit code.
-	// It takes the lock itself where the command may write.
-	Command(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) (int, error)
+	// It takes the lock itself where the command may write, and then runs it inside witness, unless that is nil.
+	Command(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer, witness audit.Witness) (int, error)
+	// Shelf has platc's history of the stack. It is nil in Pulumi Cloud.
+	Shelf() audit.Shelf
 }
 
 // Run is one run of the engine. When its context ends, running steps finish, waits are cut
@@ -90,6 +93,8 @@ type Run struct {
 	// Targets limits the run to these resources. Nil means all, and an empty list none.
 	// Pulumi fails a run that targets a parent and leaves out a child that is not a target too.
 	Targets []resource.URN
+	// Replace are entries of the Snapshot to replace as they are registered, whatever their providers would find.
+	Replace []resource.URN
 	// Parallel limits the operations that run at once. On the embedded engine a wait is not one of them.
 	Parallel int
 	// Kill, once closed, stops running steps at once.

@@ -15,6 +15,7 @@ import (
 
 // A stack whose checkpoint is lost must not pass for a new one, or all its objects are created again.
 // Its history tells the two apart: `pulumi stack rm` removes that, and leaves backups and the .bak.
+// platc's own history tells nothing, since it outlives a stack on purpose.
 
 // errLost is in the error for such a stack.
 var errLost = errors.New("but the stack has a history")
