@@ -4,11 +4,15 @@ import (
 	"bytes"
 	"fmt"
 	"os"
+	"regexp"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/platc/platc/internal/app/control"
 	"github.com/platc/platc/internal/app/view"
+	"github.com/platc/platc/internal/model/addr"
 	"github.com/platc/platc/internal/model/plan"
 )
 
@@ -47,8 +51,58 @@ func runShow(a *app, o showOptions) error {
 	if err != nil {
 		return control.Usage(err)
 	}
-	// A saved plan does not know the flags that it was made with, so it cannot say what applies it.
-	return a.writePlan(merged, o.format, "")
+	options := view.Options{Style: a.style(a.out), Command: a.savedCommand(merged, o.files), Saved: len(o.files) == 1}
+	return written(view.Plan(a.out, merged, o.format, options))
+}
+
+// A saved plan names a policy only in this message.
+var liftedPolicy = regexp.MustCompile(`^--override lifts policy (\S+?),? `)
+
+// savedCommand applies saved plans: one by its file, and several by their stacks, to which the view adds their digest.
+// It is empty where no one command can.
+func (a *app) savedCommand(p *plan.Plan, files []string) string {
+	if len(p.Stacks) == 0 {
+		return ""
+	}
+	first, verb := p.Stacks[0], "apply"
+	if first.Destroy {
+		verb = "destroy"
+	}
+	var stacks, lifted []string
+	for _, s := range p.Stacks {
+		// A report of drift has no digest, and a name that is no stack's could pass for a flag.
+		if _, err := addr.ParseStack(s.Stack); err != nil || strings.HasPrefix(s.Stack, "-") || s.Digest == "" || s.Destroy != first.Destroy || s.Refresh != first.Refresh {
+			return ""
+		}
+		stacks = append(stacks, s.Stack)
+		for _, n := range s.Notices {
+			if flag := liftingFlag(n); flag != "" && !slices.Contains(lifted, flag) {
+				lifted = append(lifted, flag)
+			}
+		}
+	}
+	words := a.invocation(verb)
+	switch {
+	case len(files) == 1:
+		words = append(words, "--plan", files[0])
+	case first.Refresh:
+		words = append(append(words, stacks...), "--refresh")
+	default:
+		words = append(words, stacks...)
+	}
+	return strings.Join(append([]string{shellWords(words...)}, lifted...), " ")
+}
+
+// liftingFlag is the flag that an apply needs again for a guard that the plan shows as lifted.
+func liftingFlag(n plan.Notice) string {
+	switch policy := liftedPolicy.FindStringSubmatch(n.Message); {
+	case n.Level != plan.Lifted:
+	case n.Kind == plan.KindPolicy && policy != nil:
+		return shellWords("--override", policy[1])
+	case n.Kind == "protect":
+		return shellWords("--unprotect", n.Address)
+	}
+	return ""
 }
 
 func loadPlan(file string) (*plan.Plan, error) {

@@ -2,6 +2,7 @@ package view
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/platc/platc/internal/app/view/report"
 	"github.com/platc/platc/internal/model/plan"
@@ -16,9 +17,15 @@ type reviewPage struct {
 	write       func(*sheet)
 }
 
-// reviewPages begins with errors and notices, so that they are seen before any key is pressed.
+// reviewPages begins with exceptions, errors and notices, so that they are seen before any key is pressed.
 func reviewPages(r *report.Report, s Style) []*reviewPage {
 	var pages []*reviewPage
+	if len(r.Exceptions) > 0 {
+		pages = append(pages, &reviewPage{
+			title: s.paint("≠", bold, yellow) + " Exceptions", aside: fmt.Sprint(len(r.Exceptions)),
+			write: func(t *sheet) { t.exceptions(r, len(r.Exceptions)) },
+		})
+	}
 	var failures []report.Failure
 	for _, section := range r.Sections {
 		failures = append(failures, section.Failures...)
@@ -42,10 +49,8 @@ func reviewPages(r *report.Report, s Style) []*reviewPage {
 		first := len(pages)
 		pages = append(pages, sectionPages(section, s)...)
 		for _, page := range pages[first:] {
-			if page.group = section.Stack; !r.Fleet {
-				page.group = ""
-			} else if section.Stack == "" {
-				page.group = "Shared"
+			if r.Fleet {
+				page.group = spaced(section.Title(), strings.ToUpper(section.Badge()))
 			}
 		}
 	}
@@ -59,7 +64,7 @@ func sectionPages(section *report.Section, s Style) []*reviewPage {
 	var pages []*reviewPage
 	for _, c := range section.Components {
 		page := &reviewPage{title: s.sign(c.Action) + " " + c.Name + times(c.Scope, s), grave: c.Destroys(), write: func(t *sheet) {
-			t.showDeleted = true
+			t.inFull = true
 			t.component(c)
 		}}
 		for _, total := range report.Totals(c.Counts, false) {
@@ -76,6 +81,7 @@ func sectionPages(section *report.Section, s Style) []*reviewPage {
 	for _, o := range section.Schedules {
 		pages = append(pages, &reviewPage{title: s.sign(plan.Wait) + " Order" + times(o.Scope, s), write: func(t *sheet) {
 			t.heading(t.paint("Order", bold), o.Scope, "steps", o.Summary, namesInALine)
+			t.inFull = true
 			t.phases(o.Phases)
 		}})
 	}

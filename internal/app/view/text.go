@@ -3,6 +3,7 @@ package view
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
@@ -18,8 +19,8 @@ const namesInALine = 12
 type sheet struct {
 	Style
 	lines []string
-	// showDeleted lists what deleted resources held. In a whole plan that would bury the line that says they go.
-	showDeleted bool
+	// inFull lists what deleted resources held, and folds no steps. In a whole plan that would bury what matters.
+	inFull bool
 }
 
 func (t *sheet) line(indent int, parts ...string) {
@@ -67,10 +68,15 @@ func (t *sheet) String() string { return strings.Join(t.lines, "\n") + "\n" }
 func planText(r *report.Report, o Options) string {
 	t := &sheet{Style: o.Style}
 	t.line(0, t.paint(r.Title, bold), r.Summary)
-	for _, section := range r.Sections {
-		if r.Fleet && section.Stack != "" {
+	t.exceptions(r, mostExceptions)
+	for i, section := range r.Sections {
+		switch rule := t.paint("──", faint) + " "; {
+		case r.Fleet && section.Stack != "":
 			t.gap()
-			t.line(0, t.paint("──", faint)+" "+t.paint(section.Stack, bold), section.Summary)
+			t.line(0, rule+t.paint(section.Stack, bold), t.verdict(section.Badge()), section.Summary)
+		case section.Stack == "" && (i > 0 || len(r.Exceptions) > 0):
+			t.gap()
+			t.line(0, rule+t.paint(section.Summary, bold))
 		}
 		t.section(section, r.OfDrift)
 	}
@@ -82,14 +88,14 @@ func planText(r *report.Report, o Options) string {
 		}
 		t.prose(0, "Unchanged: "+report.List(r.Unchanged, limit, report.Bare), faint)
 	}
-	t.outcome(r, o.Command)
+	t.outcome(r, o.approval(r))
 	return t.String()
 }
 
-func (t *sheet) outcome(r *report.Report, command string) {
+func (t *sheet) outcome(r *report.Report, approval string) {
 	outcome := r.Outcome(t.total)
 	hint := t.paint(r.Obstacle(), bold, red)
-	if approval := r.Approval(command); approval != "" {
+	if approval != "" {
 		hint = "To apply: " + t.paint(approval, bold)
 	}
 	switch {
@@ -124,7 +130,7 @@ func (t *sheet) section(s *report.Section, onlyDrift bool) {
 	}
 	if len(s.Shared) > 0 {
 		t.gap()
-		t.prose(0, "As in other stacks, above: "+strings.Join(s.Shared, ", "), faint)
+		t.prose(0, "As in other stacks: "+strings.Join(s.Shared, ", "), faint)
 	}
 	for _, outputs := range s.Outputs {
 		t.outputs(outputs)
@@ -188,7 +194,7 @@ func (t *sheet) change(c report.Change, names, types int) {
 	if c.Cause != "" {
 		t.prose(8, "cause: "+c.Cause, faint)
 	}
-	if c.Action != plan.Delete || t.showDeleted {
+	if c.Action != plan.Delete || t.inFull {
 		t.properties(8, c.Properties, c.Action == plan.Create)
 	}
 }
@@ -245,6 +251,12 @@ func (t *sheet) schedule(o report.Schedule) {
 }
 
 func (t *sheet) phases(phases []report.Phase) {
+	if t.inFull {
+		phases = slices.Clone(phases)
+		for i := range phases {
+			phases[i].Rows = phases[i].Steps
+		}
+	}
 	labels, digits := 0, len(fmt.Sprint(len(phases)))
 	for _, phase := range phases {
 		labels = max(labels, widest(phase.Rows, 40, func(r report.Row) string { return r.Label }))
@@ -270,6 +282,10 @@ func (t *sheet) phases(phases []report.Phase) {
 			}
 			for _, note := range notes {
 				t.prose(indent, note.text, note.ink)
+			}
+			// A terminal cannot unfold the row, so it says which steps these are.
+			if row.Action == plan.Same && row.Folded != nil {
+				t.prose(digits+8, report.List(row.Addresses(), 2*namesInALine, report.Bare), faint)
 			}
 		}
 	}

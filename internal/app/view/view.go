@@ -21,6 +21,19 @@ type Options struct {
 	// Command is what applies the plan, such as "platc apply user1/prod". The footer adds
 	// --approve DIGEST to it. Without it there is no hint.
 	Command string
+	// Saved means that Command names the plan's file, which approves it without a digest.
+	Saved bool
+}
+
+// approval is the command that applies the plan. It is empty where that command would do nothing or be refused.
+func (o Options) approval(r *report.Report) string {
+	switch {
+	case o.Command == "" || !r.Approvable():
+		return ""
+	case o.Saved:
+		return visible.Text(o.Command)
+	}
+	return visible.Text(o.Command) + " --approve " + r.Digest
 }
 
 // Plan writes the plan as text, json, markdown or html.
@@ -44,9 +57,9 @@ func writeReport(w io.Writer, r *report.Report, graphed []*plan.Stack, format st
 	case "text":
 		return writeString(w, planText(r, o))
 	case "markdown":
-		return writeString(w, markdown.Render(r, o.Command))
+		return writeString(w, markdown.Render(r, o.approval(r)))
 	case "html":
-		return page.Write(w, r, graphed, o.Command)
+		return page.Write(w, r, graphed, o.approval(r))
 	}
 	return fmt.Errorf("unknown format %q: use text, json, markdown or html", format)
 }

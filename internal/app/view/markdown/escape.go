@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/platc/platc/internal/app/view/report"
 	"github.com/platc/platc/internal/app/view/visible"
 )
 
@@ -38,6 +39,24 @@ func prose(text string) string {
 	}
 	flush()
 	return strings.Join(out, " ")
+}
+
+// message is prose in which backticks mark code.
+func message(text string) string {
+	var b strings.Builder
+	for _, span := range report.Spans(visible.Clip(text, longestText)) {
+		words := strings.TrimSpace(span.Text)
+		switch {
+		case span.Code:
+			b.WriteString(code(span.Text))
+		case strings.Trim(words, ",.:;()") == "":
+			b.WriteString(span.Text)
+		default:
+			// Spaces keep this span's own code from running into its neighbours'.
+			b.WriteString(" " + prose(words) + " ")
+		}
+	}
+	return strings.TrimSpace(b.String())
 }
 
 func code(text string) string {

@@ -38,10 +38,10 @@ type part struct {
 	urgent bool
 }
 
-// Render is the comment. command is what applies the plan, or empty.
-func Render(r *report.Report, command string) string {
+// Render is the comment. approval is the command that applies the plan, or empty.
+func Render(r *report.Report, approval string) string {
 	parts := partsOf(r)
-	head, foot := header(r), footer(r, command)
+	head, foot := header(r), footer(r, approval)
 	var texts []string
 	level, room := everything, 0
 	for ; ; level++ {
@@ -71,15 +71,17 @@ func Render(r *report.Report, command string) string {
 func partsOf(r *report.Report) []part {
 	var parts []part
 	add := func(urgent bool, render func(detail) string) { parts = append(parts, part{render, urgent}) }
+	add(true, func(d detail) string { return exceptions(r, d) })
 	add(true, func(d detail) string { return alerts(r, d) })
 	add(false, func(d detail) string { return summary(r, d) })
 	add(true, func(d detail) string { return losses(r, d) })
+	add(true, func(d detail) string { return pinned(r, d) })
 	for _, s := range r.Sections {
 		if r.Fleet && len(s.Drift)+len(s.Components)+len(s.Outputs)+len(s.Schedules) > 0 {
 			add(true, func(d detail) string { return sectionHeading(s, d) })
 		}
 		for _, c := range slices.Concat(s.Drift, s.Components) {
-			add(c.Destroys(), func(d detail) string { return component(c, d) })
+			add(c.Destroys() || s.Odd, func(d detail) string { return component(c, d, r.Fleet && (s.Odd || s.Stack == "")) })
 		}
 		for _, o := range s.Outputs {
 			add(false, func(d detail) string { return outputs(o, d) })
@@ -108,13 +110,16 @@ func header(r *report.Report) string {
 	return fmt.Sprintf("### %s %s: %s\n\n%s\n\n", kind, title, r.Summary, outcome)
 }
 
-func footer(r *report.Report, command string) string {
+func footer(r *report.Report, approval string) string {
 	text := ""
 	if len(r.Unchanged) > 0 {
 		text = "Unchanged: " + names(r.Unchanged, 20) + "\n\n"
 	}
-	switch approval := r.Approval(command); {
+	switch {
 	case approval != "" && len(approval) < limit/8:
+		if !strings.HasSuffix(approval, r.Digest) {
+			text += "Digest: " + code(r.Digest) + "\n\n"
+		}
 		return text + "To apply:\n\n" + strings.TrimSuffix(block("sh", []string{approval}), "\n")
 	case r.Obstacle() != "":
 		return text + "**" + r.Obstacle() + "**\n"
@@ -147,9 +152,9 @@ func sectionHeading(s *report.Section, d detail) string {
 	case s.Stack == "":
 		return "#### " + s.Summary + "\n\n"
 	}
-	heading := "#### " + code(s.Stack) + ": " + s.Summary + "\n\n"
+	heading := "#### " + code(s.Stack) + ": " + s.Summary + verdict(s.Badge()) + "\n\n"
 	if len(s.Shared) > 0 && d < onlyLosses {
-		heading += "As in other stacks, above: " + names(s.Shared, 20) + "\n\n"
+		heading += "As in other stacks: " + names(s.Shared, 20) + "\n\n"
 	}
 	return heading
 }

@@ -2,7 +2,6 @@ package markdown
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -48,7 +47,8 @@ func shared(title string, scope report.Scope, noun string) string {
 	return title
 }
 
-func component(c report.Component, d detail) string {
+// component is open from the start if it is short, and either prominent or destroys.
+func component(c report.Component, d detail, prominent bool) string {
 	if d >= byName || d >= onlyLosses && !c.Destroys() {
 		return ""
 	}
@@ -80,7 +80,7 @@ func component(c report.Component, d detail) string {
 	if c.Destroys() && d < byResource {
 		most = len(c.Stacks) // whoever loses something is named
 	}
-	return details(c.Destroys() && len(lines) <= 40, title, c.Scope, most, block("diff", lines))
+	return details((prominent || c.Destroys()) && len(lines) <= 40, title, c.Scope, most, block("diff", lines))
 }
 
 func changeLines(c report.Change, d detail) []string {
@@ -159,26 +159,4 @@ func outputs(o report.Outputs, d detail) string {
 	}
 	title := shared("Outputs", o.Scope, "change") + " · " + report.Count(len(o.Properties), "change")
 	return details(false, title, o.Scope, 12, block("diff", lines))
-}
-
-func schedule(o report.Schedule, d detail) string {
-	switch {
-	case d >= onlyLosses:
-		return ""
-	case o.Plain || d == noDiffs:
-		return shared("Order", o.Scope, "steps") + ": " + o.Summary + ".\n\n"
-	}
-	table := "| Phase | Step | Why |\n| ---: | --- | --- |\n"
-	for _, phase := range o.Phases {
-		number := fmt.Sprint(phase.Number)
-		for _, row := range phase.Rows {
-			step := code(report.Sign(row.Action) + " " + row.Label)
-			if row.Wait != "" {
-				step += " " + prose(row.Wait)
-			}
-			table += fmt.Sprintf("| %s | %s | %s |\n", number, cell(step), cell(prose(row.Reason)))
-			number = ""
-		}
-	}
-	return details(strings.Count(table, "\n") <= 20, shared("Order", o.Scope, "steps")+" · "+o.Summary, o.Scope, 12, table+"\n")
 }

@@ -14,6 +14,53 @@ import (
 
 var alertKinds = map[plan.Level]string{plan.Refusal: "CAUTION", plan.Review: "WARNING", plan.Lifted: "WARNING", plan.Warning: "NOTE"}
 
+// exceptions is a table of the stacks that stand out.
+func exceptions(r *report.Report, d detail) string {
+	if len(r.Exceptions) == 0 {
+		return ""
+	}
+	var rows []string
+	for _, e := range r.Exceptions {
+		var lines []string
+		for _, each := range e.Lead() {
+			lines = append(lines, difference(each))
+		}
+		if rest := e.Rest(); len(rest) > 0 {
+			lines = append(lines, "and "+report.Count(len(rest), "more difference"))
+		}
+		if e.Legend != "" {
+			lines = append(lines, e.Legend)
+		}
+		rows = append(rows, "| "+cell(names(e.Stacks, 4))+verdict(string(e.Verdict))+" | "+cell(strings.Join(lines, "<br>"))+" |\n")
+	}
+	text, left := within(rows, roomAt(d, limit/8))
+	if left > 0 {
+		text += fmt.Sprintf("| and %d more |\n", left)
+	}
+	return "#### Exceptions: " + r.ExceptionsSummary() + "\n\n| Stack | What differs |\n| --- | --- |\n" + text + "\n"
+}
+
+func difference(d report.Difference) string {
+	if d.Action == plan.Same {
+		return message(strings.TrimSpace(d.Subject + " " + d.Own))
+	}
+	text := code(report.Sign(d.Action)+" "+d.Subject) + " " + code(d.Own)
+	if d.Extra {
+		text = "also " + text
+	}
+	if d.Usual != "" {
+		text += " (others: " + code(d.Usual) + ")"
+	}
+	return text
+}
+
+func verdict(word string) string {
+	if word == "" {
+		return ""
+	}
+	return " · **" + strings.ToUpper(word) + "**"
+}
+
 // alerts are the errors and notices, the gravest first.
 func alerts(r *report.Report, d detail) string {
 	var pieces []string
@@ -33,9 +80,9 @@ func alerts(r *report.Report, d detail) string {
 		}
 	}
 	for _, n := range r.Notices() {
-		body := ": " + prose(strings.Join(n.Lines, " "))
+		body := ": " + message(strings.Join(n.Lines, " "))
 		if n.Help != "" {
-			body += "<br>Help: " + prose(n.Help)
+			body += "<br>Help: " + message(n.Help)
 		}
 		alert(alertKinds[n.Level], strings.TrimSpace(fmt.Sprintf("**%s** (%s) %s", n.Label, prose(n.Kind), code(n.Address))), n.Scope, body)
 	}

@@ -9,14 +9,12 @@ import (
 	"fmt"
 	"html/template"
 	"io"
-	"reflect"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/platc/platc/internal/app/view/picture"
 	"github.com/platc/platc/internal/app/view/report"
-	"github.com/platc/platc/internal/app/view/visible"
 	"github.com/platc/platc/internal/model/plan"
 )
 
@@ -25,8 +23,10 @@ var (
 	markup string
 	//go:embed page.css
 	css string
+	//go:embed search.js
+	searching string
 	//go:embed page.js
-	script string
+	controls string
 )
 
 const (
@@ -39,14 +39,21 @@ const (
 // The template is parsed when it is needed, because every start of platc would pay for it otherwise.
 var document = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("page").Funcs(template.FuncMap{
-		"sign": report.Sign, "destroys": report.Destroys, "totals": report.Totals, "placeholder": report.IsPlaceholder,
-		"join":  strings.Join,
+		"sign": report.Sign, "totals": report.Totals, "placeholder": report.IsPlaceholder, "spans": report.Spans, "count": report.Count,
+		"join": strings.Join, "anchor": anchor,
 		"where": func(s report.Scope) string { return s.Where(len(s.Stacks), report.Bare) },
 		"op":    func(op report.Op) string { return opClasses[op] },
+		"helps": func(line string) bool { return strings.HasPrefix(strings.TrimSpace(line), "help:") },
 	}).Parse(markup))
 })
 
 var opClasses = map[report.Op]string{report.Added: "added", report.Removed: "removed", report.Kept: "kept", report.Skipped: "skipped"}
+
+// anchor is the id of a stack's section, or of its row in the list of stacks if it has no section.
+func anchor(stack string) string {
+	sum := sha256.Sum256([]byte(stack))
+	return fmt.Sprintf("s%x", sum[:6])
+}
 
 type content struct {
 	*report.Report
@@ -55,8 +62,10 @@ type content struct {
 	Script                    template.JS
 	Failures                  []report.Failure
 	Groups                    []group
-	Schedules                 []report.Schedule
-	Graphs                    []graph
+	// Rows list the stacks of a fleet. Stopped are those with a verdict and no group, which the sidebar would otherwise miss.
+	Rows    []*row
+	Stopped []*report.Section
+	Graphs  []graph
 	// Undrawn counts the stacks whose graph is left out.
 	Undrawn int
 	Open    bool
@@ -70,38 +79,34 @@ type group struct {
 
 type card struct {
 	report.Component
-	ID string
+	ID   string
+	Open bool
+	// Refused counts those of its stacks that are refused.
+	Refused int
+}
+
+type row struct {
+	*report.Section
+	Grouped bool
+	Cards   []card
 }
 
 type graph struct {
-	source *plan.Graph
-	Stacks []string
-	SVG    template.HTML
+	report.Scope
+	SVG template.HTML
 }
 
-// Write writes the page. The stacks are those of the report, and give their graphs.
-func Write(w io.Writer, r *report.Report, stacks []*plan.Stack, command string) error {
+// Write writes the page. The stacks are those of the report, and give their graphs. approval is the command that applies it.
+func Write(w io.Writer, r *report.Report, stacks []*plan.Stack, approval string) error {
 	// A checkout may have turned line ends into CRLF, and a browser hashes them as LF.
-	styles, code := strings.ReplaceAll(css+picture.CSS, "\r", ""), strings.ReplaceAll(script, "\r", "")
+	styles, code := strings.ReplaceAll(css+picture.CSS, "\r", ""), strings.ReplaceAll(searching+controls, "\r", "")
 	c := content{
-		Report: r, Command: r.Approval(command), Sentence: r.Outcome(func(t report.Total) string { return t.Text }),
+		Report: r, Command: approval, Sentence: r.Outcome(func(t report.Total) string { return t.Text }),
 		CSS: template.CSS(styles), Script: template.JS(code),
 		Policy: fmt.Sprintf("default-src 'none'; style-src %s; script-src %s; img-src data:; base-uri 'none'; form-action 'none'", hash(styles), hash(code)),
 	}
-	cards, changes := 0, 0
-	for _, s := range r.Sections {
-		c.Failures, c.Schedules = append(c.Failures, s.Failures...), append(c.Schedules, s.Schedules...)
-		g := group{Section: s}
-		for _, component := range slices.Concat(s.Drift, s.Components) {
-			cards, changes = cards+1, changes+len(component.Changes)
-			g.Cards = append(g.Cards, card{component, fmt.Sprint("c", cards)})
-		}
-		if len(g.Cards)+len(s.Outputs) > 0 {
-			c.Groups = append(c.Groups, g)
-		}
-	}
-	c.Open = changes <= openChanges
-	if err := c.draw(stacks); err != nil {
+	c.deal()
+	if err := c.draw(r.Drawings(stacks)); err != nil {
 		return err
 	}
 	buffered := bufio.NewWriter(w)
@@ -111,27 +116,66 @@ func Write(w io.Writer, r *report.Report, stacks []*plan.Stack, command string) 
 	return buffered.Flush()
 }
 
-// draw draws each different graph once.
-func (c *content) draw(stacks []*plan.Stack) error {
-	for _, stack := range stacks {
-		if stack.Graph == nil || len(stack.Graph.Nodes) == 0 {
-			continue
+// deal makes the cards, and gives each to its section and to the rows of its stacks.
+func (c *content) deal() {
+	rows := map[string]*row{}
+	for _, s := range c.Stacks {
+		rows[s.Stack] = &row{Section: s}
+		c.Rows = append(c.Rows, rows[s.Stack])
+	}
+	// Exceptions and what is shared have a budget of their own, so that many other changes do not close them.
+	cards, changes, prominent := 0, 0, map[bool]int{}
+	for _, s := range c.Sections {
+		c.Failures = append(c.Failures, s.Failures...)
+		g := group{Section: s}
+		for _, component := range slices.Concat(s.Drift, s.Components) {
+			cards, changes = cards+1, changes+len(component.Changes)
+			next := card{Component: component, ID: fmt.Sprint("c", cards)}
+			if c.Fleet && (s.Odd || s.Stack == "") {
+				prominent[s.Odd] += len(component.Changes)
+				next.Open = prominent[s.Odd] <= openChanges
+			}
+			for _, name := range component.Stacks {
+				if rows[name].Cards = append(rows[name].Cards, next); rows[name].Verdict == report.Refused {
+					next.Refused++
+				}
+			}
+			g.Cards = append(g.Cards, next)
 		}
-		switch i := slices.IndexFunc(c.Graphs, func(g graph) bool { return reflect.DeepEqual(g.source, stack.Graph) }); {
-		case i >= 0:
-			c.Graphs[i].Stacks = append(c.Graphs[i].Stacks, visible.Text(stack.Stack))
-		case len(c.Graphs) == mostGraphs:
-			c.Undrawn++
-		default:
-			c.Graphs = append(c.Graphs, graph{source: stack.Graph, Stacks: []string{visible.Text(stack.Stack)}})
+		if len(g.Cards)+len(s.Outputs) > 0 {
+			if c.Groups = append(c.Groups, g); s.Stack != "" {
+				rows[s.Stack].Grouped = true
+			}
 		}
 	}
-	for i, g := range c.Graphs {
-		svg, err := picture.New(g.Title(), g.source).Inline()
+	c.Open = changes <= openChanges
+	for _, r := range c.Rows {
+		if c.Fleet && r.Verdict != "" && !r.Grouped {
+			c.Stopped = append(c.Stopped, r.Section)
+		}
+	}
+}
+
+// draw takes the first drawings, which are those of the exceptions, and always the one that most stacks have.
+func (c *content) draw(drawings []report.Drawing) error {
+	commonest := 0
+	for i, d := range drawings {
+		if len(d.Stacks) > len(drawings[commonest].Stacks) {
+			commonest = i
+		}
+	}
+	for i, d := range drawings {
+		if i >= mostGraphs && i != commonest {
+			c.Undrawn += len(d.Stacks)
+			continue
+		}
+		g := graph{Scope: d.Scope}
+		svg, err := picture.OfFlow(g.Title(), d.Flow).Inline()
 		if err != nil {
 			return err
 		}
-		c.Graphs[i].SVG = template.HTML(svg) // the picture escapes its text
+		g.SVG = template.HTML(svg) // the picture escapes its text
+		c.Graphs = append(c.Graphs, g)
 	}
 	return nil
 }

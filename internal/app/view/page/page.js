@@ -1,95 +1,73 @@
-// The page is complete without this script, which adds search, filters and keys. It never writes markup.
-"use strict";
-document.documentElement.classList.add("live");
 
-const all = (selector, root = document) => [...root.querySelectorAll(selector)];
+// This script has the controls: filters, keys, links and the graph.
 const search = document.getElementById("search");
 const expand = document.getElementById("expand");
+const withinChip = document.getElementById("within");
+const tools = document.querySelector(".tools");
 const filters = all("[data-filter]");
 const pressed = (button) => button.getAttribute("aria-pressed") === "true";
 const press = (button, on) => button.setAttribute("aria-pressed", on);
 
-// An entry is what a search finds: one change, or a card that has none.
-const cards = all("#changes .card").map((card) => {
-  const about = [card.dataset.stacks, ...all(":scope > summary :is(h3, .type, .cause, .pill)", card).map((e) => e.textContent)];
-  const changes = all(".change", card);
-  const entries = (changes.length ? changes : [card]).map((element) => ({
-    element,
-    action: element.dataset.action,
-    text: [...about, element.dataset.address, element.dataset.action, element.textContent].join(" ").toLowerCase(),
-  }));
-  return { card, entries, link: card.id && document.querySelector(`nav a[href="#${card.id}"]`) };
-});
-const changes = all(".change");
-
+// within are the stacks to which a click on a graph has narrowed the search.
+let within;
 function filter() {
-  const words = search.value.toLowerCase().split(/\s+/).filter(Boolean);
-  const actions = filters.filter(pressed).map((button) => button.dataset.filter);
-  const found = [];
-  for (const { card, entries, link } of cards) {
-    const before = found.length;
-    for (const { element, action, text } of entries) {
-      const match = (!actions.length || actions.includes(action)) && words.every((word) => text.includes(word));
-      element.hidden = !match;
-      if (match) found.push(element);
-    }
-    card.hidden = found.length === before;
-    if (link) link.hidden = card.hidden;
-    if (words.length && !card.hidden) card.open = true;
-  }
-  for (const group of all(".group, nav .links")) group.hidden = !group.querySelector(":scope > :is(.card, a):not([hidden])");
-  const shown = changes.filter((change) => !change.hidden).length;
-  document.getElementById("shown").value = words.length || actions.length ? `${shown} of ${changes.length} shown` : "";
-  document.getElementById("nothing").hidden = found.length > 0;
-  reveal(words.length ? found.slice(0, 100) : [], words);
-}
-
-// reveal marks the words, and opens a change for as long as one of them is found in its properties.
-let revealed = [];
-function reveal(elements, words) {
-  for (const element of revealed) element.open = false;
-  revealed = [];
-  const ranges = [];
-  for (const element of elements) {
-    const texts = document.createTreeWalker(element, NodeFilter.SHOW_TEXT);
-    while (texts.nextNode()) {
-      const node = texts.currentNode;
-      for (const word of words) {
-        const at = node.data.toLowerCase().indexOf(word);
-        if (at < 0 || at + word.length > node.length) continue;
-        ranges.push(new StaticRange({ startContainer: node, startOffset: at, endContainer: node, endOffset: at + word.length }));
-        if (!element.open && node.parentElement.closest(".properties")) {
-          element.open = true;
-          revealed.push(element);
-        }
-      }
-    }
-  }
-  CSS.highlights?.set("found", new Highlight(...ranges.slice(0, 2000)));
+  withinChip.hidden = !within;
+  if (within) withinChip.textContent = `in ${within.length > 1 ? `${within.length} stacks` : within[0]} ×`;
+  document.getElementById("shown").value = narrow(search.value, filters.filter(pressed).map((button) => button.dataset.filter), within);
 }
 
 function clear() {
   search.value = "";
+  within = undefined;
   for (const button of filters) press(button, false);
   filter();
 }
 
 function toggleAll() {
-  const open = expand.textContent === "Expand all";
-  revealed = [];
-  for (const change of changes) change.open = open;
-  if (open) for (const { card } of cards) card.open = true;
-  expand.textContent = open ? "Collapse all" : "Expand all";
+  const wide = expand.textContent === "Expand all";
+  opened = new Set();
+  for (const box of all(wide ? "#changes details, #order details, .more" : ".change, .fold, .more")) box.open = wide;
+  expand.textContent = wide ? "Collapse all" : "Expand all";
 }
 
+// here is what was last clicked, linked to or stepped on. The keys go on from there, or else from the top of the window.
+let here;
 function step(by) {
   const stops = all("main summary").filter((s) => !s.closest("[hidden]") && !s.parentElement.parentElement.closest("details:not([open])"));
-  const at = stops.indexOf(document.activeElement);
-  stops[Math.max(0, Math.min(stops.length - 1, at + by))]?.focus();
+  const edge = tools.getBoundingClientRect().bottom;
+  const box = here?.getBoundingClientRect();
+  const ahead = box?.height && box.bottom > edge && box.top < innerHeight
+    ? (stop) => here.compareDocumentPosition(stop) & Node.DOCUMENT_POSITION_FOLLOWING
+    : (stop) => stop.getBoundingClientRect().top >= edge;
+  let next = stops.findIndex(ahead);
+  if (next < 0) next = stops.length;
+  if (by < 0) next -= stops[next - 1]?.contains(here) ? 2 : 1;
+  stops[Math.max(0, Math.min(stops.length - 1, next))]?.focus();
 }
 
+document.querySelector("main").addEventListener("focusin", ({ target }) => {
+  if (target.matches("summary")) here = target;
+});
+
+document.addEventListener("click", ({ target }) => {
+  const link = target.closest("a[href^='#']");
+  if (target.closest("main")) here = target;
+  if (!link) return;
+  here = document.getElementById(link.hash.slice(1));
+  if (here.closest("[hidden]")) clear();
+  for (let box = here.closest("details"); box; box = box.parentElement.closest("details")) box.open = true;
+});
+
 if (search) {
-  search.addEventListener("input", filter);
+  new ResizeObserver(() => document.documentElement.style.setProperty("--tools", `${tools.offsetHeight}px`)).observe(tools);
+  search.addEventListener("input", () => {
+    here = undefined;
+    filter();
+  });
+  withinChip.addEventListener("click", () => {
+    within = undefined;
+    filter();
+  });
   expand.addEventListener("click", toggleAll);
   for (const button of filters) {
     button.addEventListener("click", () => {
@@ -120,7 +98,7 @@ document.getElementById("copy")?.addEventListener("click", async ({ target }) =>
 
 for (const button of all(".zoom")) button.addEventListener("click", () => press(button, !pressed(button)));
 
-// Pointing at a node of the graph fades all but its neighbours, and a click finds its changes.
+// Pointing at a node of the graph fades all but its neighbours, and a click finds it in the graph's stacks.
 for (const picture of all(".picture")) {
   const nodes = all(".node", picture);
   const edges = all(".edge", picture);
@@ -136,13 +114,13 @@ for (const picture of all(".picture")) {
       for (const other of nodes) other.classList.toggle("far", !near.has(other.dataset.node));
     });
     node.addEventListener("pointerleave", () => all(".far", picture).forEach((e) => e.classList.remove("far")));
-    if (!search || node.matches(".same, .wait")) continue;
+    if (!search || node.matches(".same, .component")) continue;
     node.classList.add("linked");
     node.addEventListener("click", () => {
       clear();
       search.value = node.dataset.address;
+      if (document.getElementById("stacks")) within = picture.closest("[data-stacks]").dataset.stacks.split("\n");
       filter();
-      document.getElementById("changes").scrollIntoView();
     });
   }
 }

@@ -1,6 +1,7 @@
 package picture
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -13,24 +14,30 @@ import (
 const (
 	mostNodes = 120
 	mostCells = 900
+
+	mostSearched = 3000
 )
 
-// simplified is the most detailed picture that is quick to lay out, and a note on what it leaves out.
-func (p *Picture) simplified() (*Picture, string) {
-	if p.small() {
-		if lean := p.withoutImplied(); len(lean.Edges) < len(p.Edges) {
+// simplified is the most detailed picture that fits, and a note on what it leaves out.
+func (p *Picture) simplified(fits func(*Picture) bool) (*Picture, string) {
+	// Finding the implied edges takes a search for each edge.
+	if len(p.Edges) <= mostSearched {
+		if lean := p.withoutImplied(); fits(lean) && len(lean.Edges) < len(p.Edges) {
 			return lean, "An edge that a longer path implies is left out."
 		}
-		return p, ""
 	}
-	if part := p.collapse(func(b *Box) bool { return b.action() == plan.Same }); part.small() {
+	if fits(p) {
+		return p, p.note
+	}
+	unchanged := func(b *Box) bool { return b.action() == plan.Same }
+	if part := p.collapse(unchanged); len(part.Boxes) > 0 && fits(part) {
 		return part, "Unchanged components are drawn as one box each."
 	}
-	whole := p.collapse(func(*Box) bool { return true })
-	if whole.small() {
-		return whole, "Each component is drawn as one box."
+	whole, note := p.collapse(func(*Box) bool { return true }), "Each "+cmp.Or(p.boxed, "component")+" is drawn as one box"
+	if fits(whole) {
+		return whole, note + "."
 	}
-	note := fmt.Sprintf("Each component is drawn as one box, without the %s between them.", report.Count(len(whole.Edges), "edge"))
+	note += fmt.Sprintf(", without the %s between them.", report.Count(len(whole.Edges), "edge"))
 	whole.Edges = nil
 	return whole, note
 }

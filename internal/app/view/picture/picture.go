@@ -1,4 +1,4 @@
-// Package picture draws a stack's graph as SVG, DOT or Mermaid, with components as boxes and changes in colour.
+// Package picture draws a stack's graph, or the steps of its plan, as SVG, DOT or Mermaid.
 package picture
 
 import (
@@ -17,6 +17,8 @@ type Picture struct {
 	Boxes []*Box
 	Nodes []*Node
 	Edges []*Edge
+	// boxed says what a box is, unless it is a component. note is said below the picture.
+	boxed, note string
 }
 
 // Box is a component.
@@ -30,10 +32,12 @@ type Box struct {
 type Node struct {
 	// Name is Address without the component. Caption is its type, or what else there is to say.
 	Address, Name, Caption string
-	// Kind is that of a plan.Node, or component.
+	// Kind is that of a plan.Node, component or hold.
 	Kind   string
 	Action plan.Action
 	index  int
+	// more takes the place of the caption where there is room.
+	more string
 }
 
 // Edge joins all of the graph's edges between two nodes.

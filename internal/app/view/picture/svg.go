@@ -1,6 +1,7 @@
 package picture
 
 import (
+	"cmp"
 	_ "embed"
 	"fmt"
 	"html"
@@ -46,7 +47,7 @@ func (c *canvas) draw(format string, args ...any) {
 }
 
 func (p *Picture) svg(style string) (string, error) {
-	p, note := p.simplified()
+	p, note := p.simplified((*Picture).small)
 	l, err := p.layOut()
 	if err != nil {
 		return "", err
@@ -90,7 +91,7 @@ func (c *canvas) node(n *Node, r rect) {
 	if n.Caption != "" {
 		baseline -= 7.5
 	}
-	c.draw(`<g class="node %v %v" data-node="%v" data-address="%v"><title>%v</title>`, n.Kind, string(n.Action), n.index, n.Address, strings.TrimSpace(n.Address+"\n"+n.Caption))
+	c.draw(`<g class="node %v %v" data-node="%v" data-address="%v"><title>%v</title>`, n.Kind, string(n.Action), n.index, n.Address, strings.TrimSpace(n.Address+"\n"+cmp.Or(n.more, n.Caption)))
 	c.draw(`<rect x="%v" y="%v" width="%v" height="%v" rx="%v"/>`, r.x, r.y, r.w, r.h, radius)
 	c.draw(`<text class="name" x="%v" y="%v">%v</text>`, r.x+r.w/2, baseline, clipped(n.label()))
 	if n.Caption != "" {
@@ -105,7 +106,8 @@ func (c *canvas) edge(e *Edge, r route) {
 	if e.waits() {
 		class += " waits"
 	}
-	c.draw(`<g class="%v" data-from="%v" data-to="%v"><title>%v before %v: %v</title>`, class, e.From.index, e.To.index, e.From.Address, e.To.Address, e.reasons())
+	c.draw(`<g class="%v" data-from="%v" data-to="%v"><title>%v</title>`, class, e.From.index, e.To.index,
+		strings.TrimSuffix(cmp.Or(e.From.Address, e.From.Name)+" before "+cmp.Or(e.To.Address, e.To.Name)+": "+e.reasons(), ": "))
 	c.draw(`<path class="line" d="`)
 	move, tip, direction := "M", r[len(r)-1].to, 1.0
 	for i, hop := range r {

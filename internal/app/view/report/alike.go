@@ -17,8 +17,14 @@ func Alike(p *plan.Plan) [][]string {
 			cards[name] = append(cards[name], count)
 		}
 	}
-	share(f, changedOf, renameComponent, func(_ *Section, scope Scope, _ plan.Component) { note(scope) })
-	share(f, ruledScheduleOf, renamePhases, func(_ *Section, scope Scope, _ []plan.Phase) { note(scope) })
+	for _, c := range share(f, changed) {
+		note(c.scope)
+	}
+	for _, c := range share(f, schedules) {
+		if ruled(c.values[0]) {
+			note(c.scope)
+		}
+	}
 	var groups [][]string
 	byCards := map[string]int{}
 	for i, stack := range p.Stacks {

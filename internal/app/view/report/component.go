@@ -79,8 +79,9 @@ func driftOf(s *plan.Stack) []plan.Component {
 	return components
 }
 
-func newComponent(scope Scope, c plan.Component, drift bool) Component {
-	out := Component{Scope: scope, Name: visible.Text(c.Name), Action: Known(c.Action), Counts: c.Counts(), Drift: drift}
+func newComponent(alike class[plan.Component], drift bool) Component {
+	c := alike.values[0]
+	out := Component{Scope: alike.scope, Name: visible.Text(c.Name), Action: Known(c.Action), Counts: c.Counts(), Drift: drift}
 	if kind := words.Versioned(c.Kind, c.Version); kind != c.Name {
 		out.Kind = visible.Text(kind)
 	}
@@ -88,12 +89,12 @@ func newComponent(scope Scope, c plan.Component, drift bool) Component {
 	if len(c.Changes) > 0 && !slices.ContainsFunc(c.Changes, func(other plan.Change) bool { return other.Cause != c.Changes[0].Cause }) {
 		out.Cause = visible.Text(c.Changes[0].Cause)
 	}
-	for _, change := range c.Changes {
+	for i, change := range c.Changes {
 		address := visible.Text(change.Address)
 		shown := Change{
 			Address: address, Name: strings.TrimPrefix(address, out.Name+"."), Resource: resourceOf(address),
 			Type: visible.Text(change.Type), Action: Known(change.Action), Remark: visible.Text(remark(change)),
-			Properties: properties(summedUp(change)),
+			Properties: sharedProperties(mapped(alike.values, func(each plan.Component) []plan.Diff { return summedUp(each.Changes[i]) })),
 		}
 		if out.Cause == "" {
 			shown.Cause = visible.Text(change.Cause)

@@ -36,7 +36,7 @@ type Line struct {
 // Op says what happens to a line.
 type Op string
 
-// The ops. A Skipped line counts the unchanged lines that are left out.
+// The ops. A Skipped line stands for unchanged lines that are left out.
 const (
 	Kept    Op = " "
 	Added   Op = "+"
@@ -52,8 +52,6 @@ const (
 
 // IsPlaceholder tells a masked value from text, which is always quoted.
 func IsPlaceholder(shown string) bool { return shown == value.SecretText || shown == value.UnknownText }
-
-func properties(diffs []plan.Diff) []Property { return mapped(diffs, newProperty) }
 
 // A form is how a value reads as lines. Only values of one form are compared line by line.
 type form uint8
@@ -72,29 +70,59 @@ type side struct {
 	long   bool
 }
 
+// A comparison is the two sides of a diff, ready to be shown.
+type comparison struct {
+	before, after side
+	note          string
+}
+
+func compare(d plan.Diff) comparison {
+	c := comparison{before: sideOf(d.Before, d, true), after: sideOf(d.After, d, true)}
+	switch {
+	case c.before.form == jsonText && c.after.form == jsonText && slices.Equal(c.before.lines, c.after.lines):
+		c = comparison{sideOf(d.Before, d, false), sideOf(d.After, d, false), "only the JSON's spacing changes"}
+	case c.long() && (c.before.form == jsonText || c.after.form == jsonText):
+		c.note = "JSON text"
+	}
+	if c.before.form == plainText && c.after.form == plainText {
+		markOpenEnd(d.Before.(string), d.After.(string), c.before.lines)
+		markOpenEnd(d.After.(string), d.Before.(string), c.after.lines)
+	}
+	return c
+}
+
+func (c comparison) long() bool { return c.before.long || c.after.long }
+
+func (c comparison) lines() []Line {
+	if c.before.form != c.after.form {
+		return slices.Concat(marked(Removed, c.before.lines), marked(Added, c.after.lines))
+	}
+	return diffLines(c.before.lines, c.after.lines, c.hunks())
+}
+
+// hunks overlook the comma that a line of JSON gets only because another now follows it.
+func (c comparison) hunks() []lcs.Diff {
+	if c.before.form != jsonText {
+		return lcs.DiffLines(c.before.lines, c.after.lines)
+	}
+	return lcs.DiffLines(mapped(c.before.lines, c.bare), mapped(c.after.lines, c.bare))
+}
+
+func (c comparison) bare(line string) string {
+	if c.before.form == jsonText {
+		return strings.TrimSuffix(line, ",")
+	}
+	return line
+}
+
 func newProperty(d plan.Diff) Property {
-	p := Property{Path: visible.Text(d.Path), Forces: d.ForcesReplace}
-	before, after := sideOf(d.Before, d, true), sideOf(d.After, d, true)
-	if before.form == jsonText && after.form == jsonText && slices.Equal(before.lines, after.lines) {
-		before, after = sideOf(d.Before, d, false), sideOf(d.After, d, false)
-		p.Note = "only the JSON's spacing changes"
+	c := compare(d)
+	p := Property{Path: visible.Text(d.Path), Forces: d.ForcesReplace, Note: c.note}
+	if c.long() {
+		p.Lines = c.lines()
+	} else {
+		p.Before, p.After = c.before.inline, c.after.inline
 	}
-	if !before.long && !after.long {
-		p.Before, p.After = before.inline, after.inline
-		return p
-	}
-	if before.form == jsonText || after.form == jsonText {
-		p.Note = "JSON text"
-	}
-	if before.form != after.form {
-		p.Lines = slices.Concat(marked(Removed, before.lines), marked(Added, after.lines))
-		return p
-	}
-	if before.form == plainText {
-		markOpenEnd(d.Before.(string), d.After.(string), before.lines)
-		markOpenEnd(d.After.(string), d.Before.(string), after.lines)
-	}
-	p.Lines = diffLines(before.lines, after.lines)
 	return p
 }
 
@@ -195,20 +223,20 @@ func fieldName(key string) string {
 	return key
 }
 
-func diffLines(before, after []string) []Line {
+func diffLines(before, after []string, hunks []lcs.Diff) []Line {
 	var lines []Line
 	at := 0
-	for _, edit := range lcs.DiffLines(before, after) {
-		lines = append(lines, unchanged(before[at:edit.Start], at > 0 || lines != nil, true)...)
+	for _, edit := range hunks {
+		lines = append(lines, unchanged(after[at:edit.ReplStart], at > 0 || lines != nil, true)...)
 		lines = append(lines, marked(Removed, before[edit.Start:edit.End])...)
 		lines = append(lines, marked(Added, after[edit.ReplStart:edit.ReplEnd])...)
-		at = edit.End
+		at = edit.ReplEnd
 	}
 	// Equal sides differ in a secret or unknown part, so nothing is left out of them.
 	if lines == nil {
 		return marked(Kept, before)
 	}
-	return append(lines, unchanged(before[at:], true, false)...)
+	return append(lines, unchanged(after[at:], true, false)...)
 }
 
 // unchanged keeps a little context next to the edits before and after it.

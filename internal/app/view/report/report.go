@@ -18,14 +18,23 @@ type Report struct {
 	Digest         string
 	// Fleet is set for several stacks, OfDrift for a report of drift alone, and Destroy if a stack is destroyed.
 	Fleet, OfDrift, Destroy bool
-	// Sections has first what stacks share, then each stack that has something of its own.
+	// Exceptions are the stacks that stand out from a fleet, the gravest and rarest first.
+	Exceptions []Exception
+	// Sections has first those of the exceptions, then what other stacks share, then the rest.
+	// A stack of a fleet is here only if it has something of its own.
 	Sections []*Section
+	// Stacks has the section of every stack, in the order of the plan.
+	Stacks []*Section
+	// Schedules has the steps of all stacks, also those that no section finds worth showing.
+	Schedules []Schedule
 	// Unchanged names components, or stacks in a fleet.
 	Unchanged []string
 	Counts    plan.Counts
 	// Changed and Failed count stacks.
 	Changed, Failed int
 	outputs         int
+	// ranks order the stacks that are exceptions. They are below zero, which is that of any other stack.
+	ranks map[string]int
 	// refused means that a guard refuses the plan, and blocked that a stack needs to be recovered first.
 	refused, blocked bool
 	// records means that an apply would change what a stack has recorded, even if it changes no object.
@@ -55,8 +64,53 @@ type Section struct {
 	Outputs        []Outputs
 	Schedules      []Schedule
 	Notices        []Notice
-	// Shared names the stack's components whose change is in the shared section.
+	// Shared names the stack's components whose change is in a shared section.
 	Shared []string
+	// Verdict is empty unless something stands in the way of the stack's apply.
+	Verdict Verdict
+	// Odd marks the section of an exception, and that of what only exceptions share.
+	Odd bool
+}
+
+// Verdict says in a word why a stack cannot be applied.
+type Verdict string
+
+// The verdicts. A blocked stack has to be recovered first.
+const (
+	Refused Verdict = "refused"
+	Blocked Verdict = "blocked"
+	Failed  Verdict = "failed"
+)
+
+func verdictOf(s *plan.Stack) Verdict {
+	switch {
+	case s.Error != "":
+		return Failed
+	case slices.ContainsFunc(s.Notices, func(n plan.Notice) bool { return n.Level == plan.Refusal && !n.BlocksApply() }):
+		return Refused
+	case slices.ContainsFunc(s.Notices, plan.Notice.BlocksApply):
+		return Blocked
+	}
+	return ""
+}
+
+// Title is the stack, or a word for what stacks share.
+func (s *Section) Title() string {
+	switch {
+	case s.Stack != "":
+		return s.Stack
+	case s.Odd:
+		return "Shared by exceptions"
+	}
+	return "Shared"
+}
+
+// Badge is the verdict, unless the summary says it already.
+func (s *Section) Badge() string {
+	if s.Verdict == Failed {
+		return ""
+	}
+	return string(s.Verdict)
 }
 
 // Failure is why a stack has no plan.
@@ -104,91 +158,6 @@ func OnlyDrift(p *plan.Plan) *plan.Plan {
 	return only
 }
 
-func build(p *plan.Plan, ofDrift bool) *Report {
-	r := &Report{Digest: visible.Text(p.Digest), Fleet: len(p.Stacks) != 1, OfDrift: ofDrift, Counts: p.Counts()}
-	f := newFleet(p.Stacks)
-	share(f, failureOf, func(s string, n renamer) string { return n(s) }, func(in *Section, scope Scope, text string) {
-		in.Failures = append(in.Failures, Failure{scope, visible.Lines(text)})
-	})
-	share(f, driftOf, renameComponent, func(in *Section, scope Scope, c plan.Component) {
-		in.Drift = append(in.Drift, newComponent(scope, c, true))
-	})
-	share(f, changedOf, renameComponent, func(in *Section, scope Scope, c plan.Component) {
-		in.Components = append(in.Components, newComponent(scope, c, false))
-	})
-	share(f, outputsOf, renameDiffs, func(in *Section, scope Scope, diffs []plan.Diff) {
-		in.Outputs = append(in.Outputs, Outputs{scope, properties(diffs)})
-	})
-	share(f, ruledScheduleOf, renamePhases, func(in *Section, scope Scope, phases []plan.Phase) {
-		in.Schedules = append(in.Schedules, newSchedule(scope, phases))
-	})
-	share(f, func(s *plan.Stack) []plan.Notice { return s.Notices }, renameNotice, func(in *Section, scope Scope, n plan.Notice) {
-		in.Notices = append(in.Notices, newNotice(scope, n))
-	})
-	if !f.shared.empty() {
-		f.shared.Summary = "Shared by several stacks"
-		r.Sections = append(r.Sections, f.shared)
-	}
-	for i, stack := range p.Stacks {
-		r.add(stack, f.own[i])
-	}
-	for _, section := range r.Sections {
-		// The gravest comes last, next to the totals and the prompt.
-		slices.SortStableFunc(section.Notices, func(a, b Notice) int { return a.gravity() - b.gravity() })
-	}
-	if r.Fleet {
-		r.Title, r.Summary = Count(len(p.Stacks), "stack"), r.fleetSummary()
-	} else {
-		r.Title, r.Summary = r.Sections[0].Stack, r.Sections[0].Summary
-	}
-	return r
-}
-
-func (r *Report) add(stack *plan.Stack, own *Section) {
-	r.Destroy = r.Destroy || stack.Destroy
-	r.outputs += len(stack.Outputs)
-	r.records = r.records || len(stack.Drift) > 0
-	for _, n := range stack.Notices {
-		r.records = r.records || n.Level == plan.Review || n.Kind == plan.KindRecord
-		r.refused = r.refused || n.Level == plan.Refusal && !n.BlocksApply()
-		r.blocked = r.blocked || n.BlocksApply()
-	}
-	own.Stack, own.Summary = visible.Text(stack.Stack), stackSummary(stack, r.OfDrift)
-	switch {
-	case stack.Error != "":
-		r.Failed++
-	case plan.Acts(stack) || len(changedOf(stack)) > 0 || r.OfDrift && len(stack.Drift) > 0:
-		r.Changed++
-	case plan.Breaks(stack):
-		r.breaking++
-	case plan.Records(stack):
-		r.recording++
-	case r.Fleet:
-		r.Unchanged = append(r.Unchanged, own.Stack)
-	}
-	if r.OfDrift {
-		for _, component := range driftOf(stack) {
-			r.Counts.Add(component.Counts())
-		}
-	}
-	if r.Fleet && own.empty() {
-		return
-	}
-	r.Sections = append(r.Sections, own)
-	if len(stack.Phases) > 0 && !ruled(stack.Phases) {
-		own.Schedules = []Schedule{newSchedule(Scope{Stacks: []string{own.Stack}}, stack.Phases)}
-	}
-	for _, component := range stack.Components {
-		name := visible.Text(component.Name)
-		switch {
-		case changes(component) && !slices.ContainsFunc(own.Components, func(c Component) bool { return c.Name == name }):
-			own.Shared = append(own.Shared, name)
-		case !changes(component) && !r.Fleet && component.Name != plan.PlatformComponent:
-			r.Unchanged = append(r.Unchanged, name)
-		}
-	}
-}
-
 func (s *Section) empty() bool {
 	return len(s.Failures)+len(s.Drift)+len(s.Components)+len(s.Outputs)+len(s.Schedules)+len(s.Notices) == 0
 }
@@ -225,7 +194,7 @@ func stackSummary(stack *plan.Stack, ofDrift bool) string {
 }
 
 func (r *Report) fleetSummary() string {
-	summary := fmt.Sprintf("%d %s", r.Changed, agree(r.Changed, "changes", "change"))
+	summary := fmt.Sprintf("%d to change", r.Changed)
 	switch {
 	case r.OfDrift:
 		summary = fmt.Sprintf("%d drifted", r.Changed)
@@ -323,12 +292,9 @@ func (r *Report) Obstacle() string {
 	return ""
 }
 
-// Approval is the command that applies the plan. It is empty where that command would do nothing or be refused.
-func (r *Report) Approval(command string) string {
-	if command == "" || r.OfDrift || r.Changed == 0 && !r.records || r.Failed > 0 || r.Obstacle() != "" {
-		return ""
-	}
-	return visible.Text(command) + " --approve " + r.Digest
+// Approvable reports whether an apply of the plan would do something, and not be refused.
+func (r *Report) Approvable() bool {
+	return !r.OfDrift && (r.Changed > 0 || r.records) && r.Failed == 0 && r.Obstacle() == ""
 }
 
 func newNotice(scope Scope, n plan.Notice) Notice {

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/aymanbagabas/go-udiff/lcs"
+
 	"github.com/platc/platc/internal/model/plan"
 )
 
@@ -54,7 +56,7 @@ func TestLineDiffRebuildsBothSides(t *testing.T) {
 		}
 		var rebuilt []string
 		at := 0
-		for _, line := range diffLines(before, after) {
+		for _, line := range diffLines(before, after, lcs.DiffLines(before, after)) {
 			n := 1
 			switch line.Op {
 			case Added:

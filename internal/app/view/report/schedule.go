@@ -24,7 +24,8 @@ type Schedule struct {
 // Phase is one run of the engine, counted from 1.
 type Phase struct {
 	Number int
-	Rows   []Row
+	// Steps has a row for each step, and Rows is the same with long stretches folded.
+	Rows, Steps []Row
 }
 
 // Row is a step, a wait, or several steps folded. Its Action is Same where those differ.
@@ -32,6 +33,23 @@ type Row struct {
 	Action plan.Action
 	// Label is an address, Wait says how long and until what, and Reason says why.
 	Label, Wait, Reason string
+	// Hold marks the update by which `during` holds or restores a resource.
+	Hold bool
+	// Folded are the steps that the row stands for, if they are several.
+	Folded []Row
+}
+
+// Pinned reports whether the row is a hold or a wait. These take something down or take time, so every format shows them.
+func (r Row) Pinned() bool { return r.Hold || r.Action == plan.Wait }
+
+// Addresses are those of the folded steps.
+func (r Row) Addresses() []string {
+	return mapped(r.Folded, func(step Row) string { return step.Label })
+}
+
+// holds tells a hold or a restore by its reason, which is all that a saved plan says of it.
+func holds(s plan.Step) bool {
+	return strings.HasPrefix(s.Reason, "restored") || s.Action == plan.Update && strings.Contains(" "+s.Reason, " while ")
 }
 
 // Steps between two waits fold once there are more than longStretch, and then keep that many rows at most.
@@ -44,8 +62,8 @@ func ruled(phases []plan.Phase) bool {
 	})
 }
 
-func ruledScheduleOf(s *plan.Stack) [][]plan.Phase {
-	if !ruled(s.Phases) {
+func scheduleOf(s *plan.Stack) [][]plan.Phase {
+	if len(s.Phases) == 0 {
 		return nil
 	}
 	return [][]plan.Phase{s.Phases}
@@ -67,7 +85,7 @@ func newSchedule(scope Scope, phases []plan.Phase) Schedule {
 			}
 			rows, rest = append(rows, fold(rest[:end])...), rest[end:]
 		}
-		schedule.Phases = append(schedule.Phases, Phase{i + 1, rows})
+		schedule.Phases = append(schedule.Phases, Phase{i + 1, rows, mapped(phase.Steps, rowOf)})
 	}
 	schedule.Summary = Count(steps, "step") + " in " + Count(len(phases), "phase")
 	if waits > 0 {
@@ -95,7 +113,7 @@ func stretch(steps []plan.Step) int {
 }
 
 func rowOf(s plan.Step) Row {
-	row := Row{Action: Known(s.Action), Label: visible.Text(s.Address), Reason: visible.Text(s.Reason)}
+	row := Row{Action: Known(s.Action), Label: visible.Text(s.Address), Reason: visible.Text(s.Reason), Hold: holds(s)}
 	if s.Action == plan.Wait {
 		row.Label = strings.TrimSuffix(row.Label, " (wait)")
 		row.Wait = visible.Text(describePause(cmp.Or(s.Wait, &plan.Pause{}), s.Rolling))
@@ -103,34 +121,56 @@ func rowOf(s plan.Step) Row {
 	return row
 }
 
-// fold shortens a stretch of steps, or of waits. A wait folds only with the same wait of other instances.
+// bundles gathers the same step of a resource's instances, in the order in which each first appears.
+func bundles(steps []plan.Step) [][]plan.Step {
+	type key struct {
+		action               plan.Action
+		resource, wait, hold string
+	}
+	var all [][]plan.Step
+	index := map[key]int{}
+	for _, step := range steps {
+		row := rowOf(step)
+		k := key{action: row.Action, resource: resourceOf(row.Label), wait: row.Wait}
+		if row.Hold {
+			k.hold = row.Reason
+		}
+		i, ok := index[k]
+		if !ok {
+			i, all = len(all), append(all, nil)
+			index[k] = i
+		}
+		all[i] = append(all[i], step)
+	}
+	return all
+}
+
+// fold shortens a stretch of steps, or of waits. A hold or a wait folds only with the same one of other instances.
 func fold(steps []plan.Step) []Row {
 	if len(steps) <= longStretch {
 		return mapped(steps, rowOf)
 	}
-	var bundles [][]plan.Step
-	index := map[Row]int{}
-	for _, step := range steps {
-		key := rowOf(step)
-		key.Label, key.Reason = resourceOf(key.Label), ""
-		i, ok := index[key]
-		if !ok {
-			i, bundles = len(bundles), append(bundles, nil)
-			index[key] = i
-		}
-		bundles[i] = append(bundles[i], step)
-	}
+	all := bundles(steps)
 	var rows []Row
-	rest, shown := plan.Counts{}, 0
+	var rest []plan.Step
 	flush := func() {
-		if n := rest.Total(); n > 0 {
-			rows, rest = append(rows, Row{Action: plan.Same, Label: Count(n, "step"), Reason: rest.String()}), plan.Counts{}
+		counts := plan.Counts{}
+		for _, step := range rest {
+			counts[Known(step.Action)]++
 		}
+		switch {
+		case len(rest) == 1:
+			rows = append(rows, rowOf(rest[0]))
+		case len(rest) > 1:
+			rows = append(rows, Row{Action: plan.Same, Label: Count(len(rest), "step"), Reason: counts.String(), Folded: mapped(rest, rowOf)})
+		}
+		rest = nil
 	}
-	for _, bundle := range bundles {
+	shown := 0
+	for _, bundle := range all {
 		row := bundleRow(bundle)
-		if len(bundles) > longStretch && row.Wait == "" && (row.Reason == "" || shown == longStretch) {
-			rest[row.Action] += len(bundle)
+		if len(all) > longStretch && !row.Pinned() && (row.Reason == "" || shown >= longStretch) {
+			rest = append(rest, bundle...)
 			continue
 		}
 		flush()
@@ -145,7 +185,7 @@ func bundleRow(bundle []plan.Step) Row {
 	if len(bundle) == 1 {
 		return row
 	}
-	row.Label = fmt.Sprintf("%s ×%d", addr.Outline(row.Label), len(bundle))
+	row.Label, row.Folded = fmt.Sprintf("%s ×%d", addr.Outline(row.Label), len(bundle)), mapped(bundle, rowOf)
 	first := ""
 	for _, step := range bundle {
 		first = cmp.Or(first, step.Reason)

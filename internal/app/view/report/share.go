@@ -1,12 +1,12 @@
 package report
 
 import (
+	"bytes"
 	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/platc/platc/internal/app/view/visible"
 	"github.com/platc/platc/internal/model/plan"
@@ -48,21 +48,22 @@ func (s Scope) Where(limit int, markup func(string) string) string {
 type fleet struct {
 	stacks []*plan.Stack
 	names  []string
-	shared *Section
-	own    []*Section
 }
 
 func newFleet(stacks []*plan.Stack) *fleet {
-	f := &fleet{stacks: stacks, shared: &Section{}}
-	for _, stack := range stacks {
-		f.names = append(f.names, visible.Text(stack.Stack))
-		f.own = append(f.own, &Section{})
-	}
-	return f
+	return &fleet{stacks, mapped(stacks, func(s *plan.Stack) string { return visible.Text(s.Stack) })}
 }
 
-// A member is one item of one stack's plan, such as a component's changes. A class is the members that read the same
-// once a disguise has replaced their stacks' own names: "ann-db" in ann/dev and "bob-db" in bob/dev are both "‹user›-db".
+// A category is one kind of item in a stack's plan, such as the changes of a component.
+type category[T any] struct {
+	pick   func(*plan.Stack) []T
+	rename func(T, renamer) T
+	// gist is the part of an item by which it is compared. Without it, that is the whole item.
+	gist func(T) T
+}
+
+// A member is one item of one stack's plan. A class is the members whose gist reads the same once a disguise has
+// replaced their stacks' own names: "ann-db" in ann/dev and "bob-db" in bob/dev are both "‹user›-db".
 type (
 	member[T any] struct {
 		stack, index int
@@ -72,58 +73,61 @@ type (
 	class[T any] struct {
 		disguise disguise
 		members  []*member[T]
+		scope    Scope
+		// values are those of the members, in disguise.
+		values []T
 	}
 )
 
-// share sorts one kind of item into the report's sections. pick gives a stack's items, and rename disguises one.
-// place is called once for each item that several stacks share, with the shared section, and once for each other.
-func share[T any](f *fleet, pick func(*plan.Stack) []T, rename func(T, renamer) T, place func(*Section, Scope, T)) {
+// share puts each item into one class. The largest come first, and ties stay as they are in the plans.
+func share[T any](f *fleet, of category[T]) []class[T] {
 	var members []*member[T]
 	for i, stack := range f.stacks {
-		for _, value := range pick(stack) {
+		for _, value := range of.pick(stack) {
 			members = append(members, &member[T]{stack: i, index: len(members), value: value})
 		}
 	}
-	var classes []*class[T]
+	var candidates []*class[T]
 	if len(f.stacks) > 1 {
-		classes = classify(f, members, rename)
+		candidates = classify(f, members, of)
 	}
-	// The largest class goes first. Among equals that is the one with the least disguise, then the earliest.
-	slices.SortStableFunc(classes, func(a, b *class[T]) int { return cmp.Compare(a.disguise, b.disguise) })
-	var shared []class[T]
+	// The largest class takes its members first. Among equals that is the one with the least disguise, then the earliest.
+	slices.SortStableFunc(candidates, func(a, b *class[T]) int { return cmp.Compare(a.disguise, b.disguise) })
+	var classes []class[T]
 	for {
-		for _, c := range classes {
+		for _, c := range candidates {
 			c.members = slices.DeleteFunc(c.members, func(m *member[T]) bool { return m.taken })
 		}
-		if classes = slices.DeleteFunc(classes, func(c *class[T]) bool { return len(c.members) < 2 }); len(classes) == 0 {
+		if candidates = slices.DeleteFunc(candidates, func(c *class[T]) bool { return len(c.members) < 2 }); len(candidates) == 0 {
 			break
 		}
-		best := slices.MaxFunc(classes, func(a, b *class[T]) int { return len(a.members) - len(b.members) })
+		best := slices.MaxFunc(candidates, func(a, b *class[T]) int { return len(a.members) - len(b.members) })
 		for _, m := range best.members {
 			m.taken = true
 		}
-		shared = append(shared, class[T]{best.disguise, slices.Clone(best.members)})
-	}
-	// What most stacks share is shown first. Ties stay as they are in the plans.
-	slices.SortStableFunc(shared, func(a, b class[T]) int {
-		return cmp.Or(len(b.members)-len(a.members), a.members[0].index-b.members[0].index)
-	})
-	for _, best := range shared {
-		scope := Scope{Legend: legends[best.disguise], all: f.names}
-		for _, m := range best.members {
-			scope.Stacks = append(scope.Stacks, f.names[m.stack])
-		}
-		first := best.members[0]
-		place(f.shared, scope, rename(first.value, best.disguise.of(f.stacks[first.stack].Stack)))
+		classes = append(classes, class[T]{disguise: best.disguise, members: slices.Clone(best.members)})
 	}
 	for _, m := range members {
 		if !m.taken {
-			place(f.own[m.stack], Scope{Stacks: f.names[m.stack : m.stack+1], all: f.names}, m.value)
+			classes = append(classes, class[T]{members: []*member[T]{m}})
 		}
 	}
+	slices.SortStableFunc(classes, func(a, b class[T]) int {
+		return cmp.Or(len(b.members)-len(a.members), a.members[0].index-b.members[0].index)
+	})
+	for i := range classes {
+		c := &classes[i]
+		c.scope = Scope{Legend: legends[c.disguise], all: f.names}
+		for _, m := range c.members {
+			c.scope.Stacks = append(c.scope.Stacks, f.names[m.stack])
+			c.values = append(c.values, of.rename(m.value, c.disguise.of(f.stacks[m.stack].Stack)))
+		}
+	}
+	return classes
 }
 
-func classify[T any](f *fleet, members []*member[T], rename func(T, renamer) T) []*class[T] {
+// classify gives every class that the members could form, under any disguise.
+func classify[T any](f *fleet, members []*member[T], of category[T]) []*class[T] {
 	type key struct {
 		disguise disguise
 		sum      [sha256.Size]byte
@@ -131,11 +135,18 @@ func classify[T any](f *fleet, members []*member[T], rename func(T, renamer) T) 
 	var classes []*class[T]
 	byKey := map[key]*class[T]{}
 	for _, m := range members {
-		for d := range disguises {
-			data, err := json.Marshal(rename(m.value, d.of(f.stacks[m.stack].Stack)))
-			if err != nil {
-				break // what cannot be compared is shown for its own stack
+		whole, err := json.Marshal(m.value)
+		if err != nil {
+			continue // what cannot be compared is shown for its own stack
+		}
+		// Text that holds a placeholder of its own could not be told from a disguised name.
+		forged := bytes.Contains(whole, []byte(userMark)) || bytes.Contains(whole, []byte(stageMark))
+		for d := disguise(0); d < disguises && (d == 0 || !forged); d++ {
+			value := of.rename(m.value, d.of(f.stacks[m.stack].Stack))
+			if of.gist != nil {
+				value = of.gist(value)
 			}
+			data, _ := json.Marshal(value) // it holds nothing that the whole did not
 			k := key{d, sha256.Sum256(data)}
 			c := byKey[k]
 			if c == nil {
@@ -145,11 +156,17 @@ func classify[T any](f *fleet, members []*member[T], rename func(T, renamer) T) 
 			if n := len(c.members); n == 0 || c.members[n-1].stack != m.stack {
 				c.members = append(c.members, m)
 			}
-			// Text that holds a placeholder of its own could not be told from a disguised name.
-			if d == 0 && (strings.Contains(string(data), userMark) || strings.Contains(string(data), stageMark)) {
-				break
-			}
 		}
 	}
 	return classes
 }
+
+// The categories of item that a report shows.
+var (
+	failures  = category[string]{pick: failureOf, rename: func(text string, rename renamer) string { return rename(text) }}
+	drifts    = category[plan.Component]{driftOf, renameComponent, componentGist}
+	changed   = category[plan.Component]{changedOf, renameComponent, componentGist}
+	outputs   = category[[]plan.Diff]{outputsOf, renameDiffs, diffsGist}
+	schedules = category[[]plan.Phase]{pick: scheduleOf, rename: renamePhases}
+	notices   = category[plan.Notice]{pick: func(s *plan.Stack) []plan.Notice { return s.Notices }, rename: renameNotice}
+)
