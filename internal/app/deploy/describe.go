@@ -221,7 +221,11 @@ func (p *Proposal) picture() *plan.Graph {
 		address := c.Owner.Node().String()
 		if _, drawn := index[address]; !drawn {
 			index[address] = len(picture.Nodes)
-			picture.Nodes = append(picture.Nodes, plan.Node{Address: address, Component: componentOf(c.Owner), Kind: "resource", Type: c.Type})
+			node := plan.Node{Address: address, Component: componentOf(c.Owner), Kind: "resource", Type: c.Type}
+			if p.preview.Order.Rules[c.Owner.Node()].Serial {
+				node.Detail = "serial"
+			}
+			picture.Nodes = append(picture.Nodes, node)
 			if c.Step != change.None {
 				removed[c.Object] = address
 			}

@@ -5,14 +5,17 @@ package view
 import (
 	"bufio"
 	"encoding/json"
+	"fmt"
 	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
 
+	"github.com/platc/platc/internal/model/plan"
 	"github.com/platc/platc/internal/testing/testbed"
 )
 
@@ -130,14 +133,14 @@ func (b *browser) eval(expression string) string {
 	var reply struct {
 		Result struct{ Value, Description string }
 	}
-	b.call("Runtime.evaluate", object{"expression": "String(" + expression + ")"}, &reply)
+	b.call("Runtime.evaluate", object{"expression": "Promise.resolve(" + expression + ").then(String)", "awaitPromise": true}, &reply)
 	return reply.Result.Value + reply.Result.Description
 }
 
 func (b *browser) expect(expression, want string) {
 	b.t.Helper()
 	if got := b.eval(expression); got != want {
-		b.t.Errorf("%s is %.300q, want %q", expression, got, want)
+		b.t.Errorf("%.300s is %.900q, want %q", expression, got, want)
 	}
 }
 
@@ -155,4 +158,40 @@ func (b *browser) press(keys ...string) {
 func (b *browser) search(text string) {
 	b.press("Escape", "/")
 	b.call("Input.insertText", object{"text": text}, nil)
+}
+
+// click uses the mouse, so it fails on what is hidden or covered.
+func (b *browser) click(selector string) {
+	b.t.Helper()
+	var x, y float64
+	at := b.eval(fmt.Sprintf(`(async e => {
+		// Changes are laid out only as they near the window, which moves what is below them.
+		for (let frames = 0, still = 0, last; frames < 60; frames++) {
+			e.scrollIntoView({block: "center", inline: "nearest"});
+			await new Promise(requestAnimationFrame);
+			const r = e.getClientRects()[0], x = r.x + r.width / 2, y = r.y + r.height / 2;
+			still = y === last && e.contains(document.elementFromPoint(x, y)) ? still + 1 : 0;
+			if (still === 2) return x + " " + y;
+			last = y;
+		}
+		return "it is covered";
+	})(document.querySelector(%q))`, selector))
+	if _, err := fmt.Sscan(at, &x, &y); err != nil {
+		b.t.Fatalf("clicking %s: %s", selector, at)
+	}
+	for _, kind := range []string{"mousePressed", "mouseReleased"} {
+		b.call("Input.dispatchMouseEvent", object{"type": kind, "x": x, "y": y, "button": "left", "clickCount": 1}, nil)
+	}
+}
+
+// run tests the page of a plan, which must neither log nor request anything.
+func (b *browser) run(t *testing.T, name string, p *plan.Plan, test func()) {
+	t.Run(name, func(t *testing.T) {
+		b.t, b.problems = t, nil
+		b.open(shown(t, p, "html"))
+		test()
+		if b.expect("1", "1"); len(b.problems) > 0 {
+			t.Error(strings.Join(b.problems, "\n"))
+		}
+	})
 }

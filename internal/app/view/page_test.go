@@ -17,31 +17,21 @@ const (
 
 func TestPageInChromium(t *testing.T) {
 	b := newBrowser(t)
-	run := func(name string, p *plan.Plan, test func()) {
-		t.Run(name, func(t *testing.T) {
-			b.t, b.problems = t, nil
-			b.open(shown(t, p, "html"))
-			test()
-			if b.expect("1", "1"); len(b.problems) > 0 {
-				t.Error(strings.Join(b.problems, "\n"))
-			}
-		})
-	}
-	run("search", richPlan(t), func() {
+	b.run(t, "search", richPlan(t), func() {
 		b.expect(visibleChanges+".length", "12")
 		b.search("PUTOBJECT")
 		b.expect(visibleChanges, "airflow.role")
-		b.expect(`document.getElementById("shown").value`, "1 of 12 shown")
+		b.expect(`document.getElementById("shown").value`, "1 of 11 changes")
 		b.search("vm disks delete")
 		b.expect(visibleChanges, "vm.disks[data]")
 		b.search("no such thing")
 		b.expect(`document.getElementById("nothing").checkVisibility()`, "true")
 		b.press("Escape")
 		b.expect(visibleChanges+".length", "12")
-		b.eval(`document.querySelector('.node[data-address="reporting.server"]').dispatchEvent(new Event("click"))`)
+		b.click(`.node.replace[data-address="reporting.server"]`)
 		b.expect(visibleChanges, "reporting.server")
 	})
-	run("filters and keys", richPlan(t), func() {
+	b.run(t, "filters and keys", richPlan(t), func() {
 		b.press("/", "Tab", "Enter")
 		b.expect(visibleChanges, "reporting.backups,vm.disks[data]")
 		b.press("Tab", "Enter")
@@ -53,30 +43,30 @@ func TestPageInChromium(t *testing.T) {
 		b.press("e")
 		b.expect(`document.querySelectorAll(".change[open]").length`, "0")
 	})
-	run("colour schemes", richPlan(t), func() {
+	b.run(t, "colour schemes", richPlan(t), func() {
 		for scheme, want := range map[string]string{"light": "rgb(246, 248, 250),rgb(255, 255, 255)", "dark": "rgb(13, 17, 23),rgb(21, 27, 35)"} {
 			b.call("Emulation.setEmulatedMedia", object{"features": []object{{"name": "prefers-color-scheme", "value": scheme}}}, nil)
 			b.expect(`[getComputedStyle(document.body).backgroundColor, getComputedStyle(document.querySelector(".ground")).fill]`, want)
 		}
 	})
-	run("fleet", fleetPlan(), func() {
+	b.run(t, "fleet", fleetPlan(), func() {
 		b.search("user2/dev")
-		b.expect(visibleChanges, "airflow.release,vm.disks[scratch]")
+		b.expect(visibleChanges, "vm.disks[scratch],airflow.release")
 	})
-	run("no changes", plan.New(stackOf("a/b")), func() {
+	b.run(t, "no changes", plan.New(stackOf("a/b")), func() {
 		b.press("/", "j", "e")
 		b.expect(`document.querySelector("main").innerText.trim()`, "No changes.")
 	})
-	run("hostile text", hostilePlan(), func() {
+	b.run(t, "hostile text", hostilePlan(), func() {
 		b.search("<img src=x")
 		b.expect(visibleChanges+".length > 0", "true")
-		b.expect(`[window.hit, document.querySelectorAll("img, [onerror], main a").length, document.scripts.length]`, ",0,1")
+		b.expect(`[window.hit, document.querySelectorAll("img, [onerror], a:not([href^='#'])").length, document.scripts.length]`, ",0,1")
 		// The policy is a second line of defence, should a script ever get in.
 		b.eval(`document.body.append(Object.assign(document.createElement("script"), {text: "window.hit = 1"}))`)
 		b.expect("window.hit", "undefined")
 		b.problems = slices.DeleteFunc(b.problems, func(p string) bool { return strings.Contains(p, "inline script") })
 	})
-	run("1000 changes", largePlan(1000), func() {
+	b.run(t, "1000 changes", largePlan(1000), func() {
 		b.expect(visibleChanges+".length", "1000")
 		b.search("before-777-end")
 		b.expect(`[...document.querySelectorAll(".change[open]")].map(c => c.dataset.address)`, "part15.route[key-777]")

@@ -1,6 +1,8 @@
 package view
 
 import (
+	"strings"
+
 	"github.com/platc/platc/internal/app/view/report"
 	"github.com/platc/platc/internal/model/plan"
 )
@@ -39,13 +41,10 @@ func (t *sheet) exceptions(r *report.Report, most int) {
 
 func (t *sheet) difference(d report.Difference) {
 	if d.Action == plan.Same {
-		t.prose(4, spaced(d.Subject, d.Own))
+		t.prose(4, d.Sentence())
 		return
 	}
-	head, usual := t.sign(d.Action)+" "+d.Subject, ""
-	if d.Extra {
-		head = "also " + head
-	}
+	head, usual := strings.TrimSpace(d.Prefix()+" "+t.sign(d.Action)+" "+d.Subject), ""
 	if d.Usual != "" {
 		usual = "(others: " + d.Usual + ")"
 	}

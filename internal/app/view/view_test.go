@@ -73,7 +73,7 @@ func TestEveryFormatGroupsAndRepeats(t *testing.T) {
 	for _, format := range []string{"text", "markdown", "html"} {
 		text := shown(t, fleetPlan(), format)
 		contains(t, text, "same change in 36 stacks", "airflow.‹user›.‹stage›.example", "are each stack", "airflow:2.4")
-		if n := strings.Count(text, "airflow:2.9"); n != 1 {
+		if n := strings.Count(text, "airflow.‹user›"); n != 1 {
 			t.Errorf("%s shows the shared change %d times", format, n)
 		}
 		if rich := shown(t, richPlan(t), format); shown(t, fleetPlan(), format) != text || shown(t, richPlan(t), format) != rich {
@@ -151,6 +151,17 @@ func BenchmarkFleet(b *testing.B) {
 	}
 	for b.Loop() {
 		must(b, Plan(io.Discard, plan.New(stacks...), "text", Options{}))
+	}
+}
+
+func BenchmarkRollout(b *testing.B) {
+	for _, users := range []int{100, 1000} {
+		p := rolloutPlan(users)
+		b.Run(fmt.Sprint(2*users), func(b *testing.B) {
+			for b.Loop() {
+				must(b, Plan(io.Discard, p, "html", Options{}))
+			}
+		})
 	}
 }
 

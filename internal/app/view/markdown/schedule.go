@@ -50,7 +50,7 @@ func unfolded(row report.Row, phase int) string {
 }
 
 func stepLine(row report.Row) string {
-	return strings.Join(strings.FieldsFunc(gutter(row.Action)+" "+row.Label+"\n"+row.Wait+"\n"+row.Reason, func(r rune) bool { return r == '\n' }), "  ")
+	return spaced(gutter(row.Action)+" "+row.Label, row.Wait, row.Reason)
 }
 
 // pinned lists the holds and waits of all stacks, where their schedules no longer fit.

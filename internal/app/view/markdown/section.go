@@ -91,7 +91,7 @@ func changeLines(c report.Change, d detail) []string {
 	if d >= onlyLosses {
 		parts[1] = ""
 	}
-	lines := []string{strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "  ")}
+	lines := []string{spaced(parts...)}
 	if c.Cause != "" && d < onlyLosses {
 		lines = append(lines, "#     cause: "+visible.Clip(c.Cause, longestText))
 	}
@@ -105,6 +105,10 @@ func changeLines(c report.Change, d detail) []string {
 		}
 	}
 	return lines
+}
+
+func spaced(parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "  ")
 }
 
 func propertyLines(p report.Property, fresh bool, d detail) []string {

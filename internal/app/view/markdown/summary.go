@@ -42,12 +42,9 @@ func exceptions(r *report.Report, d detail) string {
 
 func difference(d report.Difference) string {
 	if d.Action == plan.Same {
-		return message(strings.TrimSpace(d.Subject + " " + d.Own))
+		return message(d.Sentence())
 	}
-	text := code(report.Sign(d.Action)+" "+d.Subject) + " " + code(d.Own)
-	if d.Extra {
-		text = "also " + text
-	}
+	text := strings.TrimSpace(d.Prefix() + " " + code(report.Sign(d.Action)+" "+d.Subject) + " " + code(d.Own))
 	if d.Usual != "" {
 		text += " (others: " + code(d.Usual) + ")"
 	}

@@ -96,7 +96,11 @@ document.getElementById("copy")?.addEventListener("click", async ({ target }) =>
   }
 });
 
-for (const button of all(".zoom")) button.addEventListener("click", () => press(button, !pressed(button)));
+for (const button of all(".zoom")) {
+  // A very wide picture could not be read if it were shrunk to fit.
+  press(button, button.parentElement.querySelector("svg").width.baseVal.value > 1800);
+  button.addEventListener("click", () => press(button, !pressed(button)));
+}
 
 // Pointing at a node of the graph fades all but its neighbours, and a click finds it in the graph's stacks.
 for (const picture of all(".picture")) {

@@ -30,7 +30,7 @@ func (p *Picture) simplified(fits func(*Picture) bool) (*Picture, string) {
 		return p, p.note
 	}
 	unchanged := func(b *Box) bool { return b.action() == plan.Same }
-	if part := p.collapse(unchanged); len(part.Boxes) > 0 && fits(part) {
+	if part := p.collapse(unchanged); p.boxed == "" && len(part.Boxes) > 0 && fits(part) {
 		return part, "Unchanged components are drawn as one box each."
 	}
 	whole, note := p.collapse(func(*Box) bool { return true }), "Each "+cmp.Or(p.boxed, "component")+" is drawn as one box"

@@ -12,9 +12,16 @@ import (
 
 // OfFlow draws the steps of a plan, with a box for each phase.
 func OfFlow(title string, f report.Flow) *Picture {
+	if p := ofFlow(title, f); p.small() {
+		return p
+	}
+	return ofFlow(title, f.LinedUp())
+}
+
+func ofFlow(title string, f report.Flow) *Picture {
 	p := &Picture{Title: title, boxed: "phase"}
 	if f.Chained {
-		p.note = "The steps are many, so they are folded and lined up as under Order."
+		p.note = "The steps are many, so they are lined up as under Order."
 	}
 	boxes := map[int]*Box{}
 	add := func(phase int, n *Node) *Node {

@@ -30,6 +30,10 @@ type census struct {
 
 // guises are the different ways to write a stack's text, with the least disguise first.
 func guises(text, stack string) []string {
+	// Text that holds a placeholder of its own must not count as a disguised name.
+	if strings.Contains(text, userMark) || strings.Contains(text, stageMark) {
+		return []string{text + " (as written)"}
+	}
 	all := []string{text}
 	if user, stage, _ := strings.Cut(stack, "/"); !strings.Contains(text, user) && !strings.Contains(text, stage) {
 		return all
@@ -115,8 +119,8 @@ func (in *inspection) inspect(f *fact) {
 	}
 	for _, t := range f.topic.parts {
 		if !has[t] && t.first.role == item && in.rare(f.topic.stacks-t.stacks, f.topic.stacks) {
-			subject := (ofUser | ofStage).of(t.stack)(t.first.subject)
-			in.note(t.first, subject, "none", t.usualText(), missing)
+			subject := commonest(t.first.subject, t.stack, in.names)
+			in.note(t.first, subject, "", t.usualText(), missing)
 		}
 	}
 	for _, part := range f.parts {
@@ -129,7 +133,7 @@ func (in *inspection) inspect(f *fact) {
 			in.note(part, part.subject, part.says, part.topic.usual, minor)
 		case odd:
 			in.note(part, part.subject, part.says, part.topic.usual, differing)
-		case part.role <= alarm && in.rare(part.topic.stacks, peers):
+		case part.role == item && in.rare(part.topic.stacks, peers):
 			in.note(part, part.subject, part.text(), "", extra)
 			fallthrough
 		default:
@@ -154,8 +158,6 @@ func (t *topic) usualText() string {
 
 func (in *inspection) note(f *fact, subject, own, usual string, w weight) {
 	switch {
-	case f.role == alarm:
-		w, usual = alarming, ""
 	case w == extra && Destroys(f.action):
 		w = destroying
 	case w == differing && own == "":
@@ -163,7 +165,7 @@ func (in *inspection) note(f *fact, subject, own, usual string, w weight) {
 	case w == differing && usual == "":
 		usual = "none"
 	}
-	d := Difference{Action: Known(f.action), Subject: visible.Text(subject), Extra: w == extra || w == destroying, Weight: w}
+	d := Difference{Action: Known(f.action), Subject: visible.Text(subject), Weight: w}
 	d.Own, d.Usual = contrast(own, usual)
 	in.found = append(in.found, d)
 }

@@ -25,9 +25,20 @@ type Difference struct {
 	Action plan.Action
 	// Subject is an address, with any property. Own is what this stack has there, and Usual what most have, if anything.
 	Subject, Own, Usual string
-	// Extra marks what most stacks do not have at all.
-	Extra  bool
-	Weight weight
+	Weight              weight
+}
+
+// Prefix is "also" for what most stacks do not have at all, and "without" for what this one lacks.
+func (d Difference) Prefix() string {
+	return map[weight]string{destroying: "also", extra: "also", missing: "without"}[d.Weight]
+}
+
+// Sentence is a difference without an action, which is a notice or an error.
+func (d Difference) Sentence() string {
+	if d.Weight == missing {
+		return "without " + d.Subject + " " + d.Usual
+	}
+	return strings.TrimSpace(d.Subject + " " + d.Own)
 }
 
 // A weight says how much a difference tells. The lowest is named first.
@@ -38,8 +49,8 @@ const (
 	// differing is what hides best: the usual change, with another value.
 	differing
 	destroying
-	missing
 	extra
+	missing
 	minor
 )
 
@@ -103,11 +114,8 @@ func differences(f *fleet, components []class[plan.Component], steps []class[[]p
 		}
 	}
 	facts := make([]*fact, len(f.stacks))
-	var failed []*plan.Stack
 	for i, s := range f.stacks {
-		if s.Error != "" {
-			failed = append(failed, s)
-		} else if plan.Acts(s) || len(s.Drift)+len(s.Notices) > 0 {
+		if s.Error == "" && (plan.Acts(s) || len(s.Drift)+len(s.Notices) > 0) {
 			facts[i] = factsOf(s, classes[i])
 		}
 	}
@@ -128,13 +136,21 @@ func differences(f *fleet, components []class[plan.Component], steps []class[[]p
 		}
 		clear(found)
 	}
-	if 2*len(failed) < len(f.stacks) {
-		for _, s := range failed {
-			line, _, _ := strings.Cut(strings.TrimSpace(s.Error), "\n")
-			found[s] = []Difference{{Action: plan.Same, Own: visible.Clip(visible.Text(line), longestFact), Weight: alarming}}
+	if stopped := slices.DeleteFunc(slices.Clone(f.stacks), func(s *plan.Stack) bool { return verdictOf(s) == "" }); 2*len(stopped) <= len(f.stacks) {
+		for _, s := range stopped {
+			found[s] = slices.Insert(found[s], 0, obstacle(s))
 		}
 	}
 	return found
+}
+
+// obstacle is the start of the stack's error, or of its first refusal.
+func obstacle(s *plan.Stack) Difference {
+	text := s.Error
+	if text == "" {
+		text = s.Notices[slices.IndexFunc(s.Notices, func(n plan.Notice) bool { return n.Level == plan.Refusal })].Message
+	}
+	return Difference{Action: plan.Same, Own: visible.Clip(visible.Lines(strings.TrimSpace(text))[0], longestFact), Weight: alarming}
 }
 
 func renameException(e Exception, rename renamer) Exception {

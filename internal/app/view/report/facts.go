@@ -31,8 +31,6 @@ type role uint8
 const (
 	// An item stands out by being there, by being missing, or by what it says.
 	item role = iota
-	// An alarm is an item that is named before all others.
-	alarm
 	// A frame only holds items, as a component does whether or not it changes.
 	frame
 	// An aside stands out only by what it says.
@@ -50,12 +48,10 @@ func factsOf(s *plan.Stack, classes map[string]int) *fact {
 	}
 	var parts []*fact
 	for _, n := range s.Notices {
-		shown := newNotice(Scope{}, n)
-		f := &fact{name: fmt.Sprint(n.Level, " ", n.Kind, " ", n.Address), subject: shown.Label + ":", says: strings.Join(shown.Lines, " ")}
-		if n.Level == plan.Refusal {
-			f.role, f.subject = alarm, ""
+		// A refusal makes an exception by a rule of its own.
+		if shown := newNotice(Scope{}, n); n.Level != plan.Refusal {
+			parts = append(parts, &fact{name: fmt.Sprint(n.Level, " ", n.Kind, " ", n.Address), subject: shown.Label + ":", says: strings.Join(shown.Lines, " ")})
 		}
-		parts = append(parts, f)
 	}
 	add("notices", parts)
 	for _, c := range s.Components {
@@ -67,7 +63,10 @@ func factsOf(s *plan.Stack, classes map[string]int) *fact {
 	}
 	add("drift", parts)
 	add("outputs", diffFacts("output", plan.Update, s.Outputs))
-	add("order", orderFacts(s.Phases, classes[""]))
+	add("order", orderFacts(s.Phases))
+	if ruled(s.Phases) {
+		root.parts = append(root.parts, &fact{role: remainder, name: "order's class", subject: "Order", action: plan.Wait, says: fmt.Sprint(classes[""])})
+	}
 	return root
 }
 
@@ -126,7 +125,8 @@ func diffFacts(owner string, action plan.Action, diffs []plan.Diff) []*fact {
 	})
 }
 
-func orderFacts(phases []plan.Phase, class int) (facts []*fact) {
+// orderFacts are the holds and waits.
+func orderFacts(phases []plan.Phase) (facts []*fact) {
 	for _, phase := range phases {
 		for _, bundle := range bundles(slices.DeleteFunc(slices.Clone(phase.Steps), func(s plan.Step) bool { return !rowOf(s).Pinned() })) {
 			if row := rowOf(bundle[0]); !strings.HasPrefix(row.Reason, "restored") {
@@ -134,9 +134,6 @@ func orderFacts(phases []plan.Phase, class int) (facts []*fact) {
 				facts = append(facts, &fact{name: string(row.Action) + " " + resource, subject: resource, action: row.Action, says: cmp.Or(row.Wait, row.Reason)})
 			}
 		}
-	}
-	if ruled(phases) {
-		facts = append(facts, &fact{role: remainder, name: "its class", subject: "Order", action: plan.Wait, says: fmt.Sprint(class)})
 	}
 	return facts
 }

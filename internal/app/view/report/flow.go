@@ -14,7 +14,7 @@ import (
 // and no edge leads against the order of the steps.
 type Flow struct {
 	Tasks []Task
-	// Chained means that the steps were too many, so that the tasks are the schedule's rows, one after the other.
+	// Chained means that the steps were too many to show which of them may run side by side.
 	Chained bool
 }
 
@@ -81,8 +81,11 @@ func flowOf(s *plan.Stack) []Flow {
 		}
 	}
 	var f Flow
-	if f.Chained = tasks > mostTasks; f.Chained {
-		f.chain(newSchedule(Scope{}, s.Phases))
+	if tasks > mostTasks {
+		for _, phase := range newSchedule(Scope{}, s.Phases).Phases {
+			f.Tasks = append(f.Tasks, mapped(phase.Rows, func(row Row) Task { return newTask(row, phase.Number) })...)
+		}
+		f = f.LinedUp()
 	} else {
 		f.link(runs, cmp.Or(s.Graph, &plan.Graph{}), types)
 	}
@@ -131,16 +134,13 @@ func newTask(row Row, phase int) Task {
 	return t
 }
 
-func (f *Flow) chain(s Schedule) {
-	for _, phase := range s.Phases {
-		for _, row := range phase.Rows {
-			t := newTask(row, phase.Number)
-			if n := len(f.Tasks); n > 0 {
-				t.After = []int{n - 1}
-			}
-			f.Tasks = append(f.Tasks, t)
-		}
+// LinedUp has each step after the one before it, which is an order in which they may run.
+func (f Flow) LinedUp() Flow {
+	f.Tasks, f.Chained = slices.Clone(f.Tasks), true
+	for i := 1; i < len(f.Tasks) && f.Tasks[i].Phase > 0; i++ {
+		f.Tasks[i].After = []int{i - 1}
 	}
+	return f
 }
 
 func (f *Flow) link(runs []run, g *plan.Graph, types map[string]string) {
@@ -148,7 +148,7 @@ func (f *Flow) link(runs []run, g *plan.Graph, types map[string]string) {
 	for _, n := range g.Nodes {
 		// A step has one reason, so that of a serial one may be another.
 		if slices.Contains(strings.Split(n.Detail, ", "), "serial") {
-			serial[n.Address] = true
+			serial[nodeOf(n.Address)] = true
 		}
 	}
 	for _, e := range g.Edges {
@@ -170,7 +170,7 @@ func (f *Flow) link(runs []run, g *plan.Graph, types map[string]string) {
 			node := stepNode(steps[0])
 			before := reached(node, leads, earlier)
 			for _, i := range earlier[node] {
-				if serial[node] && r.tasks[i-first][0].Action != plan.Wait && steps[0].Action != plan.Wait || inTurn(r.tasks[i-first], steps) {
+				if inTurn(r.tasks[i-first], steps, serial[node]) {
 					before = append(before, i)
 				}
 			}
@@ -205,11 +205,17 @@ func reached(node string, leads map[string][]string, earlier map[string][]int) (
 	return tasks
 }
 
-// inTurn reports whether two tasks of one resource run one after the other: they concern the same instance, or it is serial.
-func inTurn(a, b []plan.Step) bool {
-	waits := a[0].Action == plan.Wait || b[0].Action == plan.Wait
-	return a[0].Address == b[0].Address || b[0].Rolling || b[0].Reason == "serial: after "+a[len(a)-1].Address ||
-		waits && (len(a)+len(b) > 2 || strings.HasPrefix(a[0].Address, b[0].Address+"/") || strings.HasPrefix(b[0].Address, a[0].Address+"/"))
+// inTurn reports whether two tasks of one resource run one after the other.
+func inTurn(a, b []plan.Step, serial bool) bool {
+	first, second := a[0], b[0]
+	switch {
+	case first.Address == second.Address || second.Rolling:
+		return true
+	case first.Action != plan.Wait && second.Action != plan.Wait:
+		return serial || strings.HasPrefix(second.Reason, "serial: ")
+	}
+	// A wait is for its own instance, or for the children of that.
+	return len(a)+len(b) > 2 || strings.HasPrefix(first.Address, second.Address+"/") || strings.HasPrefix(second.Address, first.Address+"/")
 }
 
 const startMark = " (start)"

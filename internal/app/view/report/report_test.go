@@ -27,6 +27,7 @@ func TestProperty(t *testing.T) {
 		"line ends":             {plan.Diff{Before: "a\nb\n", After: "a\r\nb\n"}, `-a|+a\r| b`},
 		"from nothing":          {plan.Diff{Before: "", After: "a\nb\n"}, "+a|+b"},
 		"JSON":                  {plan.Diff{Before: `{"a":1.0,"b":2}`, After: `{"a":1.0,"b":3}`}, ` {|   "a": 1.0,|-  "b": 2|+  "b": 3| }`},
+		"JSON gains a last key": {plan.Diff{Before: `{"a":1}`, After: `{"a":1,"b":2}`}, ` {|   "a": 1,|+  "b": 2| }`},
 		"JSON spacing":          {plan.Diff{Before: `{"a":1}`, After: `{"a": 1}`}, "`{\"a\":1}` → `{\"a\": 1}`"},
 		"JSON text becomes map": {plan.Diff{Before: `{"a":1}`, After: map[string]any{"a": 1}}, `-{|-  "a": 1|-}|+a: 1`},
 		"text becomes unknown":  {plan.Diff{Before: "a\nb", After: "(known after apply)", Unknown: true}, "-a|-b|+(known after apply)"},
@@ -88,7 +89,7 @@ func TestSharing(t *testing.T) {
 		"equal text keeps its names": {[3]string{"/dev/sda", "/dev/sda", "/dev/sda"}, []string{`3 "/dev/sda"`}},
 		"user only":                  {[3]string{"/dev/ann", "/dev/ann", "/dev/bob"}, []string{`3 "/dev/‹user›"`}},
 		"both":                       {[3]string{"ann-dev", "ann-prod", "bob-dev"}, []string{`3 "‹user›-‹stage›"`}},
-		"another user's name is odd": {[3]string{"ann", "ann", "ann2"}, []string{`2 "ann"`, `1 "ann2"`}},
+		"another user's name is odd": {[3]string{"ann", "ann", "ann2"}, []string{`1 "ann2"`, `2 "ann"`}},
 		"whole words":                {[3]string{"annex", "x", "bobex"}, []string{`1 "annex"`, `1 "x"`, `1 "bobex"`}},
 		"forged placeholder":         {[3]string{"ann", "x", "‹user›"}, []string{`1 "ann"`, `1 "x"`, `1 "‹user›"`}},
 	} {
@@ -127,7 +128,37 @@ func TestLongOrdersFoldButKeepWaits(t *testing.T) {
 		{Action: plan.Wait, Label: "c.r1", Wait: "wait 5s after it is created", Reason: "why"},
 		{Action: plan.Delete, Label: "c.disks[…] ×2000", Reason: "serial"},
 	}
-	if got := newSchedule(Scope{}, []plan.Phase{{Steps: steps}}).Phases[0].Rows; !reflect.DeepEqual(got, want) {
-		t.Errorf("got %.500v", got)
+	phase := newSchedule(Scope{}, []plan.Phase{{Steps: steps}}).Phases[0]
+	var unfolded []Row
+	for i, row := range phase.Rows {
+		if unfolded = append(unfolded, row.Folded...); row.Folded == nil {
+			unfolded = append(unfolded, row)
+		}
+		phase.Rows[i].Folded = nil
+	}
+	if !reflect.DeepEqual(phase.Rows, want) {
+		t.Errorf("got %.500v", phase.Rows)
+	}
+	if len(unfolded) != len(steps) || !reflect.DeepEqual(unfolded, phase.Steps) {
+		t.Errorf("the rows unfold to %d steps, which are not the phase's %d", len(unfolded), len(steps))
+	}
+}
+
+func TestSpans(t *testing.T) {
+	for line, want := range map[string]string{
+		"`--override x` lifts it":          "<--override x> lifts it",
+		"run `a`, or (`b`) or `c` `d`.":    "run <a>, or (<b>) or <c> <d>.",
+		"`--unprotect 'a.b[x`y`z]'` lifts": "<--unprotect 'a.b[x`y`z]'> lifts",
+		"a.b[x`y`z] and one ` alone":       "a.b[x`y`z] and one ` alone",
+	} {
+		got := strings.Join(mapped(Spans(line), func(s Span) string {
+			if s.Code {
+				return "<" + s.Text + ">"
+			}
+			return s.Text
+		}), "")
+		if got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
 	}
 }
