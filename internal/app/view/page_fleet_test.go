@@ -104,7 +104,7 @@ func TestFleetPageInChromium(t *testing.T) {
 		b.press("Escape")
 		b.expect(showing(".fold li")+".length", "0")
 		b.click(".fold > summary")
-		b.expect(showing(".fold li")+".length > 10", "true")
+		b.expect(showing(".fold li code")+".map(e => e.textContent)", "airflow.deployment,airflow.logs[user4]")
 		b.search("user2/dev")
 		b.expect(showing("main .entry")+".map(e => e.innerText.trim())", "user2/dev unchanged, up to date")
 	})

@@ -13,10 +13,11 @@ import (
 func schedule(o report.Schedule, d detail) string {
 	title := shared("Order", o.Scope, "steps")
 	var rows, folded []string
+	open := false
 	for _, phase := range o.Phases {
 		number := fmt.Sprint(phase.Number)
 		for _, row := range phase.Rows {
-			if d >= noDiffs && !row.Pinned() {
+			if open = open || row.Pinned(); d >= noDiffs && !row.Pinned() {
 				continue
 			}
 			step := code(report.Sign(row.Action) + " " + row.Label)
@@ -38,7 +39,7 @@ func schedule(o report.Schedule, d detail) string {
 		o.Summary += "; only holds and waits are listed"
 	}
 	table := "| Phase | Step | Why |\n| ---: | --- | --- |\n" + strings.Join(rows, "") + "\n"
-	return details(len(rows) <= 18, title+" · "+o.Summary, o.Scope, 12, table+strings.Join(folded, ""))
+	return details(open || len(rows) <= 18, title+" · "+o.Summary, o.Scope, 12, table+strings.Join(folded, ""))
 }
 
 func unfolded(row report.Row, phase int) string {
