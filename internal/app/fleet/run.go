@@ -290,7 +290,7 @@ func (r *Run) Plans() *plan.Plan {
 	for i, m := range r.members {
 		if stacks[i] = m.plan; m.plan == nil {
 			why := cmp.Or(m.err, errors.New("not planned"))
-			stacks[i] = &plan.Stack{Stack: m.String(), Destroy: r.options.Destroy, Refresh: r.options.Refresh, Error: why.Error()}
+			stacks[i] = &plan.Stack{Stack: m.String(), Destroy: r.options.Destroy, Refresh: r.options.Refresh, Steering: r.options.Steering, Error: why.Error()}
 		}
 	}
 	return plan.New(stacks...)

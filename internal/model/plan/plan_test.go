@@ -135,7 +135,7 @@ func TestSchemaAgreesWithTheTypes(t *testing.T) {
 		}
 		unseen := maps.Clone(s.Properties)
 		for field := range typ.Fields() {
-			name, optional := strings.CutSuffix(field.Tag.Get("json"), ",omitempty")
+			name, optional := strings.CutSuffix(strings.Replace(field.Tag.Get("json"), ",omitzero", ",omitempty", 1), ",omitempty")
 			property := s.Properties[name]
 			if property == nil || property.Description == "" || slices.Contains(s.Required, name) == optional {
 				t.Fatalf("%s needs %s.%s with a description, and required unless it is omitempty", schemaFile, path, name)
