@@ -9,6 +9,7 @@ import (
 	"github.com/platc/platc/internal/app/deploy"
 	"github.com/platc/platc/internal/app/fleet"
 	"github.com/platc/platc/internal/app/workspace"
+	"github.com/platc/platc/internal/audit"
 	"github.com/platc/platc/internal/model/plan"
 )
 
@@ -21,6 +22,7 @@ type planning struct {
 	parallel                    count
 	// These matter only to a command that applies.
 	verify, pilot bool
+	message       string
 	lockTimeout   time.Duration
 	maxFailures   count
 }
@@ -60,6 +62,7 @@ func (o *planning) flags(a *app, cmd *cobra.Command) {
 func (o *planning) request(a *app) control.Request {
 	return control.Request{
 		Selection: o.picked(a),
+		Author:    audit.Origin{Message: o.message},
 		Options: fleet.Options{LockTimeout: o.lockTimeout, MaxFailures: int(o.maxFailures), Options: deploy.Options{
 			Destroy: o.destroy, Refresh: o.refresh, Verify: o.verify, Parallel: int(o.parallel),
 			Expect: o.expect, Override: o.override, Unprotect: o.unprotect, Steering: o.steering,
@@ -80,6 +83,9 @@ func (o *planning) command(a *app) string {
 	if o.refresh {
 		words = append(words, "--refresh")
 	}
+	if o.changed {
+		words = append(words, "--changed")
+	}
 	if o.pilot {
 		words = append(words, "--pilot")
 	}
@@ -93,6 +99,7 @@ func (o *planning) command(a *app) string {
 		{"--orders", []string{o.orders}}, {"--changed-since", []string{o.changedSince}}, {"--shard", []string{o.shard.String()}},
 		{"--only", o.steering.Only}, {"--except", o.steering.Except}, {"--replace", o.steering.Replace}, {"--forget", o.steering.Forget},
 		{"--expect", o.expect}, {"--override", o.override}, {"--unprotect", o.unprotect},
+		{"--message", []string{o.message}},
 	} {
 		for _, value := range flag.values {
 			if value != "" {
