@@ -71,7 +71,10 @@ func (a *app) savedCommand(p *plan.Plan, files []string) string {
 	var stacks, lifted []string
 	for _, s := range p.Stacks {
 		// A report of drift has no digest, and a name that is no stack's could pass for a flag.
-		if _, err := addr.ParseStack(s.Stack); err != nil || strings.HasPrefix(s.Stack, "-") || s.Digest == "" || s.Destroy != first.Destroy || s.Refresh != first.Refresh {
+		if _, err := addr.ParseStack(s.Stack); err != nil || strings.HasPrefix(s.Stack, "-") || s.Digest == "" {
+			return ""
+		}
+		if s.Destroy != first.Destroy || s.Refresh != first.Refresh || !slices.Equal(steeringWords(s), steeringWords(first)) {
 			return ""
 		}
 		stacks = append(stacks, s.Stack)
@@ -90,7 +93,16 @@ func (a *app) savedCommand(p *plan.Plan, files []string) string {
 	default:
 		words = append(words, stacks...)
 	}
-	return strings.Join(append([]string{shellWords(words...)}, lifted...), " ")
+	return strings.Join(append([]string{shellWords(append(words, steeringWords(first)...)...)}, lifted...), " ")
+}
+
+func steeringWords(s *plan.Stack) (words []string) {
+	for _, flag := range plan.Flags(s.Steering) {
+		for _, value := range flag.Values {
+			words = append(words, flag.Name, value)
+		}
+	}
+	return words
 }
 
 // liftingFlag is the flag that an apply needs again for a guard that the plan shows as lifted.
