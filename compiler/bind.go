@@ -51,6 +51,8 @@ type binder struct {
 	// faulty means that the stack has a mistake that was reported before.
 	faulty bool
 	chosen *choices
+	// trial is set where the orders are not those of a user's file. See Catalog.TryOrders.
+	trial *trial
 }
 
 func (c *Catalog) newBinder(s addr.Stack) *binder {
@@ -73,11 +75,7 @@ func (c *Catalog) Bind(s addr.Stack) (*Program, diag.List) {
 	}
 	b := c.newBinder(s)
 	b.faulty = c.platform.faulty || u.faulty
-	for _, pass := range passes {
-		if pass(b); b.flattened > mostIncluded {
-			break
-		}
-	}
+	b.runPasses()
 	problems := b.findings()
 	if b.faulty || problems.HasErrors() {
 		return nil, c.Conceal(c.fresh(problems))
@@ -85,12 +83,25 @@ func (c *Catalog) Bind(s addr.Stack) (*Program, diag.List) {
 	return b.Program, c.Conceal(c.fresh(problems))
 }
 
-// rehearse evaluates a component with every input unknown, which finds the mistakes that any stack would have.
-func (c *Catalog) rehearse(d *definition) diag.List {
+func (b *binder) runPasses() {
+	for _, pass := range passes {
+		if pass(b); b.flattened > mostIncluded {
+			break
+		}
+	}
+}
+
+func (c *Catalog) newRehearsal(d *definition) *binder {
 	b := c.newBinder(addr.Stack{})
 	b.evaluation.rehearsal = true
 	b.place(&order{name: d.Name, def: d})
 	declareNodes(b)
+	return b
+}
+
+// rehearse evaluates a component with every input unknown, which finds the mistakes that any stack would have.
+func (c *Catalog) rehearse(d *definition) diag.List {
+	b := c.newRehearsal(d)
 	flattenIncludes(b)
 	evaluateKnown(b)
 	b.rehearseOrders(d)
@@ -127,7 +138,7 @@ func (b *binder) findings() diag.List {
 			visit(n)
 		}
 	}
-	return problems
+	return withoutEchoes(problems)
 }
 
 func (b *binder) use(n *node) {

@@ -113,11 +113,7 @@ type gathering struct {
 // gatherOrders gives the stack's orders: the platform's, and then the user's, each followed by what it orders.
 func (b *binder) gatherOrders() []*order {
 	g := &gathering{binder: b, claims: map[string][]claim{}, names: map[string][]string{}, settled: map[string]*order{}, members: map[string][]string{}}
-	u := b.catalog.users[b.Stack.User]
-	own, without := u.orders, []spec.Name(nil)
-	if s := u.stages[b.Stack.Stage]; s != nil {
-		own, without = s.orders, s.without
-	}
+	own, without := b.ownOrders()
 	for _, o := range b.catalog.platform.orders {
 		if o.when == nil || b.holds(o.when, b.choices().platform) {
 			g.add(claim{order: o, by: plan.PlatformComponent, root: o.name.At, imposed: true})
@@ -140,6 +136,18 @@ func (b *binder) gatherOrders() []*order {
 		}
 	}
 	return g.list(nil, roots)
+}
+
+// ownOrders are what the user's file lists for the stage, and what it leaves out.
+func (b *binder) ownOrders() (own []*order, without []spec.Name) {
+	if b.trial != nil {
+		return b.trial.orders(), nil
+	}
+	u := b.catalog.users[b.Stack.User]
+	if s := u.stages[b.Stack.Stage]; s != nil {
+		return s.orders, s.without
+	}
+	return u.orders, nil
 }
 
 func (g *gathering) add(c claim) {

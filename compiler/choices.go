@@ -25,6 +25,9 @@ type choices struct {
 func (b *binder) choices() *choices {
 	if b.chosen == nil {
 		b.chosen = &choices{binder: b.catalog.newBinder(b.Stack), versions: map[string]versionRule{}}
+		if b.trial != nil {
+			b.chosen.binder = b.trial.binder()
+		}
 		b.chosen.evaluation = b.chosen.Evaluate()
 		b.chosen.evaluation.choosing = true
 	}

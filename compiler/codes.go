@@ -10,6 +10,7 @@ import (
 
 const (
 	codeUnknownName       diag.Code = "unknown-name"
+	codeFailed            diag.Code = "expression-failed"
 	codeUnknownComponent  diag.Code = "unknown-component"
 	codeUnknownType       diag.Code = "unknown-type"
 	codeUnknownProperty   diag.Code = "unknown-property"
@@ -32,6 +33,7 @@ const (
 	codeTooLarge          diag.Code = "too-large"
 	codeCycle             diag.Code = "cycle"
 	codeSchemaUnavailable diag.Code = "schema-unavailable"
+	codeSampled           diag.Code = "sampled"
 	codeUnmatchedPatch    diag.Code = "unmatched-patch"
 	codeDeprecated        diag.Code = "deprecated"
 	codePolicy            diag.Code = "policy"

@@ -43,6 +43,9 @@ type definition struct {
 	// readsSelf means that some expression reads self.
 	readsSelf bool
 
+	// uses are all that holds expressions in its file.
+	uses []use
+
 	digest func() string
 
 	// orders are those of a bundle, or of the platform.

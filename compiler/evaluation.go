@@ -30,6 +30,10 @@ type Evaluation struct {
 	checking bool
 	// rehearsal is set while a component is checked on its own, with no stack. See Catalog.rehearse.
 	rehearsal bool
+	// audit makes a rehearsal use types and the providers' schemas. See Catalog.Audit.
+	audit bool
+	// thorough is set for an audit and a trial, which refuse no stack. A wrong type is then an error wherever some run may meet it.
+	thorough bool
 	// choosing is set where the stack's orders and versions are still being chosen. See choices.go.
 	choosing bool
 	// tracing is explained in outdated.go.
@@ -144,7 +148,7 @@ func (e *Evaluation) cell(n *node) *cell {
 	v := value.Unknown()
 	switch {
 	case n.param != nil:
-		v = s.param()
+		v = s.declared(s.param())
 	case n.output != nil:
 		// It is stored as a property is, so it cannot hold an integer that the engine would round.
 		v = s.eval(n.binding.source)
@@ -155,7 +159,7 @@ func (e *Evaluation) cell(n *node) *cell {
 		}
 	case n.repetition() != nil:
 		c.members = s.members()
-		v = c.members.outline(n.repetition())
+		v = c.members.outline(n.repetition(), s.instanceType(c.members))
 	}
 	c.busy, c.problems, c.blinded = false, s.problems, s.blinded
 	c.provisional, c.given = s.provisional, len(e.given)

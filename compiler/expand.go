@@ -119,7 +119,7 @@ func (s *scope) late() []Assignment {
 	patched, _ := s.patch(n.signature.token, n.signature.inputs, written, &Options{})
 
 	later := s.e.scope(s.e.program.nodes[n.address.As(addr.Late)])
-	later.each = s.each
+	later.each, later.among = s.each, s.among
 	properties := edited(edited(written, later.edits(r.late)), patched)
 	s.report(later.problems...)
 

@@ -117,7 +117,7 @@ func (b *binder) checkOnce(n *node, checked map[*node]bool) {
 // it does without the schema, so that the provider's plugin is not needed.
 func (b *binder) sign(s *scope, t *target, token spec.Name) {
 	n := s.node
-	n.signature = t.signature(!n.absent && !s.e.rehearsal)
+	n.signature = t.signature(!n.absent && s.e.typing() || s.e.audit)
 	if n.resource != nil && len(n.owner.inherited()) > 0 {
 		n.signature = new(*n.signature)
 		if n.signature.setPatches(n.patches()); !n.signature.unseen {
@@ -134,7 +134,7 @@ func (b *binder) sign(s *scope, t *target, token spec.Name) {
 func (b *binder) checkResource(s *scope) {
 	n, r := s.node, s.node.resource
 	c := s.e.cell(n)
-	n.absent, n.deciding = len(c.members.items) == 0, len(n.reads)
+	n.absent, n.deciding, s.among = len(c.members.items) == 0, len(n.reads), c.members
 	b.sign(s, r.target, r.Type)
 	s.dependOn(r.dependsOn)
 	described := &Resource{

@@ -2,6 +2,7 @@ package compiler
 
 import (
 	"cmp"
+	"strings"
 
 	"github.com/platc/platc/internal/model/addr"
 	"github.com/platc/platc/internal/model/diag"
@@ -192,7 +193,7 @@ func (s *scope) arguments() value.Value {
 func (b *binder) checkLookup(s *scope) {
 	n, l := s.node, s.node.lookup
 	c := s.e.cell(n)
-	n.absent = len(c.members.items) == 0
+	n.absent, s.among = len(c.members.items) == 0, c.members
 	b.sign(s, l.target, l.token)
 	s.dependOn(l.dependsOn)
 	if n.absent {
@@ -233,7 +234,9 @@ func (s *scope) stackRead(arguments value.Value) (addr.Stack, bool) {
 	case name.IsSecret():
 		s.report(diag.Errorf(part.At, codeBadValue, "the name of a stack cannot be secret").Helpf("make it from values that are not"))
 	case err == nil && s.e.rehearsal: // its file may be yet to come, as long as nobody reads it
-	case err != nil || !p.catalog.has(stack):
+	case err == nil && s.e.thorough && stack != p.Stack && strings.Contains(stack.User, p.Stack.User): // a trial's user has no stacks
+	case stack == p.Stack && s.e.thorough && !written.reads("user"): // the trial has picked the one user who is read
+	case err != nil || !p.catalog.has(stack) && stack != p.Stack:
 		s.report(p.catalog.unknownStack(part.At, name.Text()))
 	case stack == p.Stack:
 		s.report(diag.Errorf(part.At, codeCycle, "%s cannot read its own outputs through a lookup", stack).

@@ -103,23 +103,25 @@ func (m *members) await(v value.Value) {
 }
 
 // outline is what can be told of the node's value before it runs.
-func (m *members) outline(r *repetition) value.Value {
+func (m *members) outline(r *repetition, instance *value.Type) value.Value {
 	switch {
 	case m.disabled:
 		return value.Null()
-	case m.deferred || r.forEach == nil:
-		return value.Unknown()
+	case m.deferred:
+		return value.Unknown().Typed(r.typeOf(instance))
+	case r.forEach == nil:
+		return value.Unknown().Typed(instance)
 	}
 	byKey := make(map[string]value.Value, len(m.items))
 	for _, it := range m.items {
-		byKey[it.key] = value.Unknown()
+		byKey[it.key] = value.Unknown().Typed(instance)
 	}
 	return value.Map(byKey)
 }
 
 func (s *scope) members() *members {
 	r, m := s.node.repetition(), &members{}
-	s.each = value.Unknown()
+	s.each, s.among = value.Unknown(), m
 	when := s.firstCondition(r)
 	m.marks = when.Marks()
 	switch {
@@ -206,8 +208,9 @@ func (s *scope) entries(list *binding, m *members) []entry {
 		s.report(diag.Errorf(list.source.node.At, codeBadValue, "`%s` must be a list or a map, and this gives %s", list.Text, article(v)).
 			Helpf("give [] for no instance"))
 	}
+	stand := s.standIn(list, v)
 	m.await(v)
-	return []entry{{value.Unknown(), value.Unknown()}}
+	return []entry{stand}
 }
 
 func (s *scope) combine(combination []entry, marks value.Marks, m *members) {
@@ -271,6 +274,9 @@ func (s *scope) keyPart(v value.Value, at diag.Span, help, list string) value.Va
 		return s.blind()
 	}
 	if v.Kind() == value.KindUnknown {
+		if t := v.Type(); t != nil && !t.Kinds.Any(value.Scalars) {
+			s.mistyped(diag.Errorf(at, codeBadKey, "%s cannot be the key of an instance", t.Noun()).Helpf(help, list), !t.Doubtful)
+		}
 		return v
 	}
 	return value.String(v.Text()).Marked(v.Marks())

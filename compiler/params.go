@@ -152,6 +152,7 @@ func (s *scope) param() value.Value {
 	if p.validator == nil || s.failed() {
 		return s.blind()
 	}
+	s.checkUnknownParam(v, from)
 	v = p.fit(v, p.Schema, 0)
 	if p.Secret {
 		v = v.Secret()

@@ -87,7 +87,7 @@ func (s *scope) patch(token string, inputs *shape.Type, properties value.Value, 
 		}
 		matches := value.Bool(false)
 		if p.matchesType(token) {
-			matches = within.matches(p, properties)
+			s.tentatively(func() { matches = within.matches(p, properties) })
 		}
 		forChildren := s.e.checking && s.node.signature.packaged
 		switch {
@@ -97,9 +97,11 @@ func (s *scope) patch(token string, inputs *shape.Type, properties value.Value, 
 		case isFalse(matches) && !forChildren:
 			continue
 		case s.e.checking:
-			within.edits(p.match)
-			within.edits(p.set)
-			within.setOptions(p.options, &Options{})
+			s.tentatively(func() {
+				within.edits(p.match)
+				within.edits(p.set)
+				within.setOptions(p.options, &Options{})
+			})
 		}
 		if matches.Kind() == value.KindUnknown {
 			edits, unsure = append(edits, p.possibleEdits(inputs, matches)...), true

@@ -8,6 +8,7 @@ import (
 
 	"github.com/platc/platc/internal/model/diag"
 	"github.com/platc/platc/internal/model/shape"
+	"github.com/platc/platc/internal/model/value"
 	"github.com/platc/platc/spec"
 )
 
@@ -57,6 +58,8 @@ type signature struct {
 	inputs, outputs *shape.Type
 	packaged        bool
 	checked         bool
+	// instance is the type of what one instance gives.
+	instance *value.Type
 	// unseen means that the schema was not asked for, so any text may be a secret.
 	unseen   bool
 	problems diag.List
@@ -74,6 +77,7 @@ func (k *unit) target(token, named spec.Name, describe func(*shape.Package, *sig
 			schema, _ := load()
 			s := &signature{token: shape.FullToken(token.Text), unseen: unseen}
 			describe(schema, s)
+			s.instance = t.instanceType(s)
 			if t.lent != nil && s.checked && !s.packaged {
 				s.problems.Add(wrongProvider(named, t.lent, token))
 			}

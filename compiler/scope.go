@@ -23,6 +23,9 @@ type task struct {
 	// relayed is set while reading a resource or lookup that is switched off, as by `when: false`.
 	// What it refers to is then linked, but is no input of the stack. See link.relayed.
 	relayed bool
+	// among are the instances that it evaluates, and tentative is set for what only some runs evaluate. See task.Mistyped.
+	among     *members
+	tentative bool
 }
 
 // scope gives the expressions of a task their names.
@@ -88,7 +91,7 @@ func (s *scope) Resolve(path []string) (value.Value, error) {
 	case isJudged(root): // only a policy has these, as was reported when the file was compiled
 		return s.blind(), nil
 	case s.e.rehearsal && (pathLength(root) != 2 || root == "vars"):
-		return s.blind(), nil
+		return s.blind().Typed(stackTypes[root]), nil
 	case s.e.choosing && (root == "components" || root == "resources" || root == "lookups"):
 		return value.Unknown(), nil
 	case root == "user":

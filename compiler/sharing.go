@@ -39,6 +39,9 @@ func (b *binder) settle(claims []claim) *order {
 	for _, p := range o.def.params {
 		o.take(p.Name.Text, claims)
 	}
+	if b.trial != nil {
+		b.trial.giveParams(o)
+	}
 	return o
 }
 
@@ -159,6 +162,7 @@ func (s *scope) disagreement(x, y offered) diag.Diagnostic {
 	if x.imposed {
 		return d.Helpf("no order can override the platform, so the two must agree")
 	}
+	d.Warning = s.e.thorough // The order can still be placed, with one more line.
 	return d.Helpf("decide it in the user's file, as in `%s`", n.owner.order.example(n.name))
 }
 

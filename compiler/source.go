@@ -52,6 +52,7 @@ func (c *Catalog) compileUnit(d *definition, faulty *bool, compile func(*unit)) 
 	k := &unit{catalog: c, def: d}
 	compile(k)
 	k.checkNames()
+	d.uses = append(d.uses, slices.DeleteFunc(k.uses, func(u use) bool { return u.site.untrusted })...)
 	*faulty = *faulty || k.problems.HasErrors()
 	return k.problems
 }

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/platc/platc/compiler/internal/expr"
 	"github.com/platc/platc/internal/model/diag"
 	"github.com/platc/platc/internal/model/shape"
 	"github.com/platc/platc/internal/model/value"
@@ -24,7 +23,7 @@ func (s *scope) eval(src *source) value.Value {
 	if src.broken {
 		s.blinded++
 	}
-	v, err := src.Eval(cmp.Or[expr.Scope](s.through, s))
+	v, err := src.Eval(s.forExpressions())
 	if mistakes, ok := errors.AsType[diag.List](err); ok {
 		s.report(mistakes...)
 		s.blinded++
@@ -73,6 +72,7 @@ var (
 func (s *scope) typed(src *source, t *shape.Type) value.Value {
 	v, problems := t.Conform(s.eval(src))
 	if len(problems) == 0 {
+		s.conformUnknown(t, v, origin{written: src.written()})
 		return v
 	}
 	d := diag.Errorf(src.node.At, codeBadValue, "%s", problems[0].Message).Helpf("%s", problems[0].Help)
@@ -102,7 +102,7 @@ func isFalse(v value.Value) bool { return v.Kind() == value.KindBool && !v.AsBoo
 // undecided reports whether a mistake keeps a `when` from being known. The rest of its resource or lookup is then
 // left unchecked, since it may not be meant for this stack.
 func (s *scope) undecided(when value.Value) bool {
-	return when.Kind() == value.KindUnknown && s.blinded > 0 && !s.e.rehearsal
+	return when.Kind() == value.KindUnknown && s.blinded > 0 && !s.e.rehearsal && !s.e.thorough
 }
 
 func (s *scope) mustBeKnown(src *source, what string) {
@@ -222,6 +222,7 @@ const mostProblems = 50
 // conform fits a value to a schema's type, and reports what does not fit at the place where it was written.
 func (s *scope) conform(t *shape.Type, v value.Value, from origin) value.Value {
 	s.advise(t, v, from)
+	s.conformUnknown(t, v, from)
 	v, problems := t.Conform(v)
 	s.e.noteSecrets(v, false)
 	s.refuseForged(v, from)

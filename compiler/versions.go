@@ -92,6 +92,9 @@ func (b *binder) definitionOf(kind string) *definition { return b.versionRule(ki
 // versionRule is the first that holds. Where none does, it has the default version and no place.
 func (b *binder) versionRule(kind string) versionRule {
 	rules, rule := b.catalog.rollouts[kind], versionRule{def: b.catalog.definitions[kind]}
+	if b.trial != nil {
+		return versionRule{def: b.trial.versionOf(b.catalog, kind)}
+	}
 	if len(rules) == 0 || b.Stack == (addr.Stack{}) {
 		return rule
 	}

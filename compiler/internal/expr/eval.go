@@ -11,6 +11,7 @@ type evaluator struct {
 	scope  Scope
 	budget int
 	slots  []slot
+	typing *typing
 }
 
 // slot holds a variable. That of cel.bind is pending until it is first read.
@@ -68,19 +69,26 @@ func (e *evaluator) eval(n *node) val {
 // condition evaluates n to a boolean, an unknown or a failure.
 func (e *evaluator) condition(n *node) val {
 	v := e.eval(n)
-	if v.isUnknown() || v.is(value.KindBool) {
+	switch {
+	case v.isUnknown():
+		return e.unknownCondition(n, v)
+	case v.is(value.KindBool):
 		return v
 	}
+	return notCondition(v).located(n.at)
+}
+
+func notCondition(v val) val {
 	return failf("a condition must be true or false, and this is %s", v.describe()).
-		helpf("compare it, as in x != '' or x != null, or ask has(a.b)").marked(v.Marks()).located(n.at)
+		helpf("compare it, as in x != '' or x != null, or ask has(a.b)").marked(v.Marks())
 }
 
 func (e *evaluator) conditional(n *node) val {
 	condition := e.condition(n.args[0])
-	switch {
-	case condition.isUnknown():
-		return condition
-	case condition.AsBool():
+	if condition.isUnknown() {
+		return e.eitherArm(n, condition)
+	}
+	if e.passOver(n, condition); condition.AsBool() {
 		return e.eval(n.args[1]).marked(condition.Marks())
 	}
 	return e.eval(n.args[2]).marked(condition.Marks())
@@ -88,9 +96,14 @@ func (e *evaluator) conditional(n *node) val {
 
 func (e *evaluator) logical(n *node) val {
 	j := junction{deciding: n.op == opOr}
-	if !j.add(e.condition(n.args[0])) {
-		j.add(e.condition(n.args[1]))
+	start := e.typing.count()
+	left, right := e.condition(n.args[0]), unknown()
+	middle := e.typing.count()
+	if !j.add(left) {
+		right = e.condition(n.args[1])
+		j.add(right)
 	}
+	e.typing.joined(n, start, middle, left, right)
 	return j.result()
 }
 
@@ -128,7 +141,7 @@ func (j *junction) result() val {
 	case j.err != nil && (j.err.fatal || !j.unknown):
 		v = val{Value: value.Unknown(), err: j.err}
 	case j.unknown:
-		v = unknown()
+		v = unknown().typed(boolType)
 	}
 	return v.marked(j.read.marks())
 }
@@ -137,7 +150,7 @@ func (e *evaluator) withOptional(n *node) val {
 	subject := e.eval(n.args[0])
 	switch {
 	case subject.isUnknown():
-		return subject
+		return e.unknownOptional(n, subject)
 	case !subject.isOptional():
 		return notOptional(n.name, subject)
 	case n.op == opOrElse && subject.isAbsent():
@@ -159,7 +172,7 @@ func (e *evaluator) withOptional(n *node) val {
 }
 
 func notOptional(user string, v val) val {
-	return failf("%s needs an optional, and this is %s", user, v.describe()).helpf("select with ?., as in a.?b or a[?k]").marked(v.Marks())
+	return failf("%s needs an optional, and this is %s", user, v.describe()).helpf("select with ?., as in a.?b or a[?k]").marked(v.Marks()).mistyped()
 }
 
 // element evaluates an item or value of a literal, and reports whether it stays.
@@ -174,7 +187,7 @@ func (e *evaluator) element(n *node, i int, whole *gathered, unsure *bool) (val,
 	case v.isUnknown():
 		*unsure = true
 		whole.add(value.Marks{Sources: v.Marks().Sources})
-		return v, true
+		return v.typed(nil), true
 	case !v.isOptional():
 		return notOptional("an entry that starts with ?", v).located(n.args[i].at), false
 	case v.isAbsent():

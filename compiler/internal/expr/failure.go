@@ -21,6 +21,8 @@ type failure struct {
 	fatal bool
 	// discreet says that the message cannot quote a value.
 	discreet bool
+	// mistyped says that other values of the same types would fail too.
+	mistyped bool
 }
 
 func (f *failure) placed(at diag.Span) diag.List {

@@ -20,6 +20,8 @@ type function struct {
 	variadic       bool // it takes more arguments than global says, too
 	// scoped means that it uses the Scope, or that not every file may call it.
 	scoped bool
+	// gives is what CEL declares of its result, or 0 if that may be anything.
+	gives value.Kinds
 	// Exactly one of compute and pass is set. compute sees only arguments that are known in all their parts,
 	// and its result gets all their marks. pass sees any arguments, and marks its own result.
 	compute, pass operation
@@ -89,6 +91,10 @@ func (e *evaluator) call(n *node) val {
 			return args[i]
 		}
 	}
+	return e.typedCall(n, args, e.apply(n, args))
+}
+
+func (e *evaluator) apply(n *node, args []val) val {
 	if n.function.compute != nil {
 		return e.compute(n.function.compute, n.name, args)
 	}
@@ -138,7 +144,7 @@ func mismatch(name string, args ...val) val {
 		kinds[i] = arg.describe()
 	}
 	v := failf("%s does not work on %s", name, strings.Join(kinds, " and "))
-	v.err.discreet = true
+	v.err.discreet, v.err.mistyped = true, true
 	switch {
 	case slices.ContainsFunc(args, val.isOptional):
 		return v.helpf("give the optional a default with .orValue(…)")

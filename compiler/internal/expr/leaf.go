@@ -90,7 +90,7 @@ func (r *run) text(l *leaf) value.Value {
 		}
 	}
 	if !known {
-		return value.Unknown().Marked(marks)
+		return value.Unknown().Typed(stringType).Marked(marks)
 	}
 	text.WriteString(l.tail)
 	return value.String(text.String()).Marked(marks)
@@ -98,7 +98,7 @@ func (r *run) text(l *leaf) value.Value {
 
 // reported notes v's failure, if it has one. A failure without a place of its own is about the whole expression.
 func (r *run) reported(l *leaf, h hole, v val) value.Value {
-	if v.err != nil {
+	if v = r.typing.finish(l, h, v); v.err != nil {
 		at := v.err.at
 		if at == (extent{}) {
 			at = h.program.whole()
@@ -115,7 +115,7 @@ func (e *evaluator) asText(v val) val {
 	}
 	switch v.Kind() {
 	case value.KindUnknown:
-		return v
+		return e.unknownText(v)
 	case value.KindNull:
 		return failf("this is %s, which cannot be part of text", v.describe()).
 			helpf("give a default, as in ${a.?b.orValue('')} or ${a == null ? '' : a}").marked(v.Marks())

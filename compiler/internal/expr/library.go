@@ -40,7 +40,7 @@ func celFunctions() map[string]*function {
 
 // declared reads the ways in which a function is called.
 func declared(decl *decls.FunctionDecl) *function {
-	f := &function{}
+	f := &function{gives: declaredResult(decl)}
 	var usages []string
 	for _, overload := range decl.OverloadDecls() {
 		var args []string

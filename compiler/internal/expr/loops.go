@@ -7,13 +7,16 @@ func (e *evaluator) loop(n *node) val {
 	over := e.eval(n.args[0])
 	switch {
 	case over.isUnknown():
-		return over
+		return e.unknownLoop(n, over)
 	case !over.is(value.KindList) && (!over.isMap() || n.name == "sortBy"):
 		return mismatch(n.name, over).marked(over.Marks())
 	case over.IsOpen():
 		return unknown().marked(over.Marks())
 	case over.isMap() && !e.spendEach(over.Len(), stepCost):
 		return tooCostly()
+	}
+	if e.typing != nil && mayMissTurns(n, over) {
+		defer e.typing.spare(e.typing.count())
 	}
 	var v val
 	switch n.name {

@@ -25,7 +25,7 @@ func (e *evaluator) reference(n *node) val {
 		v = optional(v)
 	}
 	for i := depth; i < len(n.path) && v.err == nil; i++ {
-		v = e.pick(v, str(n.path[i]), mayLack(i))
+		v = e.choose(n, v, str(n.path[i]), mayLack(i))
 	}
 	return v
 }
@@ -46,14 +46,18 @@ func (e *evaluator) selection(n *node) val {
 	if from.err != nil || from.isAbsent() {
 		return from
 	}
+	before := e.typing.count()
 	key := e.eval(n.args[1])
 	if key.err != nil {
 		return key
 	}
+	if from.isUnknown() && (from.Type() == nil || from.Type().Optional) {
+		e.typing.spare(before) // The key of an absent optional is never evaluated.
+	}
 	if !e.spend(len(key.Text())) {
 		return tooCostly()
 	}
-	return e.pick(from, key, n.optional != 0)
+	return e.choose(n, from, key, n.optional != 0)
 }
 
 // pick takes one part out of a list or map, with the marks of that part alone.
@@ -81,7 +85,7 @@ func (e *evaluator) pick(from, key val, mayLack bool) val {
 			part = from.item(int(key.AsInt()))
 		}
 	case !from.is(value.KindNull) || !mayLack:
-		return unselectable(from, key).marked(from.Marks()).marked(key.Marks())
+		return unselectable(from, key).mistyped().marked(from.Marks()).marked(key.Marks())
 	}
 	switch {
 	case found && mayLack:

@@ -137,7 +137,7 @@ func (t *Template) Eval(s Scope) (value.Value, error) {
 	if !t.dynamic {
 		return t.fixed, nil
 	}
-	r := run{evaluator: evaluator{scope: s}}
+	r := run{evaluator: evaluator{scope: s, typing: typingFor(s)}}
 	v := r.template(t)
 	return v, r.mistakes.Err()
 }
@@ -166,7 +166,7 @@ func (r *run) part(t *Template, whole *gathered) (value.Value, bool) {
 		whole.add(value.Marks{Sources: v.Marks().Sources})
 		return v, false
 	}
-	return v, true
+	return r.typing.kept(v), true
 }
 
 func (r *run) assemble(t *Template) value.Value {
@@ -180,6 +180,7 @@ func (r *run) assemble(t *Template) value.Value {
 			items = append(items, item)
 		}
 	}
+	r.typing.shifted(items)
 	return value.List(items...).Marked(whole.marks())
 }
 

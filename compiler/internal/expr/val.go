@@ -41,8 +41,12 @@ func absent() val             { return val{extra: absentExtra} }
 func optional(v val) val {
 	if !v.isUnknown() {
 		v.extra = &extra{optional: true, inner: v.extra}
+		return v
 	}
-	return v
+	if t := v.Type(); t != nil && !t.Optional {
+		return v.typed(t.AsOptional(true))
+	}
+	return v.typed(nil)
 }
 
 func (v val) isUnknown() bool  { return v.Kind() == value.KindUnknown }

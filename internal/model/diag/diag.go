@@ -90,23 +90,24 @@ func (l List) Err() error {
 }
 
 // Distinct sorts by place and keeps the first diagnostic of each place and code,
-// so that a mistake in a component shows once however many stacks order it.
+// so that a mistake in a component shows once however many stacks order it. An error wins over a warning.
 func (l List) Distinct() List {
 	type identity struct {
 		at      Span
 		code    Code
 		message string
 	}
-	seen := map[identity]bool{}
+	seen := map[identity]int{}
 	var out List
 	for _, d := range l {
 		id := identity{at: d.At, code: d.Code, message: d.Subject}
 		if d.At.Line == 0 {
 			id.message = d.Message
 		}
-		if !seen[id] {
-			seen[id] = true
-			out = append(out, d)
+		if i, met := seen[id]; !met {
+			seen[id], out = len(out), append(out, d)
+		} else if out[i].Warning && !d.Warning {
+			out[i] = d
 		}
 	}
 	slices.SortStableFunc(out, func(a, b Diagnostic) int {

@@ -100,7 +100,7 @@ func (v Value) With(path Path, part Value) Value {
 		return part
 	}
 	if v.kind == KindUnknown {
-		return v.Marked(part.AllMarks())
+		return v.Typed(nil).Marked(part.AllMarks())
 	}
 	segment := path[0]
 	if segment.IsIndex {

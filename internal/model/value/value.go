@@ -37,11 +37,12 @@ func (k Kind) String() string {
 type Value struct {
 	kind  Kind
 	open  bool
-	bits  uint64
-	text  string // a string, or the spelling of a number or boolean
 	plain bool
 	// vouched is explained in special.go.
 	vouched bool
+	bits    uint64
+	text    string // a string, or the spelling of a number or boolean
+	of      *Type  // what an unknown may turn out to be
 	items   []Value
 	fields  map[string]Value
 	marks   Marks
