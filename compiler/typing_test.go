@@ -55,6 +55,7 @@ func TestUnknownsCarryTheirTypeThroughAStack(t *testing.T) {
 		"forEach":      {files{"a": first + `  r: {type: platc:Random, forEach: {n: "${resources.first.stdout}"}}`}, "must be a list or a map, and this gives a string"},
 		"when":         {files{"a": first + `  r: {type: platc:Random, when: "${size(resources.first.stdout)}"}`}, "must be a boolean, and will be an integer"},
 		"property":     {files{"a": first + "  r: " + echo("${resources.first}")}, "`stdin` must be a string, and will be a resource"},
+		"template":     {files{"t.txt": "a\n ${n + 1}", "a": first + output("${template('t.txt', {'n': resources.first.stdout})}")}, "a.yaml:3.*t.txt:2:4: " + sum},
 		"untyped":      {include("{}", "${params.p + 1}"), sum},
 		"converted":    {include("{type: integer}", "${params.p + 1}"), ""},
 		"by schema":    {include("{type: integer}", "${params.p + 'a'}"), "an integer and a string"},

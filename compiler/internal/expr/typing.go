@@ -105,16 +105,12 @@ func (t *typing) joined(n *node, start, middle int, left, right val) {
 }
 
 // finish hands on the findings of one expression, and fits the types in its result to what leaving it does to optionals.
-func (t *typing) finish(l *leaf, h hole, v val) val {
+func (t *typing) finish(v val, placed func(*failure) diag.List) val {
 	if t == nil {
 		return v
 	}
 	for _, f := range t.findings {
-		at := f.at
-		if at == (extent{}) {
-			at = h.program.whole()
-		}
-		t.typer.Mistyped(f.placed(l.span(h, at))[0], !f.unreached)
+		t.typer.Mistyped(placed(f.failure)[0], !f.unreached)
 	}
 	t.findings = t.findings[:0]
 	isOptional := func(part value.Value) bool {
@@ -246,6 +242,18 @@ func (e *evaluator) unknownOptional(n *node, subject val) val {
 		return subject.typed(t.Or(other))
 	}
 	return subject.typed(nil)
+}
+
+// coalesced is the type of a coalesce whose first operand is unknown.
+func (e *evaluator) coalesced(n *node, first val) *value.Type {
+	if e.typing == nil {
+		return nil
+	}
+	fallback := e.aside(n.args[1])
+	if fallback.MayBeNull() {
+		fallback = fallback.AsOptional(false).OrNull()
+	}
+	return typeOf(first).AsOptional(false).Or(fallback)
 }
 
 // unknownLoop is what a loop makes of an unknown list or map.

@@ -131,6 +131,9 @@ func (e *evaluator) typedCall(n *node, args []val, v val) val {
 var ownResults = map[string]value.Kinds{
 	"ordered": value.Bools, "inGroup": value.Bools, "merge": value.Maps, "math.least": value.Numbers, "math.greatest": value.Numbers,
 	"toJson": value.Strings, "toYaml": value.Strings, "json.encode": value.Strings, "yaml.encode": value.Strings,
+	"template": value.Strings, "trimPrefix": value.Strings, "trimSuffix": value.Strings, "indent": value.Strings, "urlEncode": value.Strings,
+	"md5": value.Strings, "cidrHost": value.Strings, "cidrContains": value.Bools, "deepMerge": value.Maps,
+	"keys": value.Lists, "values": value.Lists, "compact": value.Lists, "fromYamlAll": value.Lists,
 	"sha256": value.Strings, "base64Sha256": value.Strings, "cidrSubnet": value.Strings,
 }
 

@@ -197,7 +197,7 @@ func TestTypesRefuseOnlyWhatAlwaysFails(t *testing.T) {
 	forms := strings.Split(`_ + _;_ - _;_ * _;_ / _;_ % _;-_;!_;_ < _;_ == _;_ in _;_ && _;_ || _;_ ? _ : _;_[_];_[?_];_.a;_.?a;has(_.a);[_, _];[?_];`+
 		`{'a': _};{?'a': _};_.orValue(_);_.or(_);_.hasValue();_.value();optional.of(_);_.optMap(x, _);_.optFlatMap(x, _);_.map(x, _);_.filter(x, _);`+
 		`_.all(x, _);_.exists(x, _);_.transformList(k, x, _);_.transformMap(k, x, _);_.sortBy(x, _);cel.bind(x, _, _);merge(_, _);size(_);`+
-		`string(_);_.first();_.flatten();_.reverse();_.split(',');_.join();dyn(_);double(_);bytes(_)`, ";")
+		`string(_);_.first();_.flatten();_.reverse();_.split(',');_.join();dyn(_);coalesce(_, _);deepMerge(_, _);values(_);compact(_);double(_);bytes(_)`, ";")
 	random := rand.New(rand.NewPCG(1, 0))
 	var expression func(depth int, leaves []string) string
 	expression = func(depth int, leaves []string) string {
