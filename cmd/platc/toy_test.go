@@ -24,7 +24,8 @@ import (
 //
 //	Bucket, BucketV2   one type under two names. A `name` that is not given is made up.
 //	Versioning         is a part of the bucket `name`, has its id, and goes with it
-//	Cluster            gives its `roles` back as an output, as the EKS package does, and makes one bucket
+//	Cluster            gives its `roles` back as an output, as the EKS package does, and makes one bucket.
+//	                   It gives any `size` back too, although its schema promises a string.
 //	Gateway            is a component with a method. See toy_methods_test.go.
 type toy struct {
 	pulumirpc.UnimplementedResourceProviderServer
@@ -36,7 +37,7 @@ const toySchema = `{"name": "toy", "version": "1.0.0", "functions": {` + toyMeth
 	"toy:index:Bucket": {%[1]s, "methods": {"getContent": "toy:index:Bucket/getContent"}},
 	"toy:index:BucketV2": {%[1]s, "aliases": [{"type": "toy:index:Bucket"}]},
 	"toy:index:Versioning": {%[1]s},
-	"toy:index:Cluster": {"isComponent": true, "inputProperties": {"roles": {}}, "properties": {"roles": {}}}}}`
+	"toy:index:Cluster": {"isComponent": true, "inputProperties": {"roles": {}, "size": {}}, "properties": {"roles": {}, "size": {"type": "string"}}}}}`
 
 func serveToy() {
 	pulumi.RegisterResourceModule("toy", "index", toyModule{})

@@ -4,6 +4,7 @@ params:
   hosts:
     type: array
     items: {type: string, pattern: "^[a-z][a-z0-9.-]*$"}
+    examples: [[], [shop, blog]]
 resources:
   ingress:
     type: platc:Command

@@ -3,6 +3,7 @@ params:
   hosts:
     type: array
     items: {type: string, pattern: "^[a-z][a-z0-9-]*$"}
+    examples: [[], [shop, api]]
 lookups:
   infra:
     function: platc:stack

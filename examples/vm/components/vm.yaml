@@ -4,6 +4,9 @@ params:
     description: In boot order, with sizes in GiB.
     type: array
     minItems: 1
+    examples: # what `platc check --combinations` orders
+      - [{name: root}]
+      - [{name: root, size: 20}, {name: data, size: 100}]
     items:
       type: object
       required: [name]
