@@ -3,6 +3,7 @@ stages: [dev]
 
 components:
   a:
+    requires: [b]
     resources:
       a:
         type: platc:Command
@@ -17,6 +18,7 @@ components:
       b: ${resources.b.stdout}
 
   b:
+    requires: [a]
     resources:
       c:
         type: platc:Command
