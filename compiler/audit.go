@@ -18,8 +18,10 @@ func (c *Catalog) Audit(thorough bool) diag.List {
 			problems.Add(c.audit(d)...)
 		}
 	}
-	for i := range problems {
-		problems[i].Warning = problems[i].Warning || !thorough
+	for i, d := range problems {
+		if !d.Warning && !thorough {
+			problems[i] = unmet(d)
+		}
 	}
 	return c.Conceal(c.fresh(problems))
 }

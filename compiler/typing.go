@@ -39,8 +39,17 @@ func (s typedScope) Explores() bool { return s.e.audit }
 func (s typedScope) Mistyped(d diag.Diagnostic, reached bool) {
 	// A var is evaluated only where it is read, and a resource only if it turns out to have an instance.
 	reached = reached && !s.tentative && s.node.role != roleVar && (s.among == nil || !s.among.deferred)
-	d.Warning = d.Warning || !reached && !s.e.thorough
+	if d.Warning {
+		d = d.Notef(diag.Span{}, "it may work all the same: where the value is null or empty, its schema is wrong, or this never runs")
+	} else if !reached && !s.e.thorough {
+		d = unmet(d)
+	}
 	s.report(d)
+}
+
+// unmet makes a warning of a mistake that no stack is sure to meet.
+func unmet(d diag.Diagnostic) diag.Diagnostic {
+	return warning(d).Notef(diag.Span{}, "no stack is sure to get here; `platc check --combinations` makes this an error")
 }
 
 func (s *scope) mistyped(d diag.Diagnostic, sure bool) {

@@ -21,6 +21,7 @@ import (
 	"github.com/platc/platc/compiler"
 	"github.com/platc/platc/compiler/order"
 	"github.com/platc/platc/internal/migration"
+	"github.com/platc/platc/internal/model/recorded"
 	"github.com/platc/platc/internal/model/shape"
 	"github.com/platc/platc/internal/model/value"
 )
@@ -46,6 +47,12 @@ func New(root, cli string) *Backend {
 
 // Schemas gives the schemas of the packages that programs use.
 func (b *Backend) Schemas() shape.Source { return b.packages }
+
+// Announce names who is told what platc is waiting for when a plugin is slow. Call it before any other method.
+func (b *Backend) Announce(say func(string)) {
+	b.engine.Announce(say)
+	b.packages.Announce(say)
+}
 
 // Close releases the state stores.
 func (b *Backend) Close() { b.engine.Close() }
@@ -86,7 +93,7 @@ func (b *Backend) Stages(ctx context.Context, store string) ([]string, error) {
 	return slices.Compact(stages), stack.Classify(err)
 }
 
-// opened is a backends.Stack, and a migration.Importer.
+// opened is a backends.Stack, a migration.Importer and a recorded.Lister.
 type opened struct{ stack *stack.Stack }
 
 func (o opened) Preview(ctx context.Context, options backends.PreviewOptions) (*backends.Preview, error) {
@@ -143,6 +150,8 @@ func (o opened) Outputs(ctx context.Context) (value.Value, error) {
 	}
 	return l.Outputs(), nil
 }
+
+func (o opened) Objects(ctx context.Context) ([]recorded.Object, error) { return o.stack.Objects(ctx) }
 
 func (o opened) Status(ctx context.Context) (backends.Status, error) {
 	l, _, err := o.stack.Read(ctx, o.stack.Engine.Inspect)

@@ -16,7 +16,7 @@ func (t *Type) Misfits(v Value) []Misfit {
 	var found []Misfit
 	v.Visit(func(path Path, part Value) bool {
 		if part.of == nil {
-			return true
+			return part.Holds(isTyped)
 		}
 		want := t
 		for _, at := range path {

@@ -64,9 +64,11 @@ func (v Value) Type() *Type {
 	}
 }
 
+func isTyped(v Value) bool { return v.of != nil }
+
 // Retyped gives each unknown in the value the type that change makes of its own.
 func (v Value) Retyped(change func(*Type) *Type) Value {
-	if !v.Holds(func(part Value) bool { return part.of != nil }) {
+	if !v.Holds(isTyped) {
 		return v
 	}
 	return v.Rewritten(func(part Value) Value { return part.Typed(change(part.of)) })
