@@ -29,7 +29,10 @@ type stackStatus struct {
 	Project    string           `json:"project"`
 	Orphan     bool             `json:"orphan"`
 	Applied    time.Time        `json:"applied,omitzero"`
+	Commit     string           `json:"commit,omitempty"`
+	Dirty      bool             `json:"dirty,omitempty"`
 	Complete   bool             `json:"complete"`
+	LeftOut    []string         `json:"leftOut"`
 	Resources  int              `json:"resources"`
 	Components []string         `json:"components"`
 	Reads      []string         `json:"reads"`
@@ -57,7 +60,7 @@ func newStatusCommand(a *app) *cobra.Command {
 	var o statusOptions
 	cmd := &cobra.Command{
 		Use:   "status [STACKS]",
-		Short: "Show the last apply, locks, unfinished work, and stacks that no user file names",
+		Short: "Show the last apply and its commit, locks, unfinished work, and stacks that no user file names",
 		Example: `  platc status
   platc status '*/prod' --format json`,
 		ValidArgsFunction: a.completeStacks(),
@@ -118,7 +121,7 @@ func (a *app) writeStatusJSON(stored []fleet.Stored) error {
 		stacks[i] = stackStatus{
 			Stack: s.String(), Project: s.Project, Orphan: s.Orphan, Applied: history.Applied, Complete: history.Program != "", Resources: s.Status.Resources,
 			Components: sortedKeys(history.Components), Reads: sortedKeys(history.Reads), Locks: []lockStatus{}, Unfinished: []unfinishedWork{},
-			Versions: versionsOf(s),
+			Versions: versionsOf(s), LeftOut: append([]string{}, history.LeftOut...), Commit: history.Commit, Dirty: history.Dirty,
 		}
 		for _, owner := range s.Status.Holders {
 			stacks[i].Locks = append(stacks[i].Locks, lockStatus(owner))
@@ -167,13 +170,16 @@ func (a *app) writeStatus(stored []fleet.Stored) error {
 		} else if s.Status.History.User != "" {
 			applied = "unfinished"
 		}
-		rows = append(rows, []string{s.String(), applied, resources, condition(s)})
+		rows = append(rows, []string{s.String(), applied, shortCommit(s.Status.History.Commit, s.Status.History.Dirty), resources, condition(s)})
 	}
-	if err := view.Table(a.out, []string{"STACK", "LAST APPLY", "RESOURCES", "NOTES"}, rows, a.style(a.out)); err != nil {
+	if err := view.Table(a.out, []string{"STACK", "LAST APPLY", "COMMIT", "RESOURCES", "NOTES"}, rows, a.style(a.out)); err != nil {
 		return written(err)
 	}
 	for _, s := range stored {
 		lines := a.openMatters(s.Stack, s.Status)
+		if leftOut := s.Status.History.LeftOut; len(leftOut) > 0 {
+			lines = append(lines, "the last apply left out "+words.Few(leftOut, 20)+"; to catch up: "+shellWords(append(a.invocation("apply"), s.String())...))
+		}
 		if s.Shadowed && s.Err == nil {
 			lines = append(lines, fmt.Sprintf("the project %s still holds it, but the user's file names another", s.Project),
 				fmt.Sprintf("  to go on with it, or to destroy it, first set `project: %s` there again", s.Project))
@@ -210,13 +216,16 @@ func holding(notes []note) (texts []string) {
 }
 
 func condition(s fleet.Stored) string {
+	history := s.Status.History
+	partly := len(history.LeftOut) > 0
 	notes := holding([]note{
 		{s.Err != nil, "cannot be read"},
 		{s.Orphan, "no user file"},
 		{s.Project != s.User, "project " + s.Project},
 		{len(s.Status.Holders) > 0, "locked"},
 		{needsRecovery(s.Status), "needs recover"},
-		{len(s.Status.Unfinished) > 0 || s.Status.History.User != "" && s.Status.History.Program == "", "unfinished"},
+		{len(s.Status.Unfinished) > 0 || history.User != "" && history.Program == "" && !partly, "unfinished"},
+		{partly, "partly applied"},
 	})
 	versions := versionsOf(s)
 	for _, name := range sortedKeys(versions) {

@@ -11,6 +11,7 @@ import (
 	"github.com/platc/platc/backends"
 	"github.com/platc/platc/compiler"
 	"github.com/platc/platc/compiler/order"
+	"github.com/platc/platc/internal/audit"
 	"github.com/platc/platc/internal/model/addr"
 	"github.com/platc/platc/internal/model/change"
 	"github.com/platc/platc/internal/model/diag"
@@ -27,13 +28,20 @@ type Options struct {
 	Parallel int
 	// Expect names components, Override policies, and Unprotect addresses.
 	Expect, Override, Unprotect []string
-	ReadStack                   func(context.Context, addr.Stack) (value.Value, error)
-	Progress                    progress.Sink
+	plan.Steering
+	ReadStack func(context.Context, addr.Stack) (value.Value, error)
+	Progress  progress.Sink
 	// Kill, once closed, stops running steps at once.
 	Kill <-chan struct{}
 	// Review may add notices to the plan of each round.
 	Review func(*Proposal)
+	// Origin goes into the stack's history, as it is when the apply begins. Without it there is no entry.
+	Origin *audit.Origin
+	// DigestFiles, which may be nil, covers the local files that a program's packages read.
+	DigestFiles func(*compiler.Program) string
 
+	// scope is what Steering means for this stack. The first round works it out.
+	scope change.Scope
 	// earlier has the causes that the round before found.
 	earlier *inquiry
 	// readBack are the addresses to ask the providers about first.
@@ -66,6 +74,20 @@ func Plan(ctx context.Context, stack backends.Stack, program *compiler.Program, 
 	if options.Progress == nil {
 		options.Progress = func(progress.Event) {}
 	}
+	var err error
+	if options.scope, err = scopeOf(ctx, stack, program, options.Steering); err != nil {
+		return nil, err
+	}
+	return planRound(ctx, stack, program, options)
+}
+
+// again plans once more after the proposal has run.
+func (p *Proposal) again(ctx context.Context, options Options) (*Proposal, error) {
+	options.scope.Among = p.preview.Findings.ToReplace
+	return planRound(ctx, p.stack, p.program, options)
+}
+
+func planRound(ctx context.Context, stack backends.Stack, program *compiler.Program, options Options) (*Proposal, error) {
 	preview, err := stack.Preview(ctx, options.ofPreview())
 	if err != nil {
 		return nil, err
@@ -74,7 +96,9 @@ func Plan(ctx context.Context, stack backends.Stack, program *compiler.Program, 
 }
 
 func (o Options) ofPreview() backends.PreviewOptions {
-	return backends.PreviewOptions{Destroy: o.Destroy, Refresh: o.Refresh, ReadBack: o.readBack, Parallel: o.Parallel, ReadStack: o.ReadStack, Progress: o.Progress}
+	return backends.PreviewOptions{
+		Destroy: o.Destroy, Refresh: o.Refresh, ReadBack: o.readBack, Scope: o.scope, Parallel: o.Parallel, ReadStack: o.ReadStack, Progress: o.Progress,
+	}
 }
 
 func propose(ctx context.Context, stack backends.Stack, program *compiler.Program, options Options, preview *backends.Preview) (_ *Proposal, err error) {
@@ -123,12 +147,16 @@ const maxRounds = 50
 
 // Apply runs the proposal. Where that leaves something to do, it plans again and asks approveNext.
 func (p *Proposal) Apply(ctx context.Context, approveNext func(context.Context, *Proposal) error) error {
-	done := plan.Counts{}
-	p.Done = done
+	account := p.newAccount(p.options.command())
+	p.Done = account.done
+	return account.end(ctx, p.applyRounds(ctx, account, approveNext))
+}
+
+func (p *Proposal) applyRounds(ctx context.Context, account *account, approveNext func(context.Context, *Proposal) error) error {
 	var touched []string
 	for round := 1; ; round++ {
 		touched = append(touched, p.touched()...)
-		again, err := p.applyRound(ctx, done)
+		again, err := p.applyRound(ctx, account)
 		if _, refused := errors.AsType[*RefusedError](err); refused && round > 1 {
 			return &PartialError{Cause: err}
 		}
@@ -140,7 +168,7 @@ func (p *Proposal) Apply(ctx context.Context, approveNext func(context.Context, 
 		}
 		options := p.options
 		options.Refresh, options.earlier = false, p.inquiry
-		next, err := Plan(ctx, p.stack, p.program, options)
+		next, err := p.again(ctx, options)
 		if err != nil {
 			return fmt.Errorf("planning the next round: %w", err)
 		}
@@ -162,18 +190,21 @@ func (p *Proposal) Apply(ctx context.Context, approveNext func(context.Context, 
 // hasSteps is false for a round that only records what the rounds before it did.
 func (p *Proposal) hasSteps() bool { return len(p.Plan.Phases)+len(p.changes) > 0 }
 
-func (p *Proposal) applyRound(ctx context.Context, done plan.Counts) (again bool, err error) {
-	intent, success := p.histories()
+func (p *Proposal) applyRound(ctx context.Context, account *account) (again bool, err error) {
+	intent, success := p.histories(ctx)
 	idle := !p.NeedsApproval() && len(p.preview.Unfinished) == 0 && !p.preview.Findings.Reread
-	if idle && (p.options.Destroy || sameHistory(p.preview.History, success)) {
+	if idle && (p.options.Destroy || p.options.earlier == nil && sameHistory(p.preview.History, success)) {
 		return false, nil
+	}
+	if err := account.begin(ctx, p); err != nil {
+		return false, err
 	}
 	var steps tally
 	touched, err := p.preview.Apply(ctx, p.schedule, backends.ApplyOptions{
 		Parallel: p.options.Parallel, Kill: p.options.Kill, Progress: steps.watch(p.options.Progress),
 		Intent: intent, Success: success, Destroy: p.options.Destroy,
 	})
-	steps.count(p, err == nil, done)
+	steps.count(p, err == nil, account)
 	if errors.Is(err, backends.ErrStateChanged) && !touched {
 		return false, Stalef("%s: %v; plan again", p.program.Stack, err)
 	}
@@ -228,7 +259,7 @@ func (p *Proposal) verify(ctx context.Context, touched []string) error {
 	}
 	options := p.options
 	options.Review, options.Expect, options.readBack = nil, nil, touched
-	again, err := Plan(ctx, p.stack, p.program, options)
+	again, err := p.again(ctx, options)
 	if err != nil {
 		return fmt.Errorf("--verify: %w", err)
 	}
@@ -250,16 +281,6 @@ func (p *Proposal) verify(ctx context.Context, touched []string) error {
 		}
 	}
 	return errors.New(strings.Join(lines, "\n"))
-}
-
-// Applied reports whether the stack's last apply was of this very program, and ran to its end.
-func Applied(ctx context.Context, stack backends.Stack, program *compiler.Program) (bool, error) {
-	status, err := stack.Status(ctx)
-	if err != nil || status.History.Program == "" {
-		return false, err
-	}
-	digest, err := newHasher(ctx, stack).program(program)
-	return digest == status.History.Program && len(status.Unfinished) == 0, err
 }
 
 // Drift tells what has changed outside platc.

@@ -15,7 +15,9 @@ type Selection struct {
 	Stacks []string
 	// ChangedSince is a git revision. If set, only the stacks that differ from it are kept, and their readers.
 	ChangedSince string
-	Shard        Shard
+	// Changed keeps only the stacks that differ from their own last full apply, and their readers.
+	Changed bool
+	Shard   Shard
 	// Warn, which may be nil, is given the warnings of the choice and of the spec, before anything is planned.
 	Warn func(diag.List)
 }
@@ -46,7 +48,11 @@ func (f *Fleet) Select(ctx context.Context, s Selection, stored bool) (targets [
 			return !found
 		})
 	}
-	return s.Shard.Of(targets), nil
+	// The shard is cut first: what has changed shrinks while the other shards run, and all must cut the same list.
+	if targets = s.Shard.Of(targets); s.Changed {
+		return f.changed(ctx, targets)
+	}
+	return targets, nil
 }
 
 // StacksOf gives the names of the targets.
