@@ -30,9 +30,9 @@ type Evaluation struct {
 	checking bool
 	// rehearsal is set while a component is checked on its own, with no stack. See Catalog.rehearse.
 	rehearsal bool
-	// audit makes a rehearsal use types and the providers' schemas. See Catalog.Audit.
-	audit bool
-	// thorough is set for an audit and a trial, which refuse no stack. A wrong type is then an error wherever some run may meet it.
+	// inspecting makes a rehearsal use types and the providers' schemas. See Catalog.Inspect.
+	inspecting bool
+	// thorough is set for an inspection and a trial, which refuse no stack. A wrong type is then an error wherever some run may meet it.
 	thorough bool
 	// choosing is set where the stack's orders and versions are still being chosen. See choices.go.
 	choosing bool

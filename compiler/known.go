@@ -117,7 +117,7 @@ func (b *binder) checkOnce(n *node, checked map[*node]bool) {
 // it does without the schema, so that the provider's plugin is not needed.
 func (b *binder) sign(s *scope, t *target, token spec.Name) {
 	n := s.node
-	n.signature = t.signature(!n.absent && s.e.typing() || s.e.audit)
+	n.signature = t.signature(!n.absent && s.e.typing() || s.e.inspecting)
 	if n.resource != nil && len(n.owner.inherited()) > 0 {
 		n.signature = new(*n.signature)
 		if n.signature.setPatches(n.patches()); !n.signature.unseen {

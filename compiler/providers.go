@@ -184,7 +184,7 @@ func (s *scope) config() value.Value {
 		s.mustBeKnown(p.config, "the keys of `config`")
 	}
 	// A provider that is only offered to a package's children may be unusable here; its schema is then not needed.
-	if s.e.rehearsal && !s.e.audit || slices.ContainsFunc(s.problems, isNotOrdered) {
+	if s.e.rehearsal && !s.e.inspecting || slices.ContainsFunc(s.problems, isNotOrdered) {
 		return config
 	}
 	_, unavailable := p.schema.load()

@@ -192,7 +192,7 @@ func (t *trial) run() (problems diag.List, allowed bool) {
 		_, failures := b.KnownBreaches()
 		problems.Add(failures...)
 	}
-	// The other warnings are either the audit's too, or about this one order, as that a patch matches nothing in it.
+	// The other warnings are either the inspection's too, or about this one order, as that a patch matches nothing in it.
 	return slices.DeleteFunc(problems, func(d diag.Diagnostic) bool { return d.Warning && !isAboutTypes(d) }), true
 }
 

@@ -18,7 +18,7 @@ import (
 //	the types leave no way out    error                   warning, and an error where the check is thorough
 //	they may be wrong, or null    warning                 warning
 
-func (e *Evaluation) typing() bool { return e.checking && (!e.rehearsal || e.audit) }
+func (e *Evaluation) typing() bool { return e.checking && (!e.rehearsal || e.inspecting) }
 
 // typedScope is a scope as expressions see it while unknowns carry types.
 type typedScope struct{ *scope }
@@ -32,8 +32,8 @@ func (s *scope) forExpressions() expr.Scope {
 	return cmp.Or[expr.Scope](s.through, s)
 }
 
-// Explores implements expr.Typer. Reading a name has effects on a stack, so only an audit reads more than a run would.
-func (s typedScope) Explores() bool { return s.e.audit }
+// Explores implements expr.Typer. Reading a name has effects on a stack, so only an inspection reads more than a run would.
+func (s typedScope) Explores() bool { return s.e.inspecting }
 
 // Mistyped implements expr.Typer.
 func (s typedScope) Mistyped(d diag.Diagnostic, reached bool) {

@@ -83,7 +83,7 @@ func TestUnknownsCarryTheirTypeThroughAStack(t *testing.T) {
 	}
 }
 
-func TestAuditLooksAtWhatNoStackHas(t *testing.T) {
+func TestAnInspectionLooksAtWhatNoStackHas(t *testing.T) {
 	const disks = "params: {disks: {type: array, items: {type: object, additionalProperties: false, properties: {name: {type: string}}}}}\n"
 	for name, c := range map[string]struct {
 		files
@@ -107,19 +107,19 @@ func TestAuditLooksAtWhatNoStackHas(t *testing.T) {
 		f := c.with(files{"u": "components: []"})
 		catalog := f.catalog(t, f.host())
 		if c.want == "" {
-			expect(t, name, catalog.Audit(true))
+			expect(t, name, catalog.Inspect(true))
 			continue
 		}
-		expect(t, name, catalog.Audit(false), c.want+".*warning")
-		expect(t, name+", thorough", catalog.Audit(true), c.want)
+		expect(t, name, catalog.Inspect(false), c.want+".*warning")
+		expect(t, name+", thorough", catalog.Inspect(true), c.want)
 	}
 }
 
-func TestOnlyAnAuditAsksForTheSchemasOfWhatIsNotOrdered(t *testing.T) {
+func TestOnlyAnInspectionAsksForTheSchemasOfWhatIsNotOrdered(t *testing.T) {
 	f, source := files{"a": "resources: {r: {type: cloud:sql:Db}}", "u": "components: []"}, &schemas{}
 	catalog := f.catalog(t, compiler.Host{Files: f.fs(), Schemas: source})
 	catalog.Bind(dev)
 	equal(t, "requests before", len(source.requests), 0)
-	catalog.Audit(false)
+	catalog.Inspect(false)
 	equal(t, "requests after", len(source.requests), 1)
 }

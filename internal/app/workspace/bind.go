@@ -161,7 +161,7 @@ func (w *Workspace) Check(ctx context.Context, stacks []addr.Stack) (diag.List, 
 		problems.Add(judged[s]...)
 	}
 	if len(stacks) == len(w.Stacks()) {
-		problems.Add(w.Catalog.Audit(false)...)
+		problems.Add(w.Catalog.Inspect(false)...)
 	}
 	// A stack that was not bound might have been the one that a patch is for.
 	if len(bound.Unsound) == 0 && len(stacks) == len(w.Stacks()) && !w.Platform.Broken {
@@ -173,7 +173,7 @@ func (w *Workspace) Check(ctx context.Context, stacks []addr.Stack) (diag.List, 
 // CheckCombinations adds to the problems that Check gave those of every order that a user might place, and counts the orders.
 func (w *Workspace) CheckCombinations(ctx context.Context, checked diag.List, limit int, seed uint64) (diag.List, int, error) {
 	problems, tried, err := w.Catalog.TryOrders(ctx, limit, seed)
-	return slices.Concat(problems, checked, w.Catalog.Audit(true)).Distinct(), tried, err
+	return slices.Concat(problems, checked, w.Catalog.Inspect(true)).Distinct(), tried, err
 }
 
 // Cycles reports the stacks that read each other.

@@ -6,16 +6,16 @@ import (
 	"github.com/platc/platc/internal/model/diag"
 )
 
-// Audit holds each component, ordered or not, to the providers' schemas and to the types of its values, on every
+// Inspect holds each component, ordered or not, to the providers' schemas and to the types of its values, on every
 // branch. No stack need meet what it finds, so those are warnings unless it is thorough. It loads every schema.
-func (c *Catalog) Audit(thorough bool) diag.List {
+func (c *Catalog) Inspect(thorough bool) diag.List {
 	if c.spec.Broken || c.platform.faulty {
 		return nil
 	}
 	var problems diag.List
 	for _, d := range c.entries {
 		if !d.faulty {
-			problems.Add(c.audit(d)...)
+			problems.Add(c.inspect(d)...)
 		}
 	}
 	for i, d := range problems {
@@ -26,10 +26,10 @@ func (c *Catalog) Audit(thorough bool) diag.List {
 	return c.Conceal(c.fresh(problems))
 }
 
-// audit is a second rehearsal. The first cannot wait for schemas, since every command begins with it.
-func (c *Catalog) audit(d *definition) diag.List {
+// inspect is a second rehearsal. The first cannot wait for schemas, since every command begins with it.
+func (c *Catalog) inspect(d *definition) diag.List {
 	b := c.newRehearsal(d)
-	b.evaluation.audit, b.evaluation.thorough = true, true
+	b.evaluation.inspecting, b.evaluation.thorough = true, true
 	flattenIncludes(b)
 	evaluateKnown(b)
 	patched := c.mayBePatched(d)
