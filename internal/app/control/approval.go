@@ -157,5 +157,9 @@ func (a *Approved) Run(ctx context.Context, ask Ask) error {
 
 // RefuseRound is the answer to a further round where nobody can be asked.
 func RefuseRound(round *plan.Plan) error {
-	return deploy.Refusef("%s: there is a further round, which the approved plan could not show\n  help: plan again, and approve that", round.Stacks[0].Stack)
+	help := "plan again, and approve that"
+	if len(round.Stacks[0].Steering.Replace) > 0 {
+		help += "; keep --replace only for what this round would still replace, since the rest is new already"
+	}
+	return deploy.Refusef("%s: there is a further round, which the approved plan could not show\n  help: %s", round.Stacks[0].Stack, help)
 }
