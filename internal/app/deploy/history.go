@@ -2,6 +2,7 @@ package deploy
 
 import (
 	"cmp"
+	"context"
 	"maps"
 	"slices"
 	"time"
@@ -16,7 +17,7 @@ import (
 
 // histories gives what the stack remembers while the proposal runs, and once it has succeeded. Until every
 // round has, the stack keeps the old digests, so that the changes that are left keep their causes.
-func (p *Proposal) histories() (intent, success backends.History) {
+func (p *Proposal) histories(ctx context.Context) (intent, success backends.History) {
 	was := p.preview.History
 	intent = was
 	intent.User, intent.Program, intent.LeftOut = p.program.Stack.User, "", nil
@@ -42,6 +43,10 @@ func (p *Proposal) histories() (intent, success backends.History) {
 
 	success = intent
 	success.Applied = time.Now().UTC().Truncate(time.Second)
+	success.Commit, success.Dirty = "", false
+	if origin := p.options.Origin; origin != nil {
+		success.Commit, success.Dirty = origin.Commit, origin.Dirty
+	}
 	success.Created = distinct(intent.Created, p.decidedByLookup(plan.Create))
 	success.Deleted = distinct(intent.Deleted, p.decidedByLookup(plan.Delete))
 	if len(p.deferred()) > 0 {
@@ -62,8 +67,9 @@ func (p *Proposal) histories() (intent, success backends.History) {
 	}
 	maps.Copy(success.Definitions, p.basis.origins)
 	if p.options.scope.Partial() {
-		success = p.partly(success, intent)
+		return intent, p.partly(success, intent)
 	}
+	success.Externals = p.options.externals(ctx, p.basis.hasher, p.program)
 	return intent, success
 }
 
@@ -177,7 +183,12 @@ func sameHistory(a, b backends.History) bool {
 	if len(b.LeftOut) > 0 {
 		return maps.Equal(a.Components, b.Components) && maps.Equal(a.Inputs, b.Inputs)
 	}
+	// What was applied from a dirty checkout has been committed since, so there is now a commit to go back to.
+	if a.Dirty && b.Commit != "" && !b.Dirty {
+		return false
+	}
 	return a.User == b.User && a.Program == b.Program && maps.Equal(a.Inputs, b.Inputs) && maps.EqualFunc(a.Orders, b.Orders, slices.Equal) &&
+		maps.Equal(a.Externals, b.Externals) &&
 		maps.EqualFunc(a.Components, b.Components, sameParams) && maps.EqualFunc(a.Included, b.Included, sameParams) &&
 		maps.EqualFunc(a.Reads, b.Reads, slices.Equal) && slices.Equal(distinct(a.Created, a.Deleted), distinct(b.Created, b.Deleted))
 }
