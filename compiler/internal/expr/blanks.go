@@ -24,7 +24,7 @@ func (e *evaluator) coalesce(n *node) val {
 	case first.err != nil:
 		return first
 	case first.isUnknown():
-		return unknown().marked(first.Marks())
+		return unknown().typed(e.coalesced(n, first)).marked(first.Marks())
 	case first.isBlank():
 		return e.eval(n.args[1]).opened().marked(first.Marks())
 	default:

@@ -45,6 +45,11 @@ func fillIn(e *evaluator, name string, args []val) val {
 	outer := e.slots
 	defer func() { e.slots = outer }()
 	e.slots = nil
+	if file.IsSecret() {
+		// What is found in it might quote it.
+		defer func(typing *typing) { e.typing = typing }(e.typing)
+		e.typing = nil
+	}
 	v := e.filled(path, file.Text(), values).marked(file.Marks())
 	if v.err != nil && !v.err.fatal && file.IsSecret() {
 		return withheld(name)
@@ -75,8 +80,12 @@ func (e *evaluator) filled(path val, text string, values val) val {
 		if !closed {
 			return within(start, failf("this ${ is never closed").coded(codeSyntax).helpf("close it with }, or write $${ for a literal ${"))
 		}
-		p, warned := programFor(wording{text[start+2 : end], true}), len(e.warnings)
+		p, warned, found := programFor(wording{text[start+2 : end], true}), len(e.warnings), e.typing.count()
 		v := e.withGiven(p, values)
+		for i := found; i < e.typing.count(); i++ {
+			f := &e.typing.findings[i]
+			f.failure = within(start+2+f.at.start, val{err: f.failure}).err
+		}
 		if v.err != nil {
 			return within(start+2+v.err.at.start, v)
 		}
