@@ -3,6 +3,7 @@ package deploy
 import (
 	"context"
 	"crypto/rand"
+	"encoding/base64"
 	"fmt"
 	"maps"
 
@@ -69,7 +70,7 @@ func (p *Proposal) sealDraft() error {
 	if d := p.basis.draft; d.failure != nil {
 		help = "a saved plan would, but this one has no key for that, so only --approve can apply it: " + d.failure.Error()
 	} else {
-		p.Plan.Keyed = &plan.Keyed{WrappedKey: d.wrapped, Basis: p.onlyKeyed(keyed)}
+		p.Plan.Keyed = &plan.Keyed{WrappedKey: base64.StdEncoding.EncodeToString(d.wrapped), Basis: p.onlyKeyed(keyed)}
 	}
 	p.notice(plan.Warning, "key", "", help, "the stack has no key yet, so the digest does not cover its secrets, or what they are made from")
 	return bare.err
@@ -91,7 +92,10 @@ func (p *Proposal) StaleSecrets(ctx context.Context, saved *plan.Stack) error {
 		return Refusef("%s: the saved plan has no key, so nothing shows that it was made with these secrets"+
 			"\n  help: plan again with the right to encrypt; or approve all but the secrets with --approve", p.Plan.Stack)
 	}
-	key, err := p.basis.draft.drafter.DigestKeyOf(ctx, saved.Keyed.WrappedKey)
+	key, err := base64.StdEncoding.DecodeString(saved.Keyed.WrappedKey)
+	if err == nil {
+		key, err = p.basis.draft.drafter.DigestKeyOf(ctx, key)
+	}
 	if err != nil {
 		return fmt.Errorf("%s: opening the saved plan's key: %w", p.Plan.Stack, err)
 	}

@@ -44,8 +44,8 @@ type Stack struct {
 
 // Keyed is the part of a Basis that rests on secrets, under a key of the plan's own.
 type Keyed struct {
-	// WrappedKey can be opened only by the platform's key service.
-	WrappedKey []byte            `json:"wrappedKey"`
+	// WrappedKey, in base64, can be opened only by the platform's key service.
+	WrappedKey string            `json:"wrappedKey"`
 	Basis      map[string]string `json:"basis"`
 }
 
