@@ -1,6 +1,9 @@
 package value
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // Misfit is an unknown that cannot turn out to have the type that its place wants.
 type Misfit struct {
@@ -13,23 +16,36 @@ type Misfit struct {
 
 // Misfits finds those in a value. It allows for all that is converted on the way: any scalar to text, and text to any scalar.
 func (t *Type) Misfits(v Value) []Misfit {
-	var found []Misfit
-	v.Visit(func(path Path, part Value) bool {
-		if part.of == nil {
-			return part.Holds(isTyped)
+	found := t.misfits(v)
+	slices.SortFunc(found, func(a, b Misfit) int { return strings.Compare(a.Path.String(), b.Path.String()) })
+	return found
+}
+
+// misfits lets paths grow on the way out, so a value that fits costs none.
+func (t *Type) misfits(v Value) (found []Misfit) {
+	switch have := v.of; {
+	case t == nil:
+		return nil
+	case !t.takes(have):
+		return []Misfit{{Have: have.Noun(), Want: t.Noun(), Sure: !have.Doubtful && !have.MayBeNull()}}
+	case have != nil && have.Kinds.Only(Lists) && !t.Kinds.Any(Maps) && !t.Item().takes(have.Item()):
+		return []Misfit{{Have: "a list in which each item is " + have.Item().Noun(), Want: "a list in which each is " + t.Item().Noun()}}
+	}
+	enter := func(at Segment, part Value) {
+		if !part.Holds(isTyped) {
+			return
 		}
-		want := t
-		for _, at := range path {
-			want = want.part(at)
+		for _, m := range t.part(at).misfits(part) {
+			m.Path = slices.Insert(m.Path, 0, at)
+			found = append(found, m)
 		}
-		switch have := part.of; {
-		case !want.takes(have):
-			found = append(found, Misfit{path, have.Noun(), want.Noun(), !have.Doubtful && !have.MayBeNull()})
-		case want != nil && have.Kinds.Only(Lists) && !want.Kinds.Any(Maps) && !want.Item().takes(have.Item()):
-			found = append(found, Misfit{path, "a list in which each item is " + have.Item().Noun(), "a list in which each is " + want.Item().Noun(), false})
-		}
-		return true
-	})
+	}
+	for i, item := range v.items {
+		enter(Segment{Index: i, IsIndex: true}, item)
+	}
+	for key, field := range v.fields {
+		enter(Segment{Key: key}, field)
+	}
 	return found
 }
 
