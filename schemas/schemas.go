@@ -30,6 +30,8 @@ func Get(name string) ([]byte, bool) {
 	text, err := files.ReadFile(name + ".json")
 	if err == nil && name == "platform" {
 		text, err = bundle(text, "component", "user")
+	} else if err == nil && name == "test" {
+		text, err = bundle(text, "user")
 	}
 	return text, err == nil
 }

@@ -21,6 +21,7 @@ import (
 	"github.com/platc/platc/compiler"
 	"github.com/platc/platc/compiler/order"
 	"github.com/platc/platc/internal/migration"
+	"github.com/platc/platc/internal/model/addr"
 	"github.com/platc/platc/internal/model/shape"
 	"github.com/platc/platc/internal/model/value"
 )
@@ -142,6 +143,19 @@ func (o opened) Outputs(ctx context.Context) (value.Value, error) {
 		return value.Null(), err
 	}
 	return l.Outputs(), nil
+}
+
+// Deployed has the outputs of each instance that exists.
+func (o opened) Deployed(ctx context.Context) (map[addr.Address]value.Value, error) {
+	l, _, err := o.stack.Read(ctx, o.stack.Engine.Load)
+	if err != nil {
+		return nil, err
+	}
+	deployed := map[addr.Address]value.Value{}
+	for e := range l.Instances() {
+		deployed[e.Owner] = o.stack.ValueOf(e)
+	}
+	return deployed, nil
 }
 
 func (o opened) Status(ctx context.Context) (backends.Status, error) {

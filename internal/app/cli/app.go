@@ -45,8 +45,8 @@ func (a *app) open(o workspace.Options) (_ *workspace.Workspace, err error) {
 }
 
 // program binds the one stack that text names, for a command that reads no state and needs no credentials.
-func (a *app) program(text string) (*compiler.Program, error) {
-	w, err := a.open(workspace.Options{CheckOnly: true})
+func (a *app) program(text, orders string) (*compiler.Program, error) {
+	w, err := a.open(workspace.Options{Orders: orders, CheckOnly: true})
 	if err != nil {
 		return nil, err
 	}

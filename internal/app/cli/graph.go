@@ -8,8 +8,8 @@ import (
 )
 
 type graphOptions struct {
-	stack, format string
-	teardown      bool
+	stack, format, orders string
+	teardown              bool
 }
 
 func newGraphCommand(a *app) *cobra.Command {
@@ -29,12 +29,13 @@ func newGraphCommand(a *app) *cobra.Command {
 		},
 	}
 	formatFlag(cmd, &o.format, "text", "dot", "mermaid", "svg")
+	ordersFlag(cmd, &o.orders)
 	cmd.Flags().BoolVar(&o.teardown, "teardown", false, "Show the order of deletes")
 	return cmd
 }
 
 func runGraph(a *app, o graphOptions) error {
-	program, err := a.program(o.stack)
+	program, err := a.program(o.stack, o.orders)
 	if err != nil {
 		return err
 	}

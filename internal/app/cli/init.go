@@ -47,7 +47,8 @@ func runInit(a *app, dir string) error {
   %s
 
 Next:
-%s  platc plan
+%s  platc test
+  platc plan
   platc apply user1/dev
   platc order user1/dev database size=20
 `, strings.Join(names, "\n  "), enter)

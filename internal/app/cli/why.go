@@ -14,7 +14,8 @@ import (
 )
 
 func newWhyCommand(a *app) *cobra.Command {
-	return &cobra.Command{
+	var orders string
+	cmd := &cobra.Command{
 		Use:   "why STACK A [B]",
 		Short: "Say why something exists and what it waits for, or why it comes after another",
 		Long: `Says why A exists and what it waits for. With B, gives the path that puts A after B. It reads no state.
@@ -24,12 +25,14 @@ Each may be a component (vm), a resource (vm.disks), an instance ('vm.disks[data
   platc why user1/prod airflow.deployment namespace`,
 		Args:              needs("a stack and one or two addresses", 2, 3),
 		ValidArgsFunction: byPosition(a.completeStacks(), a.completeSubjects, a.completeSubjects),
-		RunE:              func(_ *cobra.Command, args []string) error { return runWhy(a, args[0], args[1:]) },
+		RunE:              func(_ *cobra.Command, args []string) error { return runWhy(a, args[0], orders, args[1:]) },
 	}
+	ordersFlag(cmd, &orders)
+	return cmd
 }
 
-func runWhy(a *app, stack string, subjects []string) error {
-	program, err := a.program(stack)
+func runWhy(a *app, stack, orders string, subjects []string) error {
+	program, err := a.program(stack, orders)
 	if err != nil {
 		return err
 	}

@@ -46,6 +46,8 @@ type Workspace struct {
 
 	options Options
 	files   *os.Root
+	// unread are the Problems that reading the files has shown.
+	unread diag.List
 }
 
 // Find gives the platform's folder: dir if it is not empty, and otherwise the nearest with a platform.yaml, from here upward.
@@ -110,7 +112,7 @@ func Open(root string, o Options) (*Workspace, error) {
 	catalog, more := compiler.Compile(platform, host)
 	return &Workspace{
 		Root: root, Platform: platform, Catalog: catalog, Problems: catalog.Conceal(append(problems, more...).Distinct()),
-		options: o, files: files,
+		options: o, files: files, unread: slices.Clip(problems),
 	}, nil
 }
 

@@ -73,3 +73,14 @@ func (v Value) Holds(test func(Value) bool) (found bool) {
 	v.walk(func(part Value) { found = found || test(part) })
 	return found
 }
+
+// Overlay lays the fields of over on those of base, at every depth where both have a map.
+func Overlay(base, over Value) Value {
+	if base.Kind() != KindMap || over.Kind() != KindMap {
+		return over
+	}
+	for _, key := range over.Keys() {
+		base = base.With(Path{}.Child(key), Overlay(base.Get(key), over.Get(key)))
+	}
+	return base
+}

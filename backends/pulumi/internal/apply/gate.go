@@ -175,9 +175,15 @@ func waitEvent(kind progress.Kind, owner addr.Address, moment string, p *compile
 
 // wait runs a wait that has no entry in the state, and reports it.
 func (g *gate) wait(ctx context.Context, owner addr.Address, moment string, pause *compiler.Pause) error {
-	g.report.Emit(waitEvent(progress.StepStarted, owner, moment, pause))
-	err := pause.Wait(ctx, g.stack.Root)
-	event := waitEvent(progress.StepDone, owner, moment, pause)
+	event := waitEvent(progress.StepStarted, owner, moment, pause)
+	g.report.Emit(event)
+	var err error
+	if g.stack.Mocks != nil {
+		err = g.stack.Mocks.Wait(ctx, event)
+	} else {
+		err = pause.Wait(ctx, g.stack.Root)
+	}
+	event.Kind = progress.StepDone
 	if err != nil {
 		event.Kind, event.Text = progress.StepFailed, g.report.Redactor.Text(err.Error())
 		if ctx.Err() != nil {
@@ -203,7 +209,9 @@ func (g *gate) started(step engine.Step) {
 	g.edit(step.URN).begun = true
 	g.mutex.Unlock()
 	if event, show := g.event(progress.StepStarted, step); show {
-		g.report.Emit(event)
+		if g.report.Emit(event); g.stack.Mocks != nil {
+			g.stack.Mocks.Started(step.URN, event)
+		}
 	}
 }
 

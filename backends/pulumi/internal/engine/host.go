@@ -86,7 +86,7 @@ func (h *host) LanguageRuntime(ctx *plugin.Context, runtime string) (plugin.Lang
 }
 
 func (h *host) ResolvePlugin(ctx *plugin.Context, spec workspace.PluginDescriptor) (*workspace.PluginInfo, error) {
-	if spec.Name == builtin.Package {
+	if spec.Name == builtin.Package || h.engine.mock != nil {
 		return &workspace.PluginInfo{Name: spec.Name, Kind: spec.Kind, Version: spec.Version}, nil
 	}
 	return h.Host.ResolvePlugin(ctx, spec)
@@ -104,6 +104,9 @@ func (h *host) Provider(ctx *plugin.Context, spec workspace.PluginDescriptor, e 
 }
 
 func (h *host) start(ctx *plugin.Context, spec workspace.PluginDescriptor, e env.Env) (plugin.Provider, error) {
+	if h.engine.mock != nil {
+		return h.engine.mock(spec.Name), nil
+	}
 	if spec.Name == builtin.Package {
 		return h.builtin()
 	}

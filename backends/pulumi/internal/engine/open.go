@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/pulumi/pulumi/pkg/v3/resource/plugin"
 	"github.com/pulumi/pulumi/pkg/v3/secrets/passphrase"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/tokens"
 
@@ -51,6 +52,8 @@ type Engine struct {
 	runs     sync.WaitGroup
 	watchdog watchdog
 	pool     *pool
+	// mock is nil unless the engine is Mocked.
+	mock func(pkg string) plugin.Provider
 
 	mu     sync.Mutex
 	stores map[string]func() (*state.Store, error)

@@ -39,7 +39,7 @@ func (p intermediary) withCredentials(provider resource.URN, config sdkproperty.
 	if err != nil || credentials.Len() == 0 {
 		return config, nil, err
 	}
-	laid := property.Overlay(property.FromMap(resource.ToResourcePropertyMap(config)), credentials)
+	laid := value.Overlay(property.FromMap(resource.ToResourcePropertyMap(config)), credentials)
 	return resource.FromResourcePropertyMap(property.ToMap(laid)), credentials.Keys(), nil
 }
 

@@ -41,6 +41,8 @@ type stack struct {
 	locked  atomic.Bool
 	// rehearsal is set for what Rehearsal gives.
 	rehearsal bool
+	// key is set for a stack that is inMemory.
+	key secrets.Manager
 }
 
 func (s *stack) Embedded() bool { return s.rehearsal || s.store != nil && !s.engine.viaCLI }
@@ -154,6 +156,9 @@ func (s *stack) seal(ctx context.Context, snapshot *deploy.Snapshot) (sealed api
 
 // manager gives the key with which the stack is to be written.
 func (s *stack) manager(ctx context.Context) (secrets.Manager, error) {
+	if s.key != nil {
+		return s.key, nil
+	}
 	return withKey(ctx, s, s.createInService, func(need keys.Need) (secrets.Manager, error) {
 		need.Create = true
 		return s.engine.ring.Manager(ctx, need)

@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 
@@ -152,6 +153,17 @@ func (l *Ledger) index() {
 		l.places[e.URN] = e.Place
 		if !e.Delete {
 			l.live[e.URN] = e
+		}
+	}
+}
+
+// Instances are the entries that stand for the program's instances now, packages' components among them.
+func (l *Ledger) Instances() iter.Seq[*Entry] {
+	return func(yield func(*Entry) bool) {
+		for _, e := range l.Entries {
+			if (e.Role == Object || e.Role == Group) && !e.Child && !e.Delete && !e.PendingReplacement && !yield(e) {
+				return
+			}
 		}
 	}
 }

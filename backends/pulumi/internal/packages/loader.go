@@ -19,6 +19,8 @@ type Loader struct {
 
 	mu      sync.Mutex
 	entries map[identity]*entry
+	// schemas is set for what SchemasOnly gives.
+	schemas *Loader
 }
 
 var _ shape.Source = (*Loader)(nil)
@@ -52,9 +54,15 @@ func New(root string) *Loader {
 	return &Loader{root: root, cache: cacheDir(), entries: map[identity]*entry{}}
 }
 
+// SchemasOnly gives a Loader with the same schemas, which installs no plugin and tells the engine of none.
+func (l *Loader) SchemasOnly() *Loader { return &Loader{schemas: l} }
+
 // Load describes the tokens of req that the package has, and names all others.
 // It starts no process when the cache has the answer.
 func (l *Loader) Load(req shape.Request) (*shape.Package, error) {
+	if l.schemas != nil {
+		return l.schemas.Load(req)
+	}
 	ctx := context.Background()
 	tokens := slices.Compact(slices.Sorted(slices.Values(req.Tokens)))
 	asked := strings.Join(tokens, "\n")

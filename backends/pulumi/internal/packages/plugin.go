@@ -73,7 +73,7 @@ func Verifiable(p workspace.PluginDescriptor) error {
 
 // Install downloads a missing plugin that has checksums. The engine would do so without looking at them.
 func (l *Loader) Install(ctx context.Context, req shape.Request) error {
-	if req.Plugin == nil || len(req.Plugin.Checksums) == 0 {
+	if req.Plugin == nil || len(req.Plugin.Checksums) == 0 || l.schemas != nil {
 		return nil
 	}
 	described, err := pluginOf(req)

@@ -25,6 +25,9 @@ type Registration struct {
 // Registration ignores req.Tokens, and starts a process only for parameters that are new to the cache.
 // The result is stored in state, where any change to it shows as an update of the provider.
 func (l *Loader) Registration(req shape.Request) (Registration, error) {
+	if l.schemas != nil {
+		return Registration{}, nil
+	}
 	if req.Terraform == "" {
 		return l.nativeRegistration(req)
 	}

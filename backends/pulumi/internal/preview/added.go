@@ -1,13 +1,9 @@
 package preview
 
 import (
-	"cmp"
-	"maps"
 	"slices"
 	"sync"
 
-	"github.com/platc/platc/backends/pulumi/internal/ledger"
-	"github.com/platc/platc/backends/pulumi/internal/property"
 	"github.com/platc/platc/backends/pulumi/internal/rules"
 	"github.com/platc/platc/compiler"
 	"github.com/platc/platc/internal/model/addr"
@@ -146,11 +142,11 @@ func (f *findings) withRecordedValues(to *compiler.Evaluation) *compiler.Evaluat
 		switch node := e.Owner.Node(); {
 		case !e.IsReal() || e.Delete || e.Child:
 		case !e.Owner.Keyed:
-			to.Set(node, f.recordedValue(e))
+			to.Set(node, f.stack.ValueOf(e))
 		case keyed[node] == nil:
-			keyed[node] = map[string]value.Value{e.Owner.Key: f.recordedValue(e)}
+			keyed[node] = map[string]value.Value{e.Owner.Key: f.stack.ValueOf(e)}
 		default:
-			keyed[node][e.Owner.Key] = f.recordedValue(e)
+			keyed[node][e.Owner.Key] = f.stack.ValueOf(e)
 		}
 	}
 	for node, instances := range keyed {
@@ -160,15 +156,4 @@ func (f *findings) withRecordedValues(to *compiler.Evaluation) *compiler.Evaluat
 		to.Set(node, result.Marked(value.Marks{Sources: []addr.Address{node}}))
 	}
 	return to
-}
-
-func (f *findings) recordedValue(e *ledger.Entry) value.Value {
-	outputs := property.Visible(e.Outputs)
-	declared := cmp.Or(f.stack.Program.Resources[e.Owner.Node()], &compiler.Resource{})
-	outputs = declared.Outputs.Classify(outputs)
-	fields := maps.Collect(outputs.Unordered())
-	if fields["id"] = value.String(string(e.ID)); property.IDRepeatsSecret(string(e.ID), value.List(outputs, e.Properties())) {
-		fields["id"] = fields["id"].Secret()
-	}
-	return value.Resource(string(e.URN), fields).Marked(value.Marks{Sources: []addr.Address{e.Owner}})
 }

@@ -18,7 +18,6 @@ import (
 
 	"github.com/platc/platc/backends"
 	"github.com/platc/platc/backends/pulumi/internal/program"
-	"github.com/platc/platc/backends/pulumi/internal/property"
 	"github.com/platc/platc/backends/pulumi/internal/rules"
 	"github.com/platc/platc/backends/pulumi/internal/stack"
 	"github.com/platc/platc/internal/model/change"
@@ -116,11 +115,11 @@ func chartValues(s *stack.Stack, properties value.Value) value.Value {
 		}
 		var decoded map[string]any
 		if encoding.YAML.Unmarshal(text, &decoded) == nil {
-			values = property.Overlay(values, value.From(decoded))
+			values = value.Overlay(values, value.From(decoded))
 		}
 	}
 	if given := properties.Get("values"); !given.IsNull() {
-		return property.Overlay(values, given)
+		return value.Overlay(values, given)
 	}
 	return values
 }

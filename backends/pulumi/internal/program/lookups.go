@@ -127,6 +127,8 @@ func (w *Walk) callAll(ctx context.Context, q question) (value.Value, error) {
 
 func (w *Walk) call(ctx context.Context, q question, call compiler.Call) (value.Value, error) {
 	switch {
+	case w.Mocks != nil:
+		return w.Mocks.Lookup(q.address(call), q.Outputs, asked(call)), nil
 	case q.Object:
 		return w.readObject(q, call)
 	case q.Receiver != addr.Address{}:

@@ -59,6 +59,8 @@ type Walk struct {
 	Replacements engine.Replacements
 	// Finally, which may be nil, runs after a walk without errors, while its providers can still be asked.
 	Finally func() error
+	// Mocks is nil outside a test.
+	Mocks Mocks
 
 	secretIDs sync.Map
 	joins     sync.Map // of *join, by URN
@@ -138,7 +140,7 @@ func (w *Walk) Run(stop context.Context, ctx *pulumi.Context) error {
 		}
 		visits.Go(func() {
 			if err := w.visit(stop, a, w.nodes[a]); err != nil {
-				w.fail(err)
+				w.fail(a, err)
 				// A preview goes on, to find every mistake.
 				if !w.Preview {
 					cancel()
@@ -162,11 +164,13 @@ func (w *Walk) Run(stop context.Context, ctx *pulumi.Context) error {
 	return stop.Err()
 }
 
-func (w *Walk) fail(err error) {
+func (w *Walk) fail(node addr.Address, err error) {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
 	if list, ok := errors.AsType[diag.List](err); ok {
-		w.mistakes.Add(list...)
+		if w.mistakes.Add(list...); w.Mocks != nil {
+			w.Mocks.Misled(node)
+		}
 	} else if !errors.Is(err, context.Canceled) {
 		w.failures = append(w.failures, err)
 	}

@@ -72,6 +72,9 @@ func (w *Walk) visitProvider(ctx context.Context, a addr.Address, n *node) error
 	if _, err := w.depend(request, n.upstream, config, nil); err != nil {
 		return err
 	}
+	if w.Mocks != nil {
+		w.Mocks.Configured(a, w.State.URN(a, request.GetType()))
+	}
 	response, err := w.monitor.register(request, property.ToMap(config))
 	n.provider.reference, n.provider.configured = reference(response), config.Known()
 	return err

@@ -133,9 +133,11 @@ func (w *Walk) register(ctx context.Context, goal *Goal, up *upstream) (*instanc
 		asked = true
 		return w.exists(goal, p)
 	}
+	w.tellMocks(goal)
 	if admitted, err := w.Director.Admit(ctx, goal); !admitted || err != nil {
 		return nil, err
 	}
+	w.tellMocks(goal)
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}

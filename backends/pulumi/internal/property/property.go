@@ -156,17 +156,6 @@ func reference(v value.Value) resource.PropertyValue {
 	return ref
 }
 
-// Overlay lays the fields of over on those of base, at every depth where both have a map.
-func Overlay(base, over value.Value) value.Value {
-	if base.Kind() != value.KindMap || over.Kind() != value.KindMap {
-		return over
-	}
-	for _, key := range over.Keys() {
-		base = base.With(value.Path{}.Child(key), Overlay(base.Get(key), over.Get(key)))
-	}
-	return base
-}
-
 // Keep puts into to what from has at each of the paths, which may hold wildcards. One that fits neither changes nothing.
 func Keep(paths []string, from, to resource.PropertyMap) {
 	for _, text := range paths {

@@ -70,7 +70,7 @@ func (s *Stack) SiteOf(state *ledger.Ledger, provider ledger.Place, pkg string, 
 	credentials, err := s.CredentialsOf(state, provider)
 	// A login may pick the account, so it is part of the site. That is never stored or shown.
 	if credentials.Len() > 0 {
-		config = property.Overlay(config, credentials)
+		config = value.Overlay(config, credentials)
 	}
 	if text, _ := json.Marshal(config.Revealed()); config.Known() {
 		if site.Provider = pkg + string(text); err != nil {

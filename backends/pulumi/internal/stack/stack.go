@@ -26,6 +26,8 @@ type Stack struct {
 	Engine   engine.Stack
 	Program  *compiler.Program
 	Names    ledger.Names
+	// Mocks is nil outside a test.
+	Mocks program.Mocks
 }
 
 // Read gives the state as a ledger, and as it is stored.
@@ -57,6 +59,6 @@ func (s *Stack) At(owner addr.Address) diag.Span {
 func (s *Stack) NewWalk(state *ledger.Ledger, values *compiler.Evaluation, director program.Director, options backends.PreviewOptions) *program.Walk {
 	return &program.Walk{
 		Program: s.Program, Values: values, Director: director, State: state,
-		Root: s.Root, Packages: s.Packages, ReadStack: options.ReadStack, Parallel: options.Parallel,
+		Root: s.Root, Packages: s.Packages, ReadStack: options.ReadStack, Parallel: options.Parallel, Mocks: s.Mocks,
 	}
 }
