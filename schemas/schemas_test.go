@@ -90,7 +90,7 @@ func visit(s *jsonschema.Schema, data any, f func(*jsonschema.Schema, any)) {
 // The samples hold every key. Each map in them that has fixed keys is changed in turn,
 // and the schema and the reader must then say the same.
 func TestSchemasAgreeWithTheReader(t *testing.T) {
-	for name, file := range map[string]string{"platform": "platform.yaml", "component": "components/store.yaml", "user": "users/shop.yaml"} {
+	for name, file := range map[string]string{"platform": "platform.yaml", "component": "components/store.yaml", "user": "users/shop.yaml", "test": "tests/store.yaml"} {
 		t.Run(name, func(t *testing.T) {
 			sample, err := os.ReadFile("../spec/testdata/full/" + file)
 			if err != nil {
@@ -129,7 +129,10 @@ func (a agreement) read() diag.List {
 	text, _ := json.Marshal(a.data)
 	files := map[string]string{"platform.yaml": "stages: [test, live, text]"}
 	files[a.file] = string(text)
-	_, problems := load(files)
+	p, problems := load(files)
+	if name, isTest := strings.CutPrefix(a.file, "tests/"); isTest {
+		_, problems = p.LoadTest(fstest.MapFS{name: {Data: text}}, name, a.file)
+	}
 	// No schema can say that names must differ.
 	return slices.DeleteFunc(problems, func(d diag.Diagnostic) bool { return d.Code == "duplicate" })
 }
@@ -165,7 +168,7 @@ func (a agreement) sameValues(s *jsonschema.Schema, fields object) {
 }
 
 func TestEveryKeyIsDescribed(t *testing.T) {
-	for _, name := range []string{"platform", "component", "user"} {
+	for _, name := range []string{"platform", "component", "user", "test"} {
 		text, _ := files.ReadFile(name + ".json")
 		schema, _ := decode(text)
 		bundled, _ := Get("component")
@@ -174,7 +177,8 @@ func TestEveryKeyIsDescribed(t *testing.T) {
 			properties, _ := definition.(object)["properties"].(object)
 			for key, property := range properties {
 				shared, _ := component["definitions"].(object)[key].(object)
-				if property.(object)["description"] == nil && shared["description"] == nil {
+				own, _ := schema["definitions"].(object)[key].(object)
+				if property.(object)["description"] == nil && shared["description"] == nil && own["description"] == nil {
 					t.Errorf("%s: %s has no description", name, key)
 				}
 			}

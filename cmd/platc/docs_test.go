@@ -140,8 +140,8 @@ func (b codeBlock) files() map[string]string {
 func TestDocsYAML(t *testing.T) {
 	t.Parallel()
 	for _, p := range allPages(t) {
-		// These two are run, which asks more of them.
-		if p.name == tutorialPage || p.name == errorsPage {
+		// These are run, which asks more of them.
+		if p.name == tutorialPage || p.name == testingPage || p.name == errorsPage {
 			continue
 		}
 		seen := map[string]string{}

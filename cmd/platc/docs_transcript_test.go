@@ -17,6 +17,7 @@ import (
 
 const (
 	tutorialPage = "docs/tutorial.md"
+	testingPage  = "docs/testing.md"
 	errorsPage   = "docs/errors.md"
 )
 
@@ -153,14 +154,18 @@ func (r *transcript) rewrite(b codeBlock, text string) {
 	}
 }
 
-func TestDocsTutorial(t *testing.T) {
+func TestDocsTutorial(t *testing.T) { followPage(t, tutorialPage) }
+
+func TestDocsTesting(t *testing.T) { followPage(t, testingPage) }
+
+func followPage(t *testing.T, name string) {
 	t.Parallel()
-	r := newTranscript(t, readPage(t, tutorialPage))
+	r := newTranscript(t, readPage(t, name))
 	for _, b := range r.page.blocks {
 		r.follow(b)
 	}
 	if r.printed == "" {
-		t.Error("the tutorial ran nothing")
+		t.Error("the page ran nothing")
 	}
 }
 

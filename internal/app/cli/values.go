@@ -99,7 +99,11 @@ func runRender(ctx context.Context, a *app, o valueOptions, args []string) error
 		a.warn("only a provider's schema says which properties are secret, so all are masked where it could not be had; `platc check` says why")
 	}
 	if o.format == "json" {
-		return a.writeJSON(map[string]any{"stack": s.Program.Stack.String(), "resources": resources})
+		return a.writeJSON(struct {
+			FormatVersion int               `json:"formatVersion"`
+			Stack         string            `json:"stack"`
+			Resources     []survey.Rendered `json:"resources"`
+		}{1, s.Program.Stack.String(), resources})
 	}
 	var text strings.Builder
 	entry := func(key string, v value.Value) value.Value { return value.Map(map[string]value.Value{key: v}) }

@@ -39,10 +39,10 @@ func (st *step) checkWording() {
 }
 
 func (st *step) expectedChanges() []spec.Field {
-	if st.TestStep.Changes == nil {
+	if st.Changes == nil {
 		return nil
 	}
-	return st.TestStep.Changes.Value.Fields
+	return st.Changes.Value.Fields
 }
 
 // isExpected reports whether the step has had no error, or else the one that it expects.
@@ -72,7 +72,7 @@ func (st *step) checkError() {
 	case !st.isExpected():
 		st.fail(mismatch(st.Error.At, "the step has another error", expected, string(st.errs[0].Code)))
 		st.fail(st.errs...)
-	case st.StepResult.Changes == nil && (st.TestStep.Changes != nil || len(st.Sequence)+len(st.That)+len(st.Properties)+len(st.Fail) > 0):
+	case st.Changed == nil && (st.Changes != nil || len(st.Sequence)+len(st.That)+len(st.Properties)+len(st.Fail) > 0):
 		st.fail(diag.Errorf(st.Error.At, "", "this error comes before any plan, so the rest of the step cannot be judged").Helpf("move the rest to a step of its own"))
 	}
 }
@@ -90,7 +90,7 @@ func (st *step) judge(ctx context.Context, had map[addr.Address]mocking.Object) 
 	for _, name := range st.Fail {
 		st.find(name)
 	}
-	if st.TestStep.Changes != nil {
+	if st.Changes != nil {
 		st.checkChanges()
 		st.checkMadeUp(after, had, objects)
 	}
@@ -109,8 +109,8 @@ func (st *step) judge(ctx context.Context, had map[addr.Address]mocking.Object) 
 }
 
 func (st *step) checkChanges() {
-	got, expected := st.StepResult.Changes, map[string]string{}
-	at := st.TestStep.Changes.At
+	got, expected := st.Changed, map[string]string{}
+	at := st.Changes.At
 	for _, change := range slices.Backward(st.expectedChanges()) {
 		if expected[change.Text] = change.Value.Value.Text(); got[change.Text] != expected[change.Text] {
 			at = change.At
@@ -139,7 +139,7 @@ func (st *step) checkMadeUp(after *survey.Survey, had, objects map[addr.Address]
 			object, exists := objects[instance.Address]
 			instance.Properties.Visit(func(path value.Path, part value.Value) bool {
 				if recorded, _ := object.Inputs.At(path); existed && exists && len(st.errs) == 0 && part.Kind() == value.KindUnknown && !recorded.Holds(mocking.IsMadeUp) {
-					st.fail(unmocked(st.TestStep.Changes.At, fmt.Sprintf("whether `%s` of %s changes", path, node), part.Marks().Sources))
+					st.fail(unmocked(st.Changes.At, fmt.Sprintf("whether `%s` of %s changes", path, node), part.Marks().Sources))
 					existed = false // One is enough for an instance.
 				}
 				return true

@@ -89,8 +89,8 @@ func (st *step) prepare(ctx context.Context, written []spec.Field, applying bool
 		return nil
 	}
 	st.script = &mocking.Script{Outputs: m.outputs, Existing: st.existing(s), Actions: map[string]plan.Action{}}
-	if applying && st.TestStep.Changes != nil {
-		for _, change := range st.TestStep.Changes.Value.Fields {
+	if applying && st.Changes != nil {
+		for _, change := range st.Changes.Value.Fields {
 			st.script.Actions[change.Text] = plan.Action(change.Value.Value.Text())
 		}
 	}
@@ -144,7 +144,7 @@ func (st *step) existing(s *survey.Survey) map[addr.Address]bool {
 var errStopped = errors.New("the test has stopped the apply")
 
 func (st *step) apply(ctx context.Context) error {
-	st.StepResult.Changes = map[string]string{}
+	st.Changed = map[string]string{}
 	stopped := false
 	review := func(p *deploy.Proposal) { stopped = stopped || !st.review(p.Plan) }
 	approve := func(context.Context, *deploy.Proposal) error {
@@ -165,18 +165,26 @@ func (st *step) apply(ctx context.Context) error {
 
 // review takes note of the plan of one round, and reports whether it may be applied.
 func (st *step) review(p *plan.Stack) bool {
+	refused := st.guard(p)
 	for _, component := range p.Components {
 		for _, c := range component.Changes {
-			if _, earlier := st.StepResult.Changes[c.Address]; !earlier && c.Action != plan.Deferred {
-				st.StepResult.Changes[c.Address] = actionOf(c)
+			if _, earlier := st.Changed[c.Address]; !earlier && c.Action != plan.Deferred {
+				st.Changed[c.Address] = actionOf(c)
 			}
-			if guessed := st.script.Guessed(c.Address); c.Action == plan.Update && len(guessed) > 0 {
+			// A guess does no harm in a plan that is refused for something else, unless the changes are to be judged.
+			matters := len(refused) == 0 || refused[c.Address] || st.Changes != nil
+			if guessed := st.script.Guessed(c.Address); c.Action == plan.Update && len(guessed) > 0 && matters {
 				st.fail(diag.Errorf(st.At, "", "%s changes in %s, and only its provider knows whether that replaces it", c.Address, list(guessed)).
 					Helpf("under `expect.changes`, write `%s: update` or `%[1]s: replace`", asKey(c.Address)))
 			}
 		}
 	}
-	purpose := deploy.Unreviewed
+	return len(st.Failures)+len(refused) == 0
+}
+
+// guard notes what would refuse `platc apply --yes`, or an approved apply. It gives the addresses that this is about.
+func (st *step) guard(p *plan.Stack) (refused map[string]bool) {
+	refused, purpose := map[string]bool{}, deploy.Unreviewed
 	if st.Approve {
 		purpose = deploy.Reviewed
 	}
@@ -188,9 +196,9 @@ func (st *step) review(p *plan.Stack) bool {
 		if n.Level == plan.Review {
 			refusal = refusal.Helpf("`approve: true` lets this step go on, as a person's approval would")
 		}
-		st.errs.Add(refusal)
+		st.errs, refused[n.Address] = append(st.errs, refusal), true
 	}
-	return len(st.Failures)+len(st.errs) == 0
+	return refused
 }
 
 func actionOf(c plan.Change) string {

@@ -37,8 +37,8 @@ type Result struct {
 type StepResult struct {
 	Failures diag.List
 	Took     time.Duration
-	// Changes are the plan's, by address, and Steps the operations and waits that ran.
-	Changes map[string]string
+	// Changed has the actions of its plans, by address, and Steps the operations and waits that ran.
+	Changed map[string]string
 	Steps   []*mocking.Step
 }
 
