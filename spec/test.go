@@ -6,6 +6,7 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/platc/platc/internal/model/diag"
 	"github.com/platc/platc/internal/model/words"
@@ -45,6 +46,11 @@ type TestStep struct {
 
 // testUser orders what a test lists, unless the test names another.
 const testUser = "test"
+
+var (
+	testActions = strings.Fields("create update replace delete forget adopt move")
+	testVerbs   = strings.Fields("create update delete replace adopt hold restore late beforeCreate afterCreate beforeDelete")
+)
 
 // LoadTest reads the file name of a folder, and calls it shown. The Test is never nil, and with mistakes must not be run.
 // It is not safe for concurrent use with the platform.
@@ -156,7 +162,7 @@ func (r *reader) testStep(t *Test, f Field, now *setting) *TestStep {
 	}
 	step.Platform, step.Mocks, step.Existing = now.platform(t, step.At), now.mocks, now.existing
 	now.mocks = laidOver(now.mocks, r.mocks(o.take("mocksAfter")))
-	step.MocksAfter, step.Fail, step.Approve = now.mocks, r.literals(o.take("fail")), r.flag(o.take("approve"))
+	step.MocksAfter, step.Fail, step.Approve = now.mocks, r.operations(o.take("fail")), r.flag(o.take("approve"))
 	r.expectations(step, o.take("expect"))
 	return step
 }
@@ -166,9 +172,13 @@ func (r *reader) expectations(step *TestStep, f Field) {
 	defer o.close()
 	if changes := o.take("changes"); changes.Value != nil {
 		step.Changes = &changes
-		each(r.entries(changes), r.literal)
+		for _, action := range each(r.entries(changes), r.literal) {
+			if action.Text != "" && !slices.Contains(testActions, action.Text) {
+				r.report(diag.Errorf(action.At, codeBadValue, "%s is no action", quote(action.Text)).Helpf("use one of %s", strings.Join(testActions, ", ")))
+			}
+		}
 	}
-	step.Sequence = r.literals(o.take("sequence"))
+	step.Sequence = r.operations(o.take("sequence"))
 	for _, item := range items(o.take("that")) {
 		if item.Value.Kind != Map {
 			step.That = append(step.That, r.assertion(Name{}, item))
@@ -183,6 +193,17 @@ func (r *reader) expectations(step *TestStep, f Field) {
 	each(step.Properties, r.byPath)
 	step.Error, step.Message = r.literal(o.take("error")), r.literal(o.take("message"))
 	o.onlyWith("error", "message")
+}
+
+func (r *reader) operations(f Field) []Name {
+	operations := r.literals(f)
+	for _, operation := range operations {
+		if verb, address, _ := strings.Cut(operation.Text, " "); !slices.Contains(testVerbs, verb) || address == "" {
+			r.report(diag.Errorf(operation.At, codeBadValue, "%s names no operation", quote(operation.Text)).
+				Helpf("write an address after one of %s", strings.Join(testVerbs, ", ")))
+		}
+	}
+	return operations
 }
 
 func (r *reader) assertion(component Name, f Field) Field {

@@ -16,7 +16,7 @@ import (
 
 	"github.com/platc/platc/backends/pulumi"
 	"github.com/platc/platc/internal/app/deploy"
-	"github.com/platc/platc/internal/app/suite"
+	componenttests "github.com/platc/platc/internal/app/suite"
 	"github.com/platc/platc/internal/app/workspace"
 	"github.com/platc/platc/internal/mocking"
 	"github.com/platc/platc/internal/model/addr"
@@ -65,7 +65,7 @@ func compareWithMocks(t *testing.T, scenario oracle.Scenario) (pairs int, err er
 	defer w.Close()
 	backend := g.backend.Mocked(addr.Stack{User: test.User, Stage: test.Stage})
 	defer backend.Close()
-	result, err := suite.Run(t.Context(), w, backend.(mocking.Backend), test)
+	result, err := componenttests.Run(t.Context(), w, backend.(mocking.Backend), test)
 	if err != nil || len(result.Failures()) > 0 {
 		return 0, fmt.Errorf("stage %d, with mocks: %w", len(result.Steps), errors.Join(err, result.Failures()))
 	}

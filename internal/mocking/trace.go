@@ -32,9 +32,6 @@ const (
 	BeforeDelete Verb = "beforeDelete"
 )
 
-// Verbs lists them all.
-var Verbs = []Verb{Create, Update, Delete, Replace, Adopt, Hold, Restore, Late, BeforeCreate, AfterCreate, BeforeDelete}
-
 // Step is one operation or wait. One without Verbs does nothing, and only joins others.
 type Step struct {
 	Owner addr.Address
@@ -114,7 +111,7 @@ func (t *Trace) Start(e progress.Event) *Step {
 var ErrFailed = errors.New("the test makes it fail")
 
 // patience is how long a failure waits for a step that is planned and may prove unnecessary.
-const patience = 2 * time.Second
+const patience = 3 * time.Second
 
 // Finish is nil unless the step is to fail. It then lets all start that does not wait for it, so that
 // a failure leaves the same state each time.

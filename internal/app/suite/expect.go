@@ -11,38 +11,13 @@ import (
 	"github.com/platc/platc/internal/mocking"
 	"github.com/platc/platc/internal/model/addr"
 	"github.com/platc/platc/internal/model/diag"
-	"github.com/platc/platc/internal/model/plan"
 	"github.com/platc/platc/internal/model/redact"
 	"github.com/platc/platc/internal/model/value"
 	"github.com/platc/platc/spec"
 )
 
-var actions = []string{string(plan.Create), string(plan.Update), string(plan.Replace), string(plan.Delete), forget, string(plan.Adopt), string(plan.Move)}
-
 func mismatch(at diag.Span, what, expected, got string) diag.Diagnostic {
 	return diag.Errorf(at, "", "%s\nexpected: %s\ngot:      %s", what, expected, got)
-}
-
-// checkWording finds the actions and steps that no apply can have.
-func (st *step) checkWording() {
-	for _, change := range st.expectedChanges() {
-		if action := change.Value.Value.Text(); !slices.Contains(actions, action) {
-			st.fail(diag.Errorf(change.Value.At, "", "`%s` is no action", action).Helpf("use one of %s", strings.Join(actions, ", ")))
-		}
-	}
-	for _, name := range slices.Concat(st.Fail, st.Sequence) {
-		if verb, address, _ := strings.Cut(name.Text, " "); !slices.Contains(mocking.Verbs, mocking.Verb(verb)) || address == "" {
-			verbs := strings.Trim(strings.ReplaceAll(fmt.Sprint(mocking.Verbs), " ", ", "), "[]")
-			st.fail(diag.Errorf(name.At, "", "`%s` names no operation", name.Text).Helpf("write an address after one of %s", verbs))
-		}
-	}
-}
-
-func (st *step) expectedChanges() []spec.Field {
-	if st.Changes == nil {
-		return nil
-	}
-	return st.Changes.Value.Fields
 }
 
 // isExpected reports whether the step has had no error, or else the one that it expects.
@@ -111,7 +86,7 @@ func (st *step) judge(ctx context.Context, had map[addr.Address]mocking.Object) 
 func (st *step) checkChanges() {
 	got, expected := st.Changed, map[string]string{}
 	at := st.Changes.At
-	for _, change := range slices.Backward(st.expectedChanges()) {
+	for _, change := range slices.Backward(st.Changes.Value.Fields) {
 		if expected[change.Text] = change.Value.Value.Text(); got[change.Text] != expected[change.Text] {
 			at = change.At
 		}
@@ -234,7 +209,10 @@ func (st *step) checkCondition(after *survey.Survey, condition spec.Field) {
 	case !v.Known():
 		st.fail(unmocked(condition.Value.At, "this condition", unknownSources(v)))
 	case !v.AsBool():
-		got := v.String()
+		got := shown(v)
+		if v.Kind() == value.KindBool {
+			got = "false" // That tells no more of a secret than the failure does.
+		}
 		for i, a := range read {
 			got += fmt.Sprintf("%s %s is %s", []string{", where", " and"}[min(i, 1)], a.Path, shown(a.Value))
 		}

@@ -60,7 +60,7 @@ func (st *step) bind(w *workspace.Workspace, name addr.Stack) {
 
 func (st *step) play(ctx context.Context) {
 	defer st.checkError()
-	if st.checkWording(); st.program == nil || len(st.Failures) > 0 {
+	if st.program == nil {
 		return
 	}
 	before := st.prepare(ctx, st.Mocks, true)
@@ -72,6 +72,11 @@ func (st *step) play(ctx context.Context) {
 		err = st.apply(ctx)
 	}
 	st.Steps = st.script.Trace.Steps()
+	if guessed := st.Failures; len(guessed) > 0 && st.Changes != nil {
+		st.Failures = nil
+		st.checkChanges()
+		st.fail(guessed...)
+	}
 	if st.explain(err, before); len(st.Failures) > 0 || !st.isExpected() {
 		return
 	}

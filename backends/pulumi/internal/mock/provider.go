@@ -73,7 +73,7 @@ func (p *provider) diff(urn resource.URN, old, wanted sdkproperty.Map, ignored [
 	for _, key := range keys {
 		diff.ChangedKeys = append(diff.ChangedKeys, resource.PropertyKey(key))
 	}
-	if p.world.told().Replaces(p.world.wantedAt(urn).address.String(), keys) {
+	if p.world.replaces(urn, keys) {
 		diff.ReplaceKeys = diff.ChangedKeys
 	}
 	return diff

@@ -31,6 +31,9 @@ type World struct {
 	// births counts the objects that each address has had, and steps has the one that is under way at each URN.
 	births map[addr.Address]int
 	steps  map[resource.URN]*mocking.Step
+	// born are the addresses that have got a new object under this script, and holding is set in a run that holds or restores.
+	born    map[addr.Address]bool
+	holding bool
 }
 
 // wanted is what the program has last asked for at a URN.
@@ -50,7 +53,7 @@ func New(root string) *World {
 func (w *World) Follow(script *mocking.Script) {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
-	w.script = script
+	w.script, w.born = script, map[addr.Address]bool{}
 	clear(w.steps)
 }
 
@@ -103,7 +106,23 @@ func (w *World) label(address addr.Address) string {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
 	w.births[address]++
+	w.born[address] = true
 	return fmt.Sprintf("%s #%d", address, w.births[address])
+}
+
+// replaces reports whether a change of these properties replaces an object. What a test says of that is about the
+// object from before its step, and not about the updates of `during` and `late`.
+func (w *World) replaces(urn resource.URN, properties []string) bool {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	address := w.wanted[urn].address
+	return !w.holding && !w.born[address] && w.script.Replaces(address.String(), properties)
+}
+
+func (w *World) hold(holding bool) {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	w.holding = holding
 }
 
 // Lookup makes up other values for other arguments, and the same for the same.
@@ -144,6 +163,8 @@ type traced struct {
 }
 
 func (t traced) Update(ctx context.Context, run engine.Run) (left *deploy.Snapshot, err error) {
+	t.world.hold(run.Targets != nil) // Of the runs that ask for a diff, only those have targets.
+	defer t.world.hold(false)
 	err = t.world.told().Trace.Run(func() error {
 		left, err = t.Stack.Update(ctx, run)
 		return err
