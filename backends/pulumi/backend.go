@@ -22,6 +22,7 @@ import (
 	"github.com/platc/platc/compiler/order"
 	"github.com/platc/platc/internal/migration"
 	"github.com/platc/platc/internal/model/addr"
+	"github.com/platc/platc/internal/model/recorded"
 	"github.com/platc/platc/internal/model/shape"
 	"github.com/platc/platc/internal/model/value"
 )
@@ -47,6 +48,12 @@ func New(root, cli string) *Backend {
 
 // Schemas gives the schemas of the packages that programs use.
 func (b *Backend) Schemas() shape.Source { return b.packages }
+
+// Announce names who is told what platc is waiting for when a plugin is slow. Call it before any other method.
+func (b *Backend) Announce(say func(string)) {
+	b.engine.Announce(say)
+	b.packages.Announce(say)
+}
 
 // Close releases the state stores.
 func (b *Backend) Close() { b.engine.Close() }
@@ -87,7 +94,7 @@ func (b *Backend) Stages(ctx context.Context, store string) ([]string, error) {
 	return slices.Compact(stages), stack.Classify(err)
 }
 
-// opened is a backends.Stack, and a migration.Importer.
+// opened is a backends.Stack, a migration.Importer and a recorded.Lister.
 type opened struct{ stack *stack.Stack }
 
 func (o opened) Preview(ctx context.Context, options backends.PreviewOptions) (*backends.Preview, error) {
@@ -157,6 +164,8 @@ func (o opened) Deployed(ctx context.Context) (map[addr.Address]value.Value, err
 	}
 	return deployed, nil
 }
+
+func (o opened) Objects(ctx context.Context) ([]recorded.Object, error) { return o.stack.Objects(ctx) }
 
 func (o opened) Status(ctx context.Context) (backends.Status, error) {
 	l, _, err := o.stack.Read(ctx, o.stack.Engine.Inspect)

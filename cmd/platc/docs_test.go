@@ -141,7 +141,7 @@ func TestDocsYAML(t *testing.T) {
 	t.Parallel()
 	for _, p := range allPages(t) {
 		// These are run, which asks more of them.
-		if p.name == tutorialPage || p.name == testingPage || p.name == errorsPage {
+		if p.name == tutorialPage || p.name == testingPage || p.name == errorsPage || p.name == runbookPage {
 			continue
 		}
 		seen := map[string]string{}
