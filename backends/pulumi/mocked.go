@@ -68,7 +68,7 @@ func (s mockedStack) Preview(ctx context.Context, options backends.PreviewOption
 	return preview, nil
 }
 
-func (s mockedStack) Objects(ctx context.Context) (map[addr.Address]mocking.Object, error) {
+func (s mockedStack) Made(ctx context.Context) (map[addr.Address]mocking.Object, error) {
 	state, _, err := s.stack.Read(ctx, s.stack.Engine.Load)
 	if err != nil {
 		return nil, err

@@ -26,7 +26,7 @@ var layers = [][]string{
 	{"compiler", "internal/app/starter"},
 	{"compiler/order"},
 	{"backends", "internal/app/explain"},
-	{"internal/migration", "internal/mocking", "internal/app/survey"},
+	{"internal/migration", "internal/mocking", "internal/app/projection"},
 	{"backends/pulumi", "internal/app/workspace", "internal/app/view"},
 	{"internal/app/deploy"},
 	{"internal/app/fleet", "internal/app/suite"},

@@ -32,8 +32,8 @@ type Backend interface {
 // Stack is a stack on mock providers.
 type Stack interface {
 	backends.Stack
-	// Objects are those that exist, by instance.
-	Objects(ctx context.Context) (map[addr.Address]Object, error)
+	// Made has the objects that exist, by instance.
+	Made(ctx context.Context) (map[addr.Address]Object, error)
 	// Restate gives existing objects these outputs, as if they had always had them.
 	Restate(ctx context.Context, outputs map[addr.Address]value.Value) error
 }

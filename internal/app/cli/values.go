@@ -10,7 +10,7 @@ import (
 
 	"github.com/platc/platc/compiler"
 	"github.com/platc/platc/internal/app/control"
-	"github.com/platc/platc/internal/app/survey"
+	"github.com/platc/platc/internal/app/projection"
 	"github.com/platc/platc/internal/app/view"
 	"github.com/platc/platc/internal/app/workspace"
 	"github.com/platc/platc/internal/model/addr"
@@ -65,18 +65,18 @@ func newEvalCommand(a *app) *cobra.Command {
 	return cmd
 }
 
-// survey evaluates the stack that args name first, and finds the component that they name next, if any.
-func (a *app) survey(ctx context.Context, o valueOptions, args []string) (s *survey.Survey, component addr.Address, err error) {
+// project evaluates the stack that args name first, and finds the component that they name next, if any.
+func (a *app) project(ctx context.Context, o valueOptions, args []string) (s *projection.Projection, component addr.Address, err error) {
 	program, err := a.program(args[0], o.orders)
 	if err != nil {
 		return nil, component, err
 	}
 	if len(args) > 1 {
-		if component, err = survey.Component(program, args[1]); err != nil {
+		if component, err = projection.Component(program, args[1]); err != nil {
 			return nil, component, control.Usage(err)
 		}
 	}
-	var deployed survey.Deployed
+	var deployed projection.Deployed
 	if o.state {
 		if deployed, err = a.platform.Deployed(ctx, program); err != nil {
 			return nil, component, err
@@ -85,24 +85,24 @@ func (a *app) survey(ctx context.Context, o valueOptions, args []string) (s *sur
 			a.warn("nothing of %s is deployed", program.Stack)
 		}
 	}
-	s, err = survey.Take(program, deployed)
+	s, err = projection.Make(program, deployed)
 	return s, component, err
 }
 
 func runRender(ctx context.Context, a *app, o valueOptions, args []string) error {
-	s, component, err := a.survey(ctx, o, args)
+	s, component, err := a.project(ctx, o, args)
 	if err != nil {
 		return err
 	}
 	resources := s.Render(component)
-	if slices.ContainsFunc(resources, func(r survey.Rendered) bool { return r.Unchecked }) {
+	if slices.ContainsFunc(resources, func(r projection.Rendered) bool { return r.Unchecked }) {
 		a.warn("only a provider's schema says which properties are secret, so all are masked where it could not be had; `platc check` says why")
 	}
 	if o.format == "json" {
 		return a.writeJSON(struct {
-			FormatVersion int               `json:"formatVersion"`
-			Stack         string            `json:"stack"`
-			Resources     []survey.Rendered `json:"resources"`
+			FormatVersion int                   `json:"formatVersion"`
+			Stack         string                `json:"stack"`
+			Resources     []projection.Rendered `json:"resources"`
 		}{1, s.Program.Stack.String(), resources})
 	}
 	var text strings.Builder
@@ -124,7 +124,7 @@ func runRender(ctx context.Context, a *app, o valueOptions, args []string) error
 }
 
 func runEval(ctx context.Context, a *app, o valueOptions, args []string) error {
-	s, component, err := a.survey(ctx, o, args)
+	s, component, err := a.project(ctx, o, args)
 	if err != nil {
 		return err
 	}

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/platc/platc/internal/app/survey"
+	"github.com/platc/platc/internal/app/projection"
 	"github.com/platc/platc/internal/mocking"
 	"github.com/platc/platc/internal/model/addr"
 	"github.com/platc/platc/internal/model/diag"
@@ -54,11 +54,11 @@ func (st *step) checkError() {
 
 // judge holds the step to its expectations. had are the objects from before it.
 func (st *step) judge(ctx context.Context, had map[addr.Address]mocking.Object) {
-	objects, err := st.stack.Objects(ctx)
+	objects, err := st.stack.Made(ctx)
 	if st.noteErrors(err) {
 		return
 	}
-	after, err := survey.Take(st.program, newMocks(st.Mocks, objects))
+	after, err := projection.Make(st.program, newMocks(st.Mocks, objects))
 	if st.fail(mistakesIn(err)...); err != nil || len(st.errs) == 0 && st.undecided(after) {
 		return
 	}
@@ -107,7 +107,7 @@ func flowMap(changes map[string]string) string {
 
 // checkMadeUp finds the properties that are computed from a made-up value, as by a comparison, and do not just carry it.
 // Whether those change says nothing of what the real value would do.
-func (st *step) checkMadeUp(after *survey.Survey, had, objects map[addr.Address]mocking.Object) {
+func (st *step) checkMadeUp(after *projection.Projection, had, objects map[addr.Address]mocking.Object) {
 	for _, node := range slices.SortedFunc(maps.Keys(after.Instances), addr.Compare) {
 		for _, instance := range after.Instances[node] {
 			_, existed := had[instance.Address]
@@ -194,11 +194,11 @@ func unordered(earlier, later []*mocking.Step) (first, second *mocking.Step, fou
 	return nil, nil, false
 }
 
-func (st *step) checkCondition(after *survey.Survey, condition spec.Field) {
+func (st *step) checkCondition(after *projection.Projection, condition spec.Field) {
 	var where addr.Address
 	if condition.Text != "" {
 		var err error
-		if where, err = survey.Component(st.program, condition.Text); err != nil {
+		if where, err = projection.Component(st.program, condition.Text); err != nil {
 			st.fail(diag.Errorf(condition.At, "", "%v", err))
 			return
 		}
@@ -225,7 +225,7 @@ func shown(v value.Value) string {
 	return strings.ReplaceAll(v.String(), `"`+value.UnknownText+`"`, "(unmocked)")
 }
 
-func (st *step) checkProperties(after *survey.Survey, objects map[addr.Address]mocking.Object, expected spec.Field) {
+func (st *step) checkProperties(after *projection.Projection, objects map[addr.Address]mocking.Object, expected spec.Field) {
 	var all []string
 	found := false
 	for _, node := range slices.SortedFunc(maps.Keys(after.Instances), addr.Compare) {
@@ -247,7 +247,7 @@ func (st *step) checkProperties(after *survey.Survey, objects map[addr.Address]m
 	}
 }
 
-func (st *step) checkProperty(after *survey.Survey, instance addr.Address, properties value.Value, property spec.Field) {
+func (st *step) checkProperty(after *projection.Projection, instance addr.Address, properties value.Value, property spec.Field) {
 	path, _ := value.ParsePath(property.Text) // Package spec has checked it.
 	got, _ := properties.At(path)
 	what := fmt.Sprintf("`%s` of %s", path, instance)

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/platc/platc/compiler"
-	"github.com/platc/platc/internal/app/survey"
+	"github.com/platc/platc/internal/app/projection"
 	"github.com/platc/platc/internal/mocking"
 	"github.com/platc/platc/internal/model/addr"
 	"github.com/platc/platc/internal/model/diag"
@@ -16,7 +16,7 @@ import (
 	"github.com/platc/platc/spec"
 )
 
-// mocks is the survey.Source of a test. In it all that nobody has mocked is unknown, and says what mock it lacks.
+// mocks is the projection.Source of a test. In it all that nobody has mocked is unknown, and says what mock it lacks.
 type mocks struct {
 	written []spec.Field
 	// objects is nil before a step. After it, resources are as the step has left them.
@@ -41,7 +41,7 @@ func namesOf(instance addr.Address) []string {
 }
 
 // evaluate lays the mocks of an instance over each other, the narrowest last.
-func (m *mocks) evaluate(s *survey.Survey, instance addr.Address, outputs *shape.Type) value.Value {
+func (m *mocks) evaluate(s *projection.Projection, instance addr.Address, outputs *shape.Type) value.Value {
 	all := value.Map(nil)
 	for _, name := range namesOf(instance) {
 		i := slices.IndexFunc(m.written, func(f spec.Field) bool { return f.Text == name })
@@ -91,12 +91,12 @@ func (m *mocks) fitted(mock spec.Field, v value.Value, instance addr.Address, ou
 	return fitted
 }
 
-func (m *mocks) Lookup(s *survey.Survey, instance addr.Address, _ compiler.Call) value.Value {
+func (m *mocks) Lookup(s *projection.Projection, instance addr.Address, _ compiler.Call) value.Value {
 	outputs := s.Program.Lookups[instance.Node()].Outputs
 	return opened(outputs, instance, withGaps(outputs, m.evaluate(s, instance, outputs), instance, nil))
 }
 
-func (m *mocks) Resource(s *survey.Survey, instance compiler.Instance) value.Value {
+func (m *mocks) Resource(s *projection.Projection, instance compiler.Instance) value.Value {
 	address, declared := instance.Address, s.Program.Resources[instance.Address.Node()]
 	object, exists := m.objects[address]
 	inputs := instance.Properties

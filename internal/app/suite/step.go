@@ -10,7 +10,7 @@ import (
 	"github.com/platc/platc/backends"
 	"github.com/platc/platc/compiler"
 	"github.com/platc/platc/internal/app/deploy"
-	"github.com/platc/platc/internal/app/survey"
+	"github.com/platc/platc/internal/app/projection"
 	"github.com/platc/platc/internal/app/workspace"
 	"github.com/platc/platc/internal/mocking"
 	"github.com/platc/platc/internal/model/addr"
@@ -67,7 +67,7 @@ func (st *step) play(ctx context.Context) {
 	if before == nil {
 		return
 	}
-	had, err := st.stack.Objects(ctx)
+	had, err := st.stack.Made(ctx)
 	if err == nil {
 		err = st.apply(ctx)
 	}
@@ -86,9 +86,9 @@ func (st *step) play(ctx context.Context) {
 }
 
 // prepare opens the stack with these mocks, if all that decides which resources there are can be told from them.
-func (st *step) prepare(ctx context.Context, written []spec.Field, applying bool) *survey.Survey {
+func (st *step) prepare(ctx context.Context, written []spec.Field, applying bool) *projection.Projection {
 	m := newMocks(written, nil)
-	s, err := survey.Take(st.program, m)
+	s, err := projection.Make(st.program, m)
 	st.fail(m.mistakes.Distinct()...)
 	if len(st.Failures) > 0 || st.noteErrors(err) || st.undecided(s) {
 		return nil
@@ -124,14 +124,14 @@ func (st *step) prepare(ctx context.Context, written []spec.Field, applying bool
 	return s
 }
 
-func (st *step) undecided(s *survey.Survey) bool {
+func (st *step) undecided(s *projection.Projection) bool {
 	for _, node := range slices.SortedFunc(maps.Keys(s.Undecided), addr.Compare) {
 		st.fail(unmocked(st.At, "which instances "+node.String()+" has", s.Undecided[node]))
 	}
 	return len(s.Undecided) > 0
 }
 
-func (st *step) existing(s *survey.Survey) map[addr.Address]bool {
+func (st *step) existing(s *projection.Projection) map[addr.Address]bool {
 	existing := map[addr.Address]bool{}
 	for _, instances := range s.Instances {
 		for _, instance := range instances {
@@ -213,8 +213,8 @@ func actionOf(c plan.Change) string {
 	return string(c.Action)
 }
 
-// explain sorts an error of the engine. The survey has evaluated all that is known, so what fails only now has met a made-up value.
-func (st *step) explain(err error, s *survey.Survey) {
+// explain sorts an error of the engine. The projection has evaluated all that is known, so what fails only now has met a made-up value.
+func (st *step) explain(err error, s *projection.Projection) {
 	misled := st.script.Misled()
 	if len(misled) == 0 || err == nil {
 		st.noteErrors(err)

@@ -1,9 +1,9 @@
 // Package suite runs the tests of a platform's components, on the real compiler, scheduler, guards and engine:
 //
-//	bind ─▶ survey ─▶ plan ─▶ guards ─▶ apply ─▶ survey ─▶ expectations ─▶ plan again, which must be empty
+//	bind ─▶ projection ─▶ plan ─▶ guards ─▶ apply ─▶ projection ─▶ expectations ─▶ plan again, which must be empty
 //
 // The engine needs a value for every output, so mock providers make up those that nobody has mocked. Nothing is
-// judged by them: decisions and expectations are evaluated in the surveys, where they are unknown.
+// judged by them: decisions and expectations are evaluated in the projections, where they are unknown.
 package suite
 
 import (

@@ -1,4 +1,4 @@
-package survey
+package projection
 
 import (
 	"fmt"
@@ -24,15 +24,15 @@ func unknown(instance addr.Address) value.Value {
 	return value.Unknown().Marked(value.Marks{Sources: []addr.Address{instance}})
 }
 
-func (d Deployed) Resource(_ *Survey, instance compiler.Instance) value.Value {
+func (d Deployed) Resource(_ *Projection, instance compiler.Instance) value.Value {
 	if outputs, exists := d.Instances[instance.Address]; exists {
 		return outputs
 	}
 	return unknown(instance.Address)
 }
 
-func (d Deployed) Lookup(s *Survey, instance addr.Address, call compiler.Call) value.Value {
-	if outputs := d.Stacks[call.Arguments.Get("stack").Text()]; outputs.Len() > 0 && s.Program.Lookups[instance.Node()].Token == shape.StackLookupToken {
+func (d Deployed) Lookup(p *Projection, instance addr.Address, call compiler.Call) value.Value {
+	if outputs := d.Stacks[call.Arguments.Get("stack").Text()]; outputs.Len() > 0 && p.Program.Lookups[instance.Node()].Token == shape.StackLookupToken {
 		return outputs
 	}
 	return unknown(instance)

@@ -1,6 +1,6 @@
-// Package survey evaluates a whole stack without running anything. What resources and lookups give comes from a Source,
+// Package projection evaluates a whole stack without running anything. What resources and lookups give comes from a Source,
 // and all else follows from that as it would in an apply.
-package survey
+package projection
 
 import (
 	"errors"
@@ -15,12 +15,12 @@ import (
 
 // Source gives the values of instances, which may be unknown in any part.
 type Source interface {
-	Resource(s *Survey, instance compiler.Instance) value.Value
-	Lookup(s *Survey, instance addr.Address, call compiler.Call) value.Value
+	Resource(p *Projection, instance compiler.Instance) value.Value
+	Lookup(p *Projection, instance addr.Address, call compiler.Call) value.Value
 }
 
-// Survey is what can be told of a stack.
-type Survey struct {
+// Projection is what can be told of a stack.
+type Projection struct {
 	Program *compiler.Program
 	Values  *compiler.Evaluation
 	// Instances are by resource. Their properties have the late ones too.
@@ -34,9 +34,9 @@ type Survey struct {
 	keyed  map[addr.Address]bool
 }
 
-// Take surveys a program. Its error is a diag.List.
-func Take(program *compiler.Program, source Source) (*Survey, error) {
-	s := &Survey{
+// Make projects a program. Its error is a diag.List.
+func Make(program *compiler.Program, source Source) (*Projection, error) {
+	p := &Projection{
 		Program: program, Values: program.Evaluate(), source: source, keyed: map[addr.Address]bool{},
 		Instances: map[addr.Address][]compiler.Instance{}, Undecided: map[addr.Address][]addr.Address{}, Made: map[addr.Address]value.Value{},
 	}
@@ -47,30 +47,30 @@ func Take(program *compiler.Program, source Source) (*Survey, error) {
 		if failed[node] = slices.ContainsFunc(program.Graph.In(node), func(e graph.Edge[addr.Address]) bool { return failed[e.From] }); failed[node] {
 			continue
 		}
-		if found, ok := errors.AsType[diag.List](s.visit(node)); ok {
+		if found, ok := errors.AsType[diag.List](p.visit(node)); ok {
 			mistakes, failed[node] = append(mistakes, found...), true
 		}
 	}
-	return s, mistakes.Distinct().Err()
+	return p, mistakes.Distinct().Err()
 }
 
-func (s *Survey) visit(node addr.Address) (err error) {
+func (p *Projection) visit(node addr.Address) (err error) {
 	switch node.Kind {
 	case addr.Resource:
-		return s.visitResource(node)
+		return p.visitResource(node)
 	case addr.Late:
-		return s.visitLate(node)
+		return p.visitLate(node)
 	case addr.Lookup:
-		return s.visitLookup(node)
+		return p.visitLookup(node)
 	case addr.Provider:
-		s.Made[node], err = s.Values.Config(node)
+		p.Made[node], err = p.Values.Config(node)
 	case addr.Param, addr.Local, addr.Output:
-		s.Made[node], err = s.Values.Value(node)
+		p.Made[node], err = p.Values.Value(node)
 	case addr.Whole:
-		if s.Program.Wholes[node] {
+		if p.Program.Wholes[node] {
 			var waits compiler.Waits
-			waits, err = s.Values.WaitsOf(node)
-			s.Made[node] = conditions(waits)
+			waits, err = p.Values.WaitsOf(node)
+			p.Made[node] = conditions(waits)
 		}
 	case addr.Entry, addr.Barrier:
 	}
@@ -87,40 +87,40 @@ func conditions(waits compiler.Waits) value.Value {
 	return value.List(all...)
 }
 
-func (s *Survey) undecided(node addr.Address, sources []addr.Address) {
-	s.Undecided[node] = sources
-	s.Values.Set(node, value.Unknown().Marked(value.Marks{Sources: sources}))
+func (p *Projection) undecided(node addr.Address, sources []addr.Address) {
+	p.Undecided[node] = sources
+	p.Values.Set(node, value.Unknown().Marked(value.Marks{Sources: sources}))
 }
 
-func (s *Survey) visitResource(node addr.Address) error {
-	x, err := s.Values.Expand(node)
+func (p *Projection) visitResource(node addr.Address) error {
+	x, err := p.Values.Expand(node)
 	switch {
 	case err != nil:
 		return err
 	case x.Deferred:
-		s.undecided(node, x.WaitsFor)
+		p.undecided(node, x.WaitsFor)
 	default:
-		s.Instances[node], s.keyed[node] = x.Instances, x.Keyed && !x.Disabled
-		s.give(node)
+		p.Instances[node], p.keyed[node] = x.Instances, x.Keyed && !x.Disabled
+		p.give(node)
 	}
 	return nil
 }
 
 // give sets the value of a resource, or of its Late node.
-func (s *Survey) give(node addr.Address) {
+func (p *Projection) give(node addr.Address) {
 	resource, byKey := node.As(addr.Resource), map[string]value.Value{}
 	var made []value.Value
-	for _, instance := range s.Instances[resource] {
-		byKey[instance.Address.Key] = withSecrets(s.source.Resource(s, instance), instance.Options.SecretOutputs)
+	for _, instance := range p.Instances[resource] {
+		byKey[instance.Address.Key] = withSecrets(p.source.Resource(p, instance), instance.Options.SecretOutputs)
 		made = append(made, instance.Properties, conditions(instance.Waits))
 	}
 	v := byKey[""]
-	if s.keyed[resource] {
+	if p.keyed[resource] {
 		v = value.Map(byKey)
 	}
-	s.Made[node] = value.List(made...)
-	s.Values.Set(resource, v)
-	s.Values.Set(node, v)
+	p.Made[node] = value.List(made...)
+	p.Values.Set(resource, v)
+	p.Values.Set(node, v)
 }
 
 func withSecrets(outputs value.Value, secret []string) value.Value {
@@ -141,10 +141,10 @@ func withSecrets(outputs value.Value, secret []string) value.Value {
 	return whole
 }
 
-func (s *Survey) visitLate(node addr.Address) error {
-	instances, decided := s.Instances[node.As(addr.Resource)]
+func (p *Projection) visitLate(node addr.Address) error {
+	instances, decided := p.Instances[node.As(addr.Resource)]
 	for i, instance := range instances {
-		late, err := s.Values.Late(instance.Address)
+		late, err := p.Values.Late(instance.Address)
 		if err != nil {
 			return err
 		}
@@ -155,18 +155,18 @@ func (s *Survey) visitLate(node addr.Address) error {
 		}
 	}
 	if decided {
-		s.give(node)
+		p.give(node)
 	}
 	return nil
 }
 
-func (s *Survey) visitLookup(node addr.Address) error {
-	x, err := s.Values.Calls(node)
+func (p *Projection) visitLookup(node addr.Address) error {
+	x, err := p.Values.Calls(node)
 	if err != nil {
 		return err
 	}
 	if x.Undecided {
-		s.undecided(node, x.Marks.Sources)
+		p.undecided(node, x.Marks.Sources)
 		return nil
 	}
 	byKey := map[string]value.Value{}
@@ -177,14 +177,14 @@ func (s *Survey) visitLookup(node addr.Address) error {
 			instance = node.Instance(call.Key)
 		}
 		asked := value.List(call.Arguments, call.Subject)
-		result := s.Program.Lookups[node].Outputs.Classify(withSecrets(s.source.Lookup(s, instance, call), x.SecretOutputs))
+		result := p.Program.Lookups[node].Outputs.Classify(withSecrets(p.source.Lookup(p, instance, call), x.SecretOutputs))
 		byKey[call.Key], made = result.Marked(value.Marks{Secret: asked.AllMarks().Secret}), append(made, asked)
 	}
 	v := byKey[""]
 	if x.Keyed && !x.Disabled {
 		v = value.Map(byKey)
 	}
-	s.Made[node] = value.List(made...)
-	s.Values.Set(node, v)
+	p.Made[node] = value.List(made...)
+	p.Values.Set(node, v)
 	return nil
 }

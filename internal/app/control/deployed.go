@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/platc/platc/compiler"
-	"github.com/platc/platc/internal/app/survey"
+	"github.com/platc/platc/internal/app/projection"
 	"github.com/platc/platc/internal/model/addr"
 	"github.com/platc/platc/internal/model/value"
 )
@@ -15,7 +15,7 @@ type inspectable interface {
 }
 
 // Deployed reads the state of a program's stack, and the outputs of the stacks that it reads. It starts no provider.
-func (p *Platform) Deployed(ctx context.Context, program *compiler.Program) (deployed survey.Deployed, err error) {
+func (p *Platform) Deployed(ctx context.Context, program *compiler.Program) (deployed projection.Deployed, err error) {
 	stack, err := p.backend.Open(ctx, program)
 	if err != nil {
 		return deployed, err

@@ -1,4 +1,4 @@
-package survey
+package projection
 
 import (
 	"maps"
@@ -22,22 +22,22 @@ type Rendered struct {
 }
 
 // Render lists the resources in a component, or for the zero Address all, sorted by address.
-func (s *Survey) Render(component addr.Address) []Rendered {
-	rendered, mask := []Rendered{}, s.Masker()
-	for _, node := range slices.SortedFunc(maps.Keys(s.Program.Resources), addr.Compare) {
+func (p *Projection) Render(component addr.Address) []Rendered {
+	rendered, mask := []Rendered{}, p.Masker()
+	for _, node := range slices.SortedFunc(maps.Keys(p.Program.Resources), addr.Compare) {
 		if component != (addr.Address{}) && !node.Within(component) {
 			continue
 		}
-		declared := s.Program.Resources[node]
+		declared := p.Program.Resources[node]
 		r := Rendered{Address: node.String(), Type: shape.ShortToken(declared.Token)}
-		if sources, deferred := s.Undecided[node]; deferred {
+		if sources, deferred := p.Undecided[node]; deferred {
 			for _, source := range sources {
 				r.WaitsFor = append(r.WaitsFor, source.String())
 			}
 			rendered = append(rendered, r)
 		}
-		for _, instance := range s.Instances[node] {
-			provider, properties := s.Program.Providers[declared.Provider], instance.Properties
+		for _, instance := range p.Instances[node] {
+			provider, properties := p.Program.Providers[declared.Provider], instance.Properties
 			if r.Unchecked = provider != nil && provider.Unchecked; r.Unchecked {
 				properties = properties.Rewritten(func(part value.Value) value.Value {
 					return part.Marked(value.Marks{Secret: part.Text() != "" && part.Len() == 0})
@@ -51,9 +51,9 @@ func (s *Survey) Render(component addr.Address) []Rendered {
 }
 
 // Masker gives a function that makes plain data of a value, without its secrets and without text that repeats one of the stack's.
-func (s *Survey) Masker() func(value.Value) value.Value {
+func (p *Projection) Masker() func(value.Value) value.Value {
 	var secrets redact.Filter
-	secrets.Add(s.Values.Secrets()...)
+	secrets.Add(p.Values.Secrets()...)
 	return func(v value.Value) value.Value {
 		return value.From(v.Masked()).Rewritten(func(part value.Value) value.Value {
 			if text := secrets.Text(part.Text()); text != part.Text() && part.Kind() != value.KindBool && part.Text() != value.SecretText {
