@@ -63,7 +63,7 @@ func (b *builtIn) Update(ctx context.Context, r plugin.UpdateRequest) (plugin.Up
 
 // completed gives each unknown output the value that it had, or else makes one up.
 func completed(foreseen, old value.Value, label string) value.Value {
-	fields := map[string]value.Value{labelKey: value.String(label)}
+	fields := map[string]value.Value{labelKey: value.String(label), mockedKey: old.Get(mockedKey)}
 	for key, output := range foreseen.Unordered() {
 		if was, had := old.Field(key); had && !output.Known() {
 			fields[key] = was.Marked(output.Marks())

@@ -1,6 +1,7 @@
 package mock
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
@@ -62,15 +63,33 @@ func orEmpty(v value.Value) value.Value {
 	return v
 }
 
-// withMocks lays a test's mock over outputs. What was secret stays so.
+// withMocks lays a test's mock over outputs, each in place of what an earlier mock gave for it. What was secret stays so.
 func withMocks(outputs, mocked value.Value) value.Value {
-	mocked = orEmpty(mocked)
-	outputs = value.Overlay(outputs, rules.Conceal(mocked, outputs))
-	notes := map[string]value.Value{mockedKey: value.Overlay(orEmpty(outputs.Get(mockedKey)), mocked)}
+	earlier := orEmpty(outputs.Get(mockedKey))
+	mocked = renewed(earlier, mocked)
+	outputs = value.Overlay(withoutDropped(outputs, earlier, mocked), rules.Conceal(mocked, outputs))
+	notes := map[string]value.Value{mockedKey: mocked}
 	if !outputs.Get(builtin.AppliedKey).IsNull() {
 		notes[builtin.AppliedKey] = outputs.Get("json") // Else a command would take its mock for drift.
 	}
 	return outputs.WithFields(notes)
+}
+
+func renewed(earlier, mocked value.Value) value.Value {
+	return orEmpty(earlier).WithFields(maps.Collect(mocked.Unordered()))
+}
+
+// withoutDropped takes out of a value the fields that an earlier mock gave it, and that the new one lacks.
+func withoutDropped(v, earlier, mocked value.Value) value.Value {
+	for key, was := range earlier.Unordered() {
+		path := value.Path{{Key: key}}
+		if now, kept := mocked.Field(key); !kept {
+			v = v.Without(path)
+		} else if part, has := v.Field(key); has {
+			v = v.With(path, withoutDropped(part, was, now))
+		}
+	}
+	return v
 }
 
 // Restate gives an entry's object the outputs of a mock. Its id stays, since the state refers to it by that.

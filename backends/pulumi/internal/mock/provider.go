@@ -141,7 +141,7 @@ func (w *World) updated(want wanted, id resource.ID, old value.Value) value.Valu
 	if mocked.Get("id").Text() != string(id) {
 		mocked = mocked.Without(value.Path{{Key: "id"}})
 	}
-	return value.Overlay(orEmpty(old.Get(mockedKey)), mocked)
+	return renewed(old.Get(mockedKey), mocked)
 }
 
 func (p *provider) Delete(ctx context.Context, r plugin.DeleteRequest) (plugin.DeleteResponse, error) {
