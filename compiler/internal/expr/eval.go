@@ -15,6 +15,7 @@ type evaluator struct {
 	patterns map[string]*pattern
 	// warnings are about the program that is running. One without a place is about all of it.
 	warnings []*failure
+	typing   *typing
 }
 
 // slot holds a variable. That of cel.bind is pending until it is first read.
@@ -74,19 +75,26 @@ func (e *evaluator) eval(n *node) val {
 // condition evaluates n to a boolean, an unknown or a failure.
 func (e *evaluator) condition(n *node) val {
 	v := e.eval(n)
-	if v.isUnknown() || v.is(value.KindBool) {
+	switch {
+	case v.isUnknown():
+		return e.unknownCondition(n, v)
+	case v.is(value.KindBool):
 		return v
 	}
+	return notCondition(v).located(n.at)
+}
+
+func notCondition(v val) val {
 	return failf("a condition must be true or false, and this is %s", v.describe()).
-		helpf("compare it, as in x != '' or x != null, or ask has(a.b)").marked(v.Marks()).located(n.at)
+		helpf("compare it, as in x != '' or x != null, or ask has(a.b)").marked(v.Marks())
 }
 
 func (e *evaluator) conditional(n *node) val {
 	condition := e.condition(n.args[0])
-	switch {
-	case condition.isUnknown():
-		return condition
-	case condition.AsBool():
+	if condition.isUnknown() {
+		return e.eitherArm(n, condition)
+	}
+	if e.passOver(n, condition); condition.AsBool() {
 		return e.eval(n.args[1]).marked(condition.Marks())
 	}
 	return e.eval(n.args[2]).marked(condition.Marks())
@@ -94,9 +102,14 @@ func (e *evaluator) conditional(n *node) val {
 
 func (e *evaluator) logical(n *node) val {
 	j := junction{deciding: n.op == opOr}
-	if !j.add(e.condition(n.args[0])) {
-		j.add(e.condition(n.args[1]))
+	start := e.typing.count()
+	left, right := e.condition(n.args[0]), unknown()
+	middle := e.typing.count()
+	if !j.add(left) {
+		right = e.condition(n.args[1])
+		j.add(right)
 	}
+	e.typing.joined(n, start, middle, left, right)
 	return j.result()
 }
 
@@ -134,7 +147,7 @@ func (j *junction) result() val {
 	case j.err != nil && (j.err.fatal || !j.unknown):
 		v = val{Value: value.Unknown(), err: j.err}
 	case j.unknown:
-		v = unknown()
+		v = unknown().typed(boolType)
 	}
 	return v.marked(j.read.marks())
 }
@@ -143,7 +156,7 @@ func (e *evaluator) withOptional(n *node) val {
 	subject := e.eval(n.args[0])
 	switch {
 	case subject.isUnknown():
-		return subject
+		return e.unknownOptional(n, subject)
 	case !subject.isOptional():
 		return notOptional(n.name, subject)
 	case n.op == opOrElse && subject.isAbsent():
@@ -168,7 +181,7 @@ func (e *evaluator) withOptional(n *node) val {
 }
 
 func notOptional(user string, v val) val {
-	return failf("%s needs an optional, and this is %s", user, v.describe()).helpf("select with ?., as in a.?b or a[?k]").marked(v.Marks())
+	return failf("%s needs an optional, and this is %s", user, v.describe()).helpf("select with ?., as in a.?b or a[?k]").marked(v.Marks()).mistyped()
 }
 
 // element evaluates an item or value of a literal, and reports whether it stays.
@@ -183,7 +196,7 @@ func (e *evaluator) element(n *node, i int, whole *gathered, unsure *bool) (val,
 	case v.isUnknown():
 		*unsure = true
 		whole.add(value.Marks{Sources: v.Marks().Sources})
-		return v, true
+		return v.typed(nil), true
 	case !v.isOptional():
 		return notOptional("an entry that starts with ?", v).located(n.args[i].at), false
 	case v.isAbsent():

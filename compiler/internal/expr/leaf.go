@@ -91,7 +91,7 @@ func (r *run) text(l *leaf) value.Value {
 		}
 	}
 	if !known {
-		return value.Unknown().Marked(marks)
+		return value.Unknown().Typed(stringType).Marked(marks)
 	}
 	text.WriteString(l.tail)
 	return value.String(text.String()).Marked(marks)
@@ -100,7 +100,7 @@ func (r *run) text(l *leaf) value.Value {
 // reported notes v's failure, if it has one, and passes on the warnings. What has no place of its own is about the whole expression.
 func (r *run) reported(l *leaf, h hole, v val) value.Value {
 	placed := func(f *failure) diag.List { return f.placed(l.span(h, cmp.Or(f.at, h.program.whole()))) }
-	if v.err != nil {
+	if v = r.typing.finish(v, placed); v.err != nil {
 		r.mistakes.Add(placed(v.err)...)
 	}
 	for _, warning := range r.warnings {
@@ -117,7 +117,7 @@ func (e *evaluator) asText(v val) val {
 	}
 	switch v.Kind() {
 	case value.KindUnknown:
-		return v
+		return e.unknownText(v)
 	case value.KindNull:
 		return failf("this is %s, which cannot be part of text", v.describe()).
 			helpf("give a default, as in ${a.?b.orValue('')} or ${a == null ? '' : a}").marked(v.Marks())
