@@ -141,7 +141,7 @@ func TestDocsYAML(t *testing.T) {
 	t.Parallel()
 	for _, p := range allPages(t) {
 		// These are run, which asks more of them.
-		if p.name == tutorialPage || p.name == errorsPage || p.name == runbookPage {
+		if p.name == tutorialPage || p.name == testingPage || p.name == errorsPage || p.name == runbookPage {
 			continue
 		}
 		seen := map[string]string{}
@@ -298,11 +298,11 @@ func TestDocsChecksCanFail(t *testing.T) {
 
 func TestDocsLanguageHasEveryKey(t *testing.T) {
 	t.Parallel()
-	text := readPage(t, "docs/language.md").text
+	text := readPage(t, "docs/language.md").text + readPage(t, testingPage).section("The keys")
 	keys := sourceMatches(t, "spec", regexp.MustCompile(`\.take\("(\w+)"\)`))
 	for _, key := range keys {
 		if !regexp.MustCompile("[`.]" + key + "[`.]").MatchString(text) {
-			t.Errorf("docs/language.md does not describe the key %s", key)
+			t.Errorf("neither docs/language.md nor %s describes the key %s", testingPage, key)
 		}
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/pulumi/pulumi/pkg/v3/resource/plugin"
 	"github.com/pulumi/pulumi/pkg/v3/secrets/passphrase"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/tokens"
 
@@ -53,6 +54,8 @@ type Engine struct {
 	runs     sync.WaitGroup
 	watchdog launch.Watchdog
 	pool     *pool
+	// mock is nil unless the engine is Mocked.
+	mock func(pkg string) plugin.Provider
 
 	mu     sync.Mutex
 	stores map[string]func() (*state.Store, error)
