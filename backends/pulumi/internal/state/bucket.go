@@ -22,14 +22,16 @@ import (
 	"gocloud.dev/blob"
 	"gocloud.dev/blob/azureblob"
 	"gocloud.dev/blob/gcsblob"
+	"gocloud.dev/blob/memblob"
 	"gocloud.dev/blob/s3blob"
+	"gocloud.dev/gcerrors"
 	"golang.org/x/sync/errgroup"
 )
 
 // A bucket keeps objects in S3, Google Cloud Storage or Azure Blob Storage.
 type bucket struct {
-	blobs *blob.Bucket
-	azure bool
+	blobs  *blob.Bucket
+	scheme string
 }
 
 // openBucket finds credentials, and reads the URL's options, as Pulumi does.
@@ -59,7 +61,7 @@ func openBucket(ctx context.Context, u url.URL, prefix string) (objects, error) 
 	if client := new(storage.Client); blobs.As(&client) {
 		client.SetRetry(storage.WithMaxAttempts(4))
 	}
-	return bucket{blob.PrefixedBucket(blobs, prefix), u.Scheme == azureblob.Scheme}, nil
+	return bucket{blob.PrefixedBucket(blobs, prefix), u.Scheme}, nil
 }
 
 // s3Options accepts the older spellings that Pulumi still does.
@@ -110,6 +112,9 @@ func (b bucket) get(ctx context.Context, key string) ([]byte, error) {
 // it also covers a missing bucket, any 403 from Google, an Azure host that does not resolve, and a network error
 // of S3 whose text holds "301".
 func (b bucket) missing(ctx context.Context, key string, err error) bool {
+	if b.scheme == memblob.Scheme {
+		return gcerrors.Code(err) == gcerrors.NotFound // Memory has no other way to fail.
+	}
 	var code string
 	if answer, ok := errors.AsType[smithy.APIError](err); ok {
 		code = answer.ErrorCode()
@@ -124,7 +129,7 @@ func (b bucket) missing(ctx context.Context, key string, err error) bool {
 }
 
 func (b bucket) put(ctx context.Context, key string, data []byte, _ durability) error {
-	if b.azure {
+	if b.scheme == azureblob.Scheme {
 		// There WriteAll panics if the write fails. Upload does not, but sends no MD5, which the others check.
 		return b.blobs.Upload(ctx, key, bytes.NewReader(data), &blob.WriterOptions{ContentType: http.DetectContentType(data)})
 	}

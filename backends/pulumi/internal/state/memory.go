@@ -8,5 +8,5 @@ import (
 
 // Memory is an empty store that ends with the process.
 func Memory() *Store {
-	return &Store{objects: bucket{memblob.OpenBucket(nil)}, place: place{name: "memory", url: &url.URL{}}, held: map[Ref]*Lock{}}
+	return &Store{objects: bucket{memblob.OpenBucket(nil), memblob.Scheme}, place: place{name: "memory", url: &url.URL{}}, held: map[Ref]*Lock{}}
 }

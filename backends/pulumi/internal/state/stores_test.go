@@ -55,6 +55,12 @@ func postgresURL(t testing.TB) string { return testbed.Postgres(t) }
 
 func TestFiles(t *testing.T) { testStore(t, tempURL(t)) }
 
+func TestMemoryKnowsAMissingObject(t *testing.T) {
+	s := Memory()
+	_, err := s.Salt(t.Context())
+	must(t, errors.Join(err, s.remove(t.Context(), saltKey)))
+}
+
 func TestPostgres(t *testing.T) {
 	url := postgresURL(t)
 	testStore(t, url)
