@@ -229,3 +229,16 @@ func TestWaveWorkflowAppliesEachShard(t *testing.T) {
 		t.Errorf("the wave made\n%s", made)
 	}
 }
+
+func TestCatalogWorkflowFindsABrokenComponent(t *testing.T) {
+	t.Parallel()
+	s, catalog := newSandbox(t), workflowSteps(t, "catalog.yml")
+	s.write("platform.yaml", workflowPlatform)
+	s.write("tests/note.yaml", "stage: dev\nsteps:\n  - components: [note]\n    expect: {changes: {note.file: create}}\n")
+	s.step(0, catalog["check"])
+	s.step(0, catalog["test"])
+	s.write("platform.yaml", strings.Replace(workflowPlatform, "      file:", "      renamed:", 1))
+	s.step(1, catalog["test"])
+	s.write("platform.yaml", strings.Replace(workflowPlatform, "${params.text}", "${params.text + 1}", 1))
+	s.step(3, catalog["check"])
+}

@@ -168,5 +168,5 @@ var (
 	changed   = category[plan.Component]{changedOf, renameComponent, componentGist}
 	outputs   = category[[]plan.Diff]{outputsOf, renameDiffs, diffsGist}
 	schedules = category[[]plan.Phase]{pick: scheduleOf, rename: renamePhases}
-	notices   = category[plan.Notice]{pick: func(s *plan.Stack) []plan.Notice { return s.Notices }, rename: renameNotice}
+	notices   = category[plan.Notice]{pick: func(s *plan.Stack) []plan.Notice { return plan.Folded(s.Notices) }, rename: renameNotice}
 )
