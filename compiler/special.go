@@ -21,7 +21,8 @@ import (
 // vouchForSignatures marks the signatures that are written out.
 func vouchForSignatures(n *spec.Node) {
 	scalars(n, nil, func(scalar *spec.Node, path value.Path) {
-		if len(path) > 0 && path[len(path)-1].Key == value.SignatureKey {
+		// Only the first compilation writes. Those of tests share the nodes, and run side by side.
+		if len(path) > 0 && path[len(path)-1].Key == value.SignatureKey && !value.IsVouched(scalar.Value) {
 			scalar.Value = scalar.Value.Vouched(true)
 		}
 	})
