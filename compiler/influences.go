@@ -97,6 +97,12 @@ func (n *node) influence() Influence {
 		for _, giver := range n.givers() {
 			found.Given += giver.params[n.name].print.String()
 		}
+		// Plain text may feed a secret, and a guess could then be checked against its digest.
+		if found.Value.AllMarks().Secret {
+			if found.Declared = value.SecretText; found.Given != "" {
+				found.Given = value.SecretText
+			}
+		}
 	}
 	return found
 }

@@ -11,7 +11,7 @@ import (
 // originOf is what a stack remembers of where a param's value came from: GIVEN/DECLARED, two short digests.
 // The first is empty for a param that nobody gave.
 func originOf(param compiler.Influence) string {
-	origin := "/" + param.Declared[:8]
+	origin := "/" + plan.Hash(param.Declared)[:8]
 	if param.Given != "" {
 		origin = plan.Hash(param.Given)[:8] + origin
 	}
