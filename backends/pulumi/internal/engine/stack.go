@@ -46,6 +46,8 @@ type stack struct {
 	locked atomic.Bool
 	// rehearsal is set for what Rehearsal gives.
 	rehearsal bool
+	// key is set for a stack that is inMemory.
+	key secrets.Manager
 }
 
 func (s *stack) Embedded() bool { return s.rehearsal || s.store != nil && !s.engine.viaCLI }
@@ -184,6 +186,9 @@ func (s *stack) seal(ctx context.Context, snapshot *deploy.Snapshot) (sealed api
 
 // manager gives the key with which the stack is to be written. Pulumi Cloud's own key only comes with the stack.
 func (s *stack) manager(ctx context.Context) (secrets.Manager, error) {
+	if s.key != nil {
+		return s.key, nil
+	}
 	for created := false; ; created = true {
 		need, err := s.currentNeed(ctx)
 		if err != nil {

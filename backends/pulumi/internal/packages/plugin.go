@@ -76,6 +76,9 @@ func Verifiable(p workspace.PluginDescriptor) error {
 // Install downloads a missing plugin that has checksums. The engine would do so without looking at them.
 // It fails for a Terraform provider that the bridge would download against the user's will.
 func (l *Loader) Install(ctx context.Context, req shape.Request) error {
+	if l.schemas != nil {
+		return nil
+	}
 	if req.Terraform != "" {
 		t, err := findTerraform(l.site, req)
 		if err != nil {
