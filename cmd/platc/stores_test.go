@@ -58,7 +58,8 @@ func cutOffCreate(t *testing.T, kind string, fault testbed.Fault, end func(*mach
 	m := newMachine(t, store, "u")
 	s := m.checkout(firstOrder)
 	b, release := m.startHeld(s, "create port")
-	// All else that can run has been stored by now, or is rescued along with the port.
+	// The disks are made meanwhile. One that an interrupt cut off would rightly be in doubt.
+	b.until(func() bool { return slices.Contains(m.log(), "end create disks[scratch]") })
 	relay.Fail(fault)
 	release()
 	end(m, s, b)

@@ -178,7 +178,26 @@ func (s *Store) TakeIn(ctx context.Context, ref Ref, file string) (overtaken *Re
 	case len(v.entries) >= r.Records:
 		return nil, nil // The write that seemed to fail went through, and the journal may have gone on from there.
 	}
+	if len(v.live()) > 0 {
+		if err := s.dropUnstarted(ctx, ref, r.State.Deployment); err != nil {
+			return nil, err
+		}
+	}
 	return nil, s.Write(ctx, ref, r.State)
+}
+
+// dropUnstarted takes out the operations whose start was in the write that hung. None runs before the journal has it.
+func (s *Store) dropUnstarted(ctx context.Context, ref Ref, rescued *apitype.DeploymentV3) error {
+	stored, err := s.Read(ctx, ref)
+	if err != nil || stored == nil {
+		return err
+	}
+	rescued.PendingOperations = slices.DeleteFunc(rescued.PendingOperations, func(op apitype.OperationV2) bool {
+		return !slices.ContainsFunc(stored.Deployment.PendingOperations, func(begun apitype.OperationV2) bool {
+			return begun.Type == op.Type && begun.Resource.URN == op.Resource.URN
+		})
+	})
+	return nil
 }
 
 func readRescue(ref Ref, file string) (*Rescue, error) {

@@ -110,6 +110,19 @@ func TestAResultIsRescuedWhileItsWriteHangs(t *testing.T) {
 	wantState(t, s, prod, "a b old c?")
 }
 
+func TestARescueKeepsInDoubtOnlyWhatStarted(t *testing.T) {
+	s := open(t, tempURL(t))
+	s.RescueDir = t.TempDir()
+	j := interrupted(t, s, prod)
+	must(t, j.Append(t.Context(), creating(3, "running")))
+	// These two wait for a write when the process is killed.
+	_, beginning := j.add(creating(4, "unstarted"))
+	_, ending := j.add(created(2, "b"))
+	must(t, errors.Join(beginning, ending, j.rescue().Failure))
+	takeIn(t, s)
+	wantState(t, s, prod, "a b old running?")
+}
+
 func TestARescueThatCannotBeWrittenSaysSo(t *testing.T) {
 	j, _, _ := cutOff(t)
 	j.store.RescueDir, j.rescued = rescues(t, j.store)[0], extent{}
