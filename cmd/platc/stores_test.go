@@ -83,7 +83,7 @@ func TestAResultOutlivesItsStore(t *testing.T) {
 	t.Parallel()
 	for name, test := range map[string]func(*testing.T){
 		"credentials expire": testExpiry, "another checkout has written": testFoldedRescue, "another checkout has retried": testOvertakenRescue,
-		"the store falls silent": testSilentStore, "a real provider": testRescuedRole,
+		"the store falls silent": testSilentStore, "a real provider": testRescuedRole, "another object has its id": testRescuedNamesake,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -203,6 +203,47 @@ users: {u: {components: [db]}}
 	}
 	if s.exits(0, "destroy", m.stack, "--yes"); roles() != "" {
 		t.Errorf("%q is left", roles())
+	}
+}
+
+// Every random password has the id "none".
+func testRescuedNamesake(t *testing.T) {
+	testbed.Program(t, "pulumi-resource-terraform-provider")
+	testbed.Program(t, "terraform-provider-random")
+	store, relay := faultyStore(t, "gcs")
+	m, s := newMachine(t, store, "u"), newSandbox(t)
+	s.env = slices.Concat(s.env, store.env, []string{"PULUMI_CONFIG_PASSPHRASE=x", "PATH=" + testbed.BinDir(t) + ":" + os.Getenv("PATH")})
+	s.write("platform.yaml", `stages: [dev]
+state: `+store.url+`
+secretsProvider: passphrase
+providers: {random: {terraform: terraform-provider-random}}
+components:
+  db:
+    resources:
+      first: {type: random:Password, properties: {length: 20}}
+      second: {type: random:Password, properties: {length: 20, keepers: {after: "${resources.first.id}"}}}
+users: {u: {components: [db]}}
+`)
+	var begun atomic.Bool
+	relay.Fail(func(w http.ResponseWriter, r *http.Request) bool {
+		if begun.Load() {
+			return denied(w, r)
+		}
+		body, _ := io.ReadAll(r.Body)
+		if r.Body = io.NopCloser(bytes.NewReader(body)); bytes.Contains(body, []byte(`"creating"`)) && bytes.Contains(body, []byte(`"after"`)) {
+			begun.Store(true)
+		}
+		return false
+	})
+	_, complaint := s.exits(1, "apply", m.stack, "--yes")
+	m.expectText(complaint, "db.second was created")
+	relay.Fail(nil)
+	s.exits(0, "pulumi", m.stack, "--", "stack", "export") // It takes the journal in.
+	said, _ := s.exits(0, "recover", m.stack)
+	m.expectText(said, "nothing to recover")
+	plan, _ := s.exits(0, "plan")
+	if strings.Contains(plan, "second") {
+		t.Errorf("the plan is:\n%s", plan)
 	}
 }
 

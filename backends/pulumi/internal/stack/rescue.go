@@ -80,13 +80,14 @@ func (s *Stack) admitRescued(ctx context.Context, file string, overtaken *engine
 			return op.Type == pkgresource.OperationTypeCreating && op.Resource.URN == created.URN
 		})
 		switch {
-		case slices.ContainsFunc(l.Entries, func(e *ledger.Entry) bool { return e.Type == created.Type && e.ID == created.ID }):
 		case at >= 0 && overtaken.Adjacent:
 			// What it depends on is as the stack has it now.
 			settled := l.Pending[at].Resource.Copy()
 			settled.ID, settled.Outputs, settled.InitErrors = created.ID, created.Outputs, created.InitErrors
 			l.Pending = slices.Delete(l.Pending, at, at+1)
 			l.Admit(&ledger.Entry{State: settled})
+		// An id alone proves nothing: every random password has "none", and two servers may each have a role "app".
+		case slices.ContainsFunc(l.Entries, func(e *ledger.Entry) bool { return e.URN == created.URN && e.ID == created.ID }):
 		default:
 			strays = append(strays, &ledger.Entry{State: created, Place: l.Locate(created, l.PlaceOf(created.Parent))})
 		}
@@ -100,7 +101,7 @@ func (s *Stack) admitRescued(ctx context.Context, file string, overtaken *engine
 	l.Entries = append(l.Entries, strays...)
 	if lines := describeCreated(l, strays); len(lines) > 0 {
 		return fmt.Errorf("the state of %s has changed since %s was written, and may lack these:\n%s\n"+
-			"  help: see that each is adopted or deleted, and then remove that file", s.Program.Stack, file, strings.Join(lines, "\n"))
+			"  help: move that file away, which lets this checkout write again, and then adopt or delete each", s.Program.Stack, file, strings.Join(lines, "\n"))
 	}
 	return nil
 }
