@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/pulumi/pulumi/pkg/v3/resource/plugin"
@@ -35,6 +36,8 @@ type process struct {
 	// started starts the plugin on its first call, for which all others wait.
 	started func() (plugin.Provider, error)
 	gone    chan struct{}
+	// abandoned is set for a plugin that neither started nor could be ended.
+	abandoned atomic.Bool
 
 	checkMu sync.Mutex
 	checked map[digest]checkedConfig
@@ -107,6 +110,7 @@ func (c *process) start() (plugin.Provider, error) {
 	}
 	start := launch.New(c.plugin.name(), c.pool.say)
 	provider, err := start.Provider(ctx, c.plugin.spec, c.plugin.env)
+	c.abandoned.Store(launch.Abandoned(err))
 	c.pool.watchdog.Update()
 	if err == nil && parameter != nil {
 		err = start.Await("make its package", func() error {
@@ -120,7 +124,7 @@ func (c *process) start() (plugin.Provider, error) {
 // close has nothing to report: a plugin that will not go is killed, and the host's servers hold nothing.
 func (c *process) close() {
 	defer close(c.gone)
-	if ctx, err := c.context(); err == nil {
+	if ctx, err := c.context(); err == nil && !c.abandoned.Load() {
 		_ = ctx.Host.Close()
 		_ = ctx.Close()
 	}

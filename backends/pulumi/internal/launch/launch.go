@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"cmp"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -24,9 +25,20 @@ const (
 	// slow is when a wait gets its watchdog, and worrying when the user hears of it.
 	slow     = 200 * time.Millisecond
 	worrying = 5 * time.Second
+	// dying is how long a killed plugin has to end the wait for it.
+	dying = 2 * time.Second
+	// forever keeps a limit that is meant as none from overflowing.
+	forever = 10_000 * time.Hour
 	// lenience is how many times the limit of a start a plugin has for later work. The bridge downloads its provider then.
 	lenience = 10
 )
+
+// abandoned is the error of a wait whose plugin could not be ended.
+type abandoned struct{ error }
+
+// Abandoned reports whether Provider has left its plugin running, for the watchdog to end with platc.
+// The host must then stay open, since closing it waits for every start.
+func Abandoned(err error) bool { return errors.As(err, new(abandoned)) }
 
 // Start is one start of one plugin.
 type Start struct {
@@ -64,7 +76,7 @@ func (s Start) await(what string, times time.Duration, work func() error) error 
 	if err != nil || limit <= 0 {
 		return fmt.Errorf("%s must be a time, such as 90s or 5m", limitVariable)
 	}
-	limit *= times
+	limit = min(limit, forever) * times
 	done := make(chan error, 1)
 	go func() { done <- work() }()
 
@@ -77,30 +89,39 @@ func (s Start) await(what string, times time.Duration, work func() error) error 
 			return err
 		case <-guard:
 			watchdog.Update()
+			guard = time.After(time.Second) // On a busy machine the process may not have been there yet.
 		case <-tell:
 			if s.say != nil {
 				s.say(fmt.Sprintf("Waiting for the plugin %s to %s, for at most %s.", s.name, what, limit))
 			}
 		case <-giveUp:
-			if s.kill() {
+			err := fmt.Errorf("platc gave up waiting for the plugin %s to %s after %s; %s gives it longer", s.name, what, limit, limitVariable)
+			s.kill()
+			// This also keeps the watchdog's pipe from the collector. Once that closes, it kills every plugin.
+			ended := make(chan struct{})
+			go func() {
 				<-done
 				watchdog.Dismiss()
+				close(ended)
+			}()
+			select {
+			case <-ended:
+				return err
+			case <-time.After(dying):
+				return abandoned{err}
 			}
-			return fmt.Errorf("platc gave up waiting for the plugin %s to %s after %s; %s gives it longer", s.name, what, limit, limitVariable)
 		}
 	}
 }
 
-// kill ends the plugin and all that it has started, and reports whether it found any. If not, that is left to the watchdog.
-func (s Start) kill() (found bool) {
+// kill ends the plugin and all that it has started, where it can find them.
+func (s Start) kill() {
 	processes, _ := ps.Processes()
 	for _, process := range processes {
 		if hasMark(process.Pid(), s.mark) {
 			kill(process.Pid())
-			found = true
 		}
 	}
-	return found
 }
 
 // hasMark reports whether a process has a mark that starts with the text. Only Linux tells.

@@ -152,14 +152,16 @@ func (s site) withProvider(ctx context.Context, p workspace.PluginDescriptor, us
 	if err != nil {
 		return err
 	}
-	defer pluginHost.Close()
 	pluginCtx, err := plugin.NewContextWithRoot(ctx, quiet(), quiet(), pluginHost, s.root, s.root, nil, false, nil, nil, nil, nil, nil)
 	if err != nil {
-		return err
+		return errors.Join(err, pluginHost.Close())
 	}
-	defer pluginCtx.Close()
 	start := launch.New(Label(p), s.say)
 	provider, err := start.Provider(pluginCtx, p, env.Global())
+	if !launch.Abandoned(err) {
+		defer pluginHost.Close()
+		defer pluginCtx.Close()
+	}
 	if err != nil {
 		return fmt.Errorf("plugin %s did not start: %w", Label(p), err)
 	}
