@@ -23,8 +23,8 @@ type workflowJob struct {
 		ID, Run string
 		Env     map[string]string
 		With    struct {
-			Role, Ref string
-			Seconds   int
+			Role, Ref, Path string
+			Seconds         int
 		}
 	}
 }
@@ -81,6 +81,9 @@ func TestWorkflowsKeepCredentialsToMainAndInDate(t *testing.T) {
 	t.Parallel()
 	for _, file := range []string{"apply.yml", "catalog.yml", "drift.yml", "plan.yml", "wave.yml"} {
 		for name, job := range workflowJobs(t, file) {
+			if last := job.Steps[len(job.Steps)-1]; name == "apply" && last.With.Path != ".platc/rescue" {
+				t.Errorf("%s: %s drops the results that its store did not take", file, name)
+			}
 			for _, step := range job.Steps {
 				if (step.With.Role != "" || step.Env["PULUMI_CONFIG_PASSPHRASE"] != "") && job.Environment == "" {
 					t.Errorf("%s: %s has credentials, and no environment to limit its branch", file, name)

@@ -47,3 +47,11 @@ jobs:
           PULUMI_CONFIG_PASSPHRASE: ${{ secrets.PLATC_PASSPHRASE }}
           BEFORE: ${{ github.event.before }}
         run: exec platc apply '*/*' --changed-since "$BEFORE" --lock-timeout 30m --approve "$(cat "$RUNNER_TEMP/digest")"
+      # Results that the bucket did not take would else go with the runner.
+      - if: ${{ failure() || cancelled() }}
+        uses: actions/upload-artifact@v6
+        with:
+          name: rescue-${{ github.run_attempt }}
+          path: .platc/rescue
+          include-hidden-files: true
+          if-no-files-found: ignore

@@ -20,5 +20,5 @@ jobs:
       - id: check
         run: exec platc check --combinations
       - id: test
-        if: ${{ !cancelled() }}
+        if: ${{ !cancelled() && hashFiles('tests/**') != '' }} # `platc test` fails where there is none
         run: exec platc test

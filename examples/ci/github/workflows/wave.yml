@@ -97,3 +97,11 @@ jobs:
           PULUMI_CONFIG_PASSPHRASE: ${{ secrets.PLATC_PASSPHRASE }}
           SHARD: ${{ matrix.shard }}
         run: exec platc apply --plan "shard-$SHARD.json" --lock-timeout 30m
+      # Results that the bucket did not take would else go with the runner.
+      - if: ${{ failure() || cancelled() }}
+        uses: actions/upload-artifact@v6
+        with:
+          name: ${{ inputs.name }}-rescue-${{ matrix.shard }}-${{ github.run_attempt }}
+          path: .platc/rescue
+          include-hidden-files: true
+          if-no-files-found: ignore
