@@ -54,7 +54,8 @@ func namesakes(written string, tokens []string) (found []string) {
 	var elsewhere []string
 	for _, token := range tokens {
 		switch itsModule, itsName := bareName(token); {
-		case itsModule+itsName == module+name:
+		// Without the second test, a database would be led to aws:Instance, which is a virtual machine.
+		case itsModule+itsName == module+name, module == "rds" && itsModule+itsName == "db"+name:
 			found = append(found, token)
 		case itsName == name:
 			elsewhere = append(elsewhere, token)
