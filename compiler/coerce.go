@@ -2,8 +2,10 @@ package compiler
 
 import (
 	"maps"
+	"net/url"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/platc/platc/internal/model/diag"
@@ -15,18 +17,28 @@ import (
 // deepestSchema ends a walk through schemas that refer to themselves.
 const deepestSchema = 16
 
-// nestedDefaults evaluates the defaults below a param's own.
-func (k *unit) nestedDefaults(p *param, schema *spec.Node) {
-	for _, item := range schema.Items {
-		k.nestedDefaults(p, item)
+var pointerEscapes = strings.NewReplacer("~", "~0", "/", "~1")
+
+// survey goes through a schema, evaluates the defaults below the param's own, and notes what else the validator
+// does not tell. pointer leads to the schema from the param's.
+func (k *unit) survey(p *param, schema *spec.Node, pointer string) {
+	for i, item := range schema.Items {
+		inner := pointer + "/" + strconv.Itoa(i)
+		if k.survey(p, item, inner); strings.HasSuffix(pointer, "/anyOf") || strings.HasSuffix(pointer, "/oneOf") {
+			p.pointers[item] = inner
+		}
 	}
 	for _, field := range schema.Fields {
 		switch field.Text {
-		case "enum", "const", "examples":
+		case "enum", "const", "examples", "example", "externalDocs":
 		case "properties", "patternProperties", "dependentSchemas", "dependentRequired", "$defs", "definitions":
 			for _, inner := range field.Value.Fields {
-				k.nestedDefaults(p, inner.Value)
+				k.survey(p, inner.Value, pointer+"/"+field.Text+"/"+url.PathEscape(pointerEscapes.Replace(inner.Text)))
 			}
+		case "format":
+			p.needsWary = p.needsWary || isWary(field.Value.Value.Text())
+		case "nullable":
+			p.nullable[schema] = p.nullable[schema] || field.Value.Value.AsBool()
 		case "deprecated":
 			p.annotated[schema] = true
 		case "default":
@@ -35,12 +47,15 @@ func (k *unit) nestedDefaults(p *param, schema *spec.Node) {
 			}
 			if s := k.compile(field.Value, inComponent); s.Constant() {
 				p.defaults[schema], _ = s.Eval(nil)
+				p.nullable[schema] = p.nullable[schema] || p.defaults[schema].IsNull()
 			} else if !s.broken {
 				k.problems.Add(diag.Errorf(field.Value.At, codeBadSchema, "the default of a field cannot hold an expression").
 					Helpf("put it in the default of the whole param, or in a local"))
 			}
 		default:
-			k.nestedDefaults(p, field.Value)
+			if !strings.HasPrefix(field.Text, "x-") {
+				k.survey(p, field.Value, pointer+"/"+field.Text)
+			}
 		}
 	}
 }
@@ -75,7 +90,7 @@ func (p *param) document(schema *spec.Node) any {
 				fields[field.Text] = p.document(inner)
 			}
 		}
-		if fallback, has := p.defaults[schema]; has && fallback.IsNull() {
+		if p.nullable[schema] {
 			allowNull(fields)
 		}
 		return fields
@@ -83,7 +98,7 @@ func (p *param) document(schema *spec.Node) any {
 	return schema.Value.Revealed()
 }
 
-// allowNull makes a field with `default: null` optional whatever its type, as a param is.
+// allowNull makes a field with `default: null` or `nullable: true` optional whatever its type, as a param is.
 func allowNull(schema map[string]any) {
 	if name, ok := schema["type"].(string); ok {
 		schema["type"] = []any{name}
@@ -151,11 +166,7 @@ func (p *param) hasDefaults(schema *spec.Node, depth int) bool {
 
 func (p *param) fillDefaults(fields map[string]value.Value, schema *spec.Node, depth int) map[string]value.Value {
 	for _, s := range p.applying(schema, "allOf") {
-		properties := s.Get("properties")
-		if properties == nil {
-			continue
-		}
-		for _, field := range properties.Fields {
+		for _, field := range propertiesOf(s) {
 			if _, given := fields[field.Text]; given {
 				continue
 			}
@@ -187,20 +198,24 @@ func (p *param) fit(v value.Value, schema *spec.Node, depth int) value.Value {
 			return field
 		})
 	case value.KindList:
-		schemas := p.applying(schema, "allOf", "anyOf", "oneOf")
-		return v.Rebuilt(func(at value.Segment, item value.Value) value.Value {
-			item = item.Marked(v.Marks()) // text that a resource gave may convert to a number, and the list's marks say so
-			for _, s := range schemas {
-				item = p.fit(item, itemSchema(s, at.Index), depth+1)
-			}
-			return item
-		})
+		// Every alternative has a say in the items. If they spoil them for each other, one is chosen later.
+		fitted := p.fitItems(v, p.applying(schema, "allOf", "anyOf", "oneOf"), depth)
+		if schemas := p.applying(schema, "allOf"); slices.ContainsFunc(schemas, func(s *spec.Node) bool { return p.noAlternativeTakes(s, fitted) }) {
+			return p.fitItems(v, schemas, depth)
+		}
+		return fitted
 	}
-	var types []string
-	for _, s := range p.applying(schema, "allOf", "anyOf", "oneOf") {
-		types = append(types, typesOf(s)...)
-	}
-	return respell(v, types)
+	return respell(v, typesIn(p.applying(schema, "allOf", "anyOf", "oneOf")))
+}
+
+func (p *param) fitItems(list value.Value, schemas []*spec.Node, depth int) value.Value {
+	return list.Rebuilt(func(at value.Segment, item value.Value) value.Value {
+		item = item.Marked(list.Marks()) // text that a resource gave may convert to a number, and the list's marks say so
+		for _, inner := range partSchemas(schemas, at) {
+			item = p.fit(item, inner, depth+1)
+		}
+		return item
+	})
 }
 
 func itemSchema(list *spec.Node, index int) *spec.Node {

@@ -146,6 +146,10 @@ func (p *printer) value(v value.Value) {
 			p.text(key)
 			p.value(v.Get(key))
 		}
+		if implied := v.Implied(); implied.Len() > 0 {
+			p.text("implied")
+			p.value(implied)
+		}
 	case value.KindNull:
 	default:
 		p.text(v.Text())

@@ -183,7 +183,9 @@ func (k *unit) checkFields(p *param, written, schema *spec.Node) {
 	}
 	var lacking []string
 	for _, s := range applying {
-		lacking = append(lacking, s.Get("properties").Data().Keys()...)
+		for _, field := range propertiesOf(s) {
+			lacking = append(lacking, field.Text)
+		}
 	}
 	lacking = slices.DeleteFunc(lacking, func(name string) bool { return written.Get(name) != nil })
 	for _, field := range written.Fields {

@@ -28,6 +28,14 @@ type param struct {
 	defaults map[*spec.Node]value.Value
 	// annotated are the schemas that have `deprecated`, which JSON Schema takes only as a boolean.
 	annotated map[*spec.Node]bool
+	// nullable are the schemas with `default: null` or `nullable: true`.
+	nullable map[*spec.Node]bool
+	// alternatives has a validator for each schema under anyOf or oneOf, and pointers the way to it.
+	alternatives map[*spec.Node]*jsonschema.Schema
+	pointers     map[*spec.Node]string
+	// wary is the validator with waryFormats, if the schema needs one.
+	wary      *jsonschema.Schema
+	needsWary bool
 	print     *fingerprint
 }
 
@@ -38,23 +46,51 @@ func (noLoading) Load(string) (any, error) { return nil, errors.ErrUnsupported }
 
 func (k *unit) param(written *spec.Param) *param {
 	p := &param{Param: written, fallback: k.compile(written.Schema.Get("default"), inComponent), defaults: map[*spec.Node]value.Value{}}
-	p.annotated = map[*spec.Node]bool{}
-	k.nestedDefaults(p, written.Schema)
+	p.annotated, p.nullable, p.pointers = map[*spec.Node]bool{}, map[*spec.Node]bool{}, map[*spec.Node]string{}
+	k.survey(p, written.Schema, "")
 	p.print = p.fingerprint(secrecy{all: p.Secret})
 	k.catalog.hideLines(p.print)
 
-	const url = "param:///schema"
-	compiler := jsonschema.NewCompiler()
-	compiler.UseLoader(noLoading{})
-	compiler.AssertFormat()
-	err := compiler.AddResource(url, p.document(written.Schema))
-	if err == nil {
-		p.validator, err = compiler.Compile(url)
-	}
-	if err != nil {
+	if err := p.compileValidators(); err != nil {
 		k.problems.Add(p.schemaMistake(err))
+	} else if holder := p.withDefault(p.Schema); holder != nil && p.required() {
+		// One that the schema refuses leaves the param required. It may stand in a definition that others share.
+		if len(p.faults(p.validator, p.Schema, p.read(p.defaults[holder]))) == 0 {
+			p.fallback = k.compile(holder.Get("default"), inComponent)
+		}
 	}
 	return p
+}
+
+func (p *param) compileValidators() (err error) {
+	const url = "param:///schema"
+	document := p.document(p.Schema)
+	compile := func(formats []*jsonschema.Format) (*jsonschema.Compiler, *jsonschema.Schema, error) {
+		compiler := jsonschema.NewCompiler()
+		compiler.UseLoader(noLoading{})
+		compiler.AssertFormat()
+		for _, format := range formats {
+			compiler.RegisterFormat(format)
+		}
+		if err := compiler.AddResource(url, document); err != nil {
+			return nil, nil, err
+		}
+		validator, err := compiler.Compile(url)
+		return compiler, validator, err
+	}
+	var compiler *jsonschema.Compiler
+	if compiler, p.validator, err = compile(openAPIFormats); err != nil {
+		return err
+	}
+	p.alternatives = make(map[*spec.Node]*jsonschema.Schema, len(p.pointers))
+	for alternative, pointer := range p.pointers {
+		// Only one that nothing refers to can fail here.
+		p.alternatives[alternative], _ = compiler.Compile(url + "#" + pointer)
+	}
+	if p.needsWary {
+		_, p.wary, err = compile(slices.Concat(openAPIFormats, waryFormats))
+	}
+	return err
 }
 
 func (p *param) fingerprint(rule secrecy) *fingerprint {
@@ -152,7 +188,7 @@ func (s *scope) param() value.Value {
 	if p.validator == nil || s.failed() {
 		return s.blind()
 	}
-	v = p.fit(v, p.Schema, 0)
+	v = p.read(v)
 	if p.Secret {
 		v = v.Secret()
 		s.e.noteSecrets(v, false)
@@ -160,8 +196,10 @@ func (s *scope) param() value.Value {
 	// `default: null` makes a param optional, whatever its type.
 	optional := p.fallback != nil && p.fallback.node.Kind == spec.Scalar && p.fallback.node.Value.IsNull()
 	if v.Known() && (!v.IsNull() || !optional) {
-		if invalid, ok := errors.AsType[*jsonschema.ValidationError](p.validator.Validate(v.Revealed())); ok {
-			s.refuseParam(v, from, invalid)
+		if faults := p.faults(p.validator, p.Schema, v); len(faults) > 0 {
+			s.refuseParam(v, from, faults)
+		} else {
+			s.warnOfFormats(v, from)
 		}
 	}
 	if s.e.rehearsal {
@@ -173,11 +211,15 @@ func (s *scope) param() value.Value {
 	return v
 }
 
-func (s *scope) refuseParam(v value.Value, from *source, invalid *jsonschema.ValidationError) {
+func (s *scope) refuseParam(v value.Value, from *source, faults []*jsonschema.ValidationError) {
 	p, secret := s.node.param, v.AllMarks().Secret
 	written := cmp.Or(from.written(), &spec.Node{At: s.node.owner.at})
 	var found diag.List
-	for _, cause := range causes(invalid) {
+	// The validator goes through maps in no order.
+	slices.SortStableFunc(faults, func(a, b *jsonschema.ValidationError) int {
+		return slices.Compare(a.InstanceLocation, b.InstanceLocation)
+	})
+	for _, cause := range faults[:min(len(faults), mostProblems)] {
 		path := pathIn(v, cause.InstanceLocation)
 		part, _, _ := locate(written, path)
 		name := append(value.Path{{Key: p.Name.Text}}, path...).String()
@@ -202,6 +244,10 @@ func (s *scope) refuseParam(v value.Value, from *source, invalid *jsonschema.Val
 			} else if unquoted := respell(given.Spelled(given.Text()), problem.Want); given.Kind() == value.KindString && unquoted.Kind() != value.KindString && !secret {
 				d = d.Helpf("remove the quotes; in an expression, convert it with int(), double() or bool()")
 			}
+		case *kind.AnyOf, *kind.OneOf:
+			if len(cause.Causes) > 0 && !secret {
+				d.Message = "the param `" + name + "` fits none of its alternatives: " + objections(cause)
+			}
 		case *kind.AdditionalProperties:
 			slices.Sort(problem.Properties)
 			d.Message = "the param `" + name + "` has no field " + quoted(problem.Properties)
@@ -217,6 +263,26 @@ func (s *scope) refuseParam(v value.Value, from *source, invalid *jsonschema.Val
 	}
 	slices.SortFunc(found, func(a, b diag.Diagnostic) int { return strings.Compare(a.Message, b.Message) })
 	s.report(found...)
+}
+
+// objections has one for each alternative.
+func objections(err *jsonschema.ValidationError) string {
+	var all []string
+	for _, alternative := range err.Causes {
+		var texts []string
+		for _, cause := range causes(alternative) {
+			if extra, ok := cause.ErrorKind.(*kind.AdditionalProperties); ok {
+				slices.Sort(extra.Properties)
+			}
+			text := english(cause.ErrorKind)
+			if inner := cause.InstanceLocation[min(len(err.InstanceLocation), len(cause.InstanceLocation)):]; len(inner) > 0 {
+				text = "`" + strings.Join(inner, ".") + "`: " + text
+			}
+			texts = append(texts, text)
+		}
+		all = append(all, slices.Min(texts))
+	}
+	return strings.Join(all, "; or ")
 }
 
 // causes are the separate things that are wrong. Failing every one of some alternatives is one thing.

@@ -132,7 +132,7 @@ func (s *scope) agree(x, y offered) bool {
 		return false
 	}
 	if x.value.Known() && y.value.Known() {
-		return p.fit(x.value, p.Schema, 0).Equal(p.fit(y.value, p.Schema, 0))
+		return p.read(x.value).Equal(p.read(y.value))
 	}
 	// The same text gives the same value, unless it reads what each bundle has of its own.
 	return x.print.full == y.print.full && (x.by == y.by || !x.source.reads("self") && !slices.ContainsFunc(sortedKeys(groups), x.source.reads))

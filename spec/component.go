@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/platc/platc/internal/model/diag"
+	"github.com/platc/platc/internal/model/value"
 )
 
 func (r *reader) component(f Field) *Component {
@@ -89,12 +90,14 @@ var (
 	keywords          = slices.Concat(schemaKeywords, schemaMapKeywords, strings.Fields(`type default description title
 		enum const examples deprecated readOnly writeOnly minimum maximum exclusiveMinimum exclusiveMaximum multipleOf
 		minLength maxLength pattern format contentEncoding contentMediaType minItems maxItems uniqueItems minContains
-		maxContains required dependentRequired minProperties maxProperties $ref $schema $id $anchor $comment`))
+		maxContains required dependentRequired minProperties maxProperties $ref $schema $id $anchor $comment
+		nullable example externalDocs`))
 )
 
-// formats are those that the validator enforces. It lets any other pass.
+// formats are those that the validator enforces, and then OpenAPI's. It lets any other pass.
 var formats = strings.Fields(`date date-time duration email hostname ipv4 ipv6 iri iri-reference json-pointer period regex
-	relative-json-pointer semver time uri uri-reference uri-template uuid`)
+	relative-json-pointer semver time uri uri-reference uri-template uuid
+	int32 int64 uint32 uint64 float double byte binary password int-or-string`)
 
 // checkKeywords refuses unknown keywords, which JSON Schema would ignore along with the rule meant.
 func (r *reader) checkKeywords(schema *Node) {
@@ -112,6 +115,9 @@ func (r *reader) checkKeywords(schema *Node) {
 		case field.Text == "format" && !slices.Contains(formats, field.Value.Value.Text()):
 			r.report(diag.Errorf(field.Value.At, codeBadValue, "there is no format %s, so nothing would be enforced", quote(field.Value.Value.Text())).
 				Helpf("write a `pattern`, or use one of %s", strings.Join(formats, ", ")))
+		case strings.HasPrefix(field.Text, "x-"): // for other tools
+		case field.Text == "nullable" && field.Value.Value.Kind() != value.KindBool:
+			r.wrong(field, "true or false", "write `nullable: true` to allow null")
 		case field.Text == "deprecated":
 			r.checkDeprecated(field)
 		case field.Text == "secret":

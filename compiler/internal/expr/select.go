@@ -75,7 +75,10 @@ func (e *evaluator) pick(from, key val, mayLack bool) val {
 	case key.Text() == "json" && printsJSON(from):
 		part, found = e.printedJSON(from), true
 	case from.isMap() && key.isScalar():
-		part, found = from.field(key.Text())
+		// An implied field is there only for a selection that would otherwise fail, so it changes nothing that worked without it.
+		if part, found = from.field(key.Text()); !found && !mayLack {
+			part.Value, found = from.Implied().Field(key.Text())
+		}
 	case from.is(value.KindList) && key.is(value.KindInt):
 		if found = key.AsInt() >= 0 && key.AsInt() < int64(from.Len()); found {
 			part = from.item(int(key.AsInt()))

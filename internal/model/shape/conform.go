@@ -76,8 +76,7 @@ func (t *Type) fitKind(v value.Value, in scope) fitted {
 	case !ok:
 		return fitted{value: v, problems: mismatch(t, v, in.secret)}
 	case inexact(converted):
-		return fitted{value: v, problems: wrong("quote it, so that it is sent as text",
-			"is an integer beyond 2^53, which would lose digits as a number")}
+		return fitted{value: v, problems: tooLarge(t)}
 	}
 	return fitted{value: converted, changed: converted.Kind() != v.Kind()}
 }

@@ -70,7 +70,9 @@ func outcome(t *shape.Type, v value.Value) string {
 func TestScalars(t *testing.T) {
 	of := func(kind shape.Kind) *shape.Type { return &shape.Type{Kind: kind} }
 	portOrName := &shape.Type{Kind: shape.Union, Options: []*shape.Type{of(shape.String), of(shape.Integer)}}
-	tooBig := "the value is an integer beyond 2^53, which would lose digits as a number (quote it, so that it is sent as text)"
+	tooBig := "the value is an integer beyond 2^53, which would lose digits as a number (quote it, so that it is sent as text; in an expression, use string())"
+	noWay := "the value is an integer beyond 2^53, which would lose digits as a number (this takes only a number, " +
+		"and Pulumi carries none exactly beyond ±9007199254740992: choose a smaller one, or a property that takes text)"
 	vpc := value.Resource("urn", fields{"id": value.String("vpc-1")})
 	for _, c := range []struct {
 		to   *shape.Type
@@ -93,7 +95,10 @@ func TestScalars(t *testing.T) {
 		{of(shape.Integer), value.Number(1.5), `the value must be an integer, not 1.5 (write an integer here)`},
 		{of(shape.Number), bare("00.5"), `0.5`},
 		{of(shape.Integer), value.Int(1 << 53), `9007199254740992`},
-		{of(shape.Integer), bare("099999999999999999999"), tooBig},
+		{of(shape.Integer), bare("099999999999999999999"), noWay},
+		{of(shape.Number), value.Int(7227701560655103597), noWay},
+		{of(shape.Number), value.String("7227701560655103597"), noWay},
+		{portOrName, value.Int(7227701560655103597), `"7227701560655103597"`},
 		{nil, value.Int(-1<<53 - 1), tooBig},
 		{nil, value.Number(1e20).Spelled("100000000000000000000"), tooBig},
 		{nil, bare("007"), `"007"`},

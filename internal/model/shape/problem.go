@@ -54,12 +54,31 @@ func within(segment value.Segment, problems []Problem) []Problem {
 	return problems
 }
 
+// tooLarge is for an integer that the engine would round. Quotes are the way out only where text is taken.
+func tooLarge(t *Type) []Problem {
+	help := "quote it, so that it is sent as text; in an expression, use string()"
+	if t.kind() != Any {
+		help = "this takes only a number, and Pulumi carries none exactly beyond ±9007199254740992: choose a smaller one, or a property that takes text"
+	}
+	return wrong(help, "is an integer beyond 2^53, which would lose digits as a number")
+}
+
 func mismatch(t *Type, v value.Value, secret bool) []Problem {
+	if number, ok := convert(Integer, v, scope{produced: true}); ok && inexact(number) && t.takesNumber() {
+		return tooLarge(t) // and not that its quotes should go
+	}
 	help, ambiguous := TwoReadings(v)
 	if !ambiguous || secret || t.kind() != Integer && t.kind() != Number {
 		help = conversion(t, v)
 	}
 	return wrong(help, "must be %s, not %s", t.noun(), describe(v, secret))
+}
+
+func (t *Type) takesNumber() bool {
+	if t.kind() == Union {
+		return slices.ContainsFunc(t.members(), (*Type).takesNumber)
+	}
+	return t.kind() == Integer || t.kind() == Number
 }
 
 func conversion(t *Type, v value.Value) string {

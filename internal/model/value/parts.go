@@ -36,7 +36,7 @@ func (v Value) WithFields(changes map[string]Value) Value {
 	fields := make(map[string]Value, len(v.fields)+len(changes))
 	maps.Copy(fields, v.fields)
 	maps.Copy(fields, changes)
-	return Value{kind: KindMap, fields: fields, open: v.open, marks: v.marks}
+	return Value{kind: KindMap, fields: fields, open: v.open, marks: v.marks, implied: v.implied}
 }
 
 // Rewritten is Rebuilt at every depth: change sees each part after the parts inside it, and last the value itself.

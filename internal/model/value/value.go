@@ -45,6 +45,8 @@ type Value struct {
 	items   []Value
 	fields  map[string]Value
 	marks   Marks
+	// implied is explained in implied.go.
+	implied map[string]Value
 }
 
 // Marks travel with a value into everything that is made from it.
