@@ -57,6 +57,7 @@ func (c *Catalog) newBinder(s addr.Stack) *binder {
 	b := &binder{Program: c.Empty(s), isUsed: map[*node]bool{}, stacksRead: map[*node][]addr.Stack{}, instanceMoves: map[*node][]move{}}
 	b.evaluation = b.Evaluate()
 	b.evaluation.checking, b.evaluation.binder, b.movesIn = true, b, map[*node][]move{}
+	b.evaluation.tooCostly = map[*source]diag.List{}
 	b.evaluation.linked, b.evaluation.inputs = map[linkKey]bool{}, map[inputKey]*node{}
 	return b
 }
@@ -66,7 +67,7 @@ func (c *Catalog) newBinder(s addr.Stack) *binder {
 func (c *Catalog) Bind(s addr.Stack) (*Program, diag.List) {
 	u := c.users[s.User]
 	switch {
-	case c.spec.Broken || u != nil && u.Broken:
+	case c.spec.Broken || u != nil && (u.Broken || u.overBudget):
 		return nil, nil
 	case !c.has(s):
 		return nil, diag.List{c.unknownStack(diag.Span{}, s.String())}

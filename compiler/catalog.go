@@ -82,7 +82,9 @@ func Compile(p *spec.Platform, host Host) (*Catalog, diag.List) {
 	for _, file := range p.Users {
 		u := &user{User: file, faulty: file.Broken}
 		c.users[file.Name.Text] = u
-		problems.Add(c.compileUnit(c.platform, &u.faulty, func(k *unit) { k.user(u) })...)
+		found := c.compileUnit(c.platform, &u.faulty, func(k *unit) { k.user(u) })
+		u.overBudget = slices.ContainsFunc(found, diag.IsOverBudget)
+		problems.Add(found...)
 	}
 	c.remember(problems)
 

@@ -30,6 +30,7 @@ const (
 	codeUnsetEnv          diag.Code = "unset-env"
 	codeUnreadable        diag.Code = "unreadable"
 	codeTooLarge          diag.Code = "too-large"
+	codeTooCostly         diag.Code = "expression-too-costly"
 	codeCycle             diag.Code = "cycle"
 	codeSchemaUnavailable diag.Code = "schema-unavailable"
 	codeUnmatchedPatch    diag.Code = "unmatched-patch"

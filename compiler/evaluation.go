@@ -4,6 +4,7 @@ import (
 	"maps"
 	"sync"
 
+	"github.com/platc/platc/compiler/internal/expr"
 	"github.com/platc/platc/internal/model/addr"
 	"github.com/platc/platc/internal/model/diag"
 	"github.com/platc/platc/internal/model/value"
@@ -24,6 +25,11 @@ type Evaluation struct {
 	total     int
 	// unfiltered has the copies that withoutWhen has made.
 	unfiltered map[*node]*node
+
+	// orders is what the user's file may still cost.
+	orders expr.Budget
+	// tooCostly has, while checking, what went over a limit. It is not tried again for each further order or instance.
+	tooCostly map[*source]diag.List
 
 	// checking is set while a stack is bound. Each node then records what it reads and what is wrong with it,
 	// and a node that fails reads as unknown.

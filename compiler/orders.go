@@ -14,8 +14,10 @@ import (
 type user struct {
 	*spec.User
 	faulty bool
-	vars   []*binding
-	orders []*order
+	// overBudget means that compiling it cost all that it may, so its stacks are not bound.
+	overBudget bool
+	vars       []*binding
+	orders     []*order
 	// shared gives the index in orders by name.
 	shared map[string]int
 	stages map[string]*userStage

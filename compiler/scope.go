@@ -228,3 +228,11 @@ func (s *scope) Conceal(v value.Value) {
 
 // Warn implements expr.Scope.
 func (s *scope) Warn(d diag.Diagnostic) { s.report(d) }
+
+// Budget implements expr.Scope.
+func (s *scope) Budget() *expr.Budget {
+	if !s.untrusted {
+		return nil
+	}
+	return &s.e.orders
+}

@@ -40,6 +40,8 @@ type unit struct {
 	def      *definition
 	problems diag.List
 	uses     []use
+	// budget is for what is untrusted.
+	budget expr.Budget
 }
 
 // use is a source whose names are still to be checked.
@@ -72,6 +74,9 @@ func (k *unit) compileWith(compile func(*spec.Node) (*expr.Template, diag.List),
 }
 
 func (k *unit) compile(n *spec.Node, where site) *source {
+	if where.untrusted {
+		return k.compileWith(k.budget.Compile, n, where)
+	}
 	return k.compileWith(expr.Compile, n, where)
 }
 

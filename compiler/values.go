@@ -24,10 +24,18 @@ func (s *scope) eval(src *source) value.Value {
 	if src.broken {
 		s.blinded++
 	}
+	if refusal := s.e.tooCostly[src]; refusal != nil {
+		s.report(refusal...)
+		return s.blind()
+	}
 	v, err := src.Eval(cmp.Or[expr.Scope](s.through, s))
 	if mistakes, ok := errors.AsType[diag.List](err); ok {
 		s.report(mistakes...)
 		s.blinded++
+		if s.e.checking && slices.ContainsFunc(mistakes, func(d diag.Diagnostic) bool { return d.Code == codeTooCostly }) {
+			s.e.tooCostly[src] = mistakes
+			return v
+		}
 	}
 	if s.e.checking && !src.Constant() {
 		known := v.Known()

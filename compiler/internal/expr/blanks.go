@@ -14,7 +14,7 @@ func (b *builder) coalescing(n *node, args []ast.Expr) *node {
 	all := b.buildAll(args)
 	rest := all[len(all)-1]
 	for i := len(all) - 2; i >= 0; i-- {
-		rest = finished(&node{op: opCoalesce, name: n.name, at: n.at, args: []*node{all[i], rest}})
+		rest = b.finished(&node{op: opCoalesce, name: n.name, at: n.at, args: []*node{all[i], rest}})
 	}
 	return rest
 }

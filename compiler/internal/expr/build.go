@@ -78,6 +78,9 @@ func (b *builder) mistake(at extent, v val) *node {
 	return constantNode(at, unknown())
 }
 
+// enoughMistakes spares the search for what was meant, which is slow, once more names would only bury the first.
+func (b *builder) enoughMistakes() bool { return len(b.mistakes) >= 20 }
+
 func constantNode(at extent, v val) *node { return &node{at: at, constant: &v} }
 
 func (b *builder) offset(character int32) int {
@@ -143,7 +146,7 @@ func (b *builder) build(e ast.Expr) *node {
 		for _, i := range e.AsList().OptionalIndices() {
 			n.mayLack[i] = true
 		}
-		return finished(n)
+		return b.finished(n)
 	case ast.MapKind:
 		n := &node{op: opMap, at: b.closed(b.token(e))}
 		for _, field := range e.AsMap().Entries() {
@@ -151,7 +154,7 @@ func (b *builder) build(e ast.Expr) *node {
 			n.args = append(n.args, b.build(entry.Key()), b.build(entry.Value()))
 			n.mayLack = append(n.mayLack, false, entry.IsOptional())
 		}
-		return finished(n)
+		return b.finished(n)
 	case ast.CallKind:
 		return b.call(e)
 	}
@@ -167,7 +170,7 @@ func (b *builder) buildAll(all []ast.Expr) []*node {
 }
 
 // finished widens n over its operands, and works it out now if nothing in it can vary.
-func finished(n *node) *node {
+func (b *builder) finished(n *node) *node {
 	constant := n.function == nil || !n.function.scoped
 	for _, arg := range n.args {
 		if arg != nil {
@@ -176,10 +179,11 @@ func finished(n *node) *node {
 			constant = constant && arg.op == opConstant
 		}
 	}
-	if constant && n.slots == nil {
+	if constant && n.slots == nil && b.folded < 4*foldLimit+len(b.source)*foldCost {
 		// A failure or a warning is left for later, as it may be on a branch that is never taken.
 		e := evaluator{budget: foldLimit}
-		if v := e.eval(n); v.err == nil && e.warnings == nil {
+		v := e.eval(n)
+		if b.folded += foldLimit - e.budget; v.err == nil && e.warnings == nil {
 			return constantNode(n.at, v)
 		}
 	}
@@ -209,6 +213,9 @@ func (b *builder) identifier(e ast.Expr) *node {
 	}
 	if t, ok := typeNames[name]; ok {
 		return constantNode(at, fromCEL(t))
+	}
+	if b.enoughMistakes() {
+		return constantNode(at, unknown())
 	}
 	// Whoever misspells resources seldom means the resource of a policy.
 	candidates := slices.DeleteFunc(slices.Sorted(maps.Keys(roots)), func(root string) bool { return root == "resource" })
@@ -240,7 +247,7 @@ func (b *builder) selection(from, key *node, at extent, mayLack bool) *node {
 	if mayLack {
 		n.optional = 1
 	}
-	return finished(n)
+	return b.finished(n)
 }
 
 // maySelect builds e as a selection that may be absent, if it is a selection.
@@ -281,5 +288,5 @@ func (b *builder) call(e ast.Expr) *node {
 		n.function, n.name = functions()[n.name], b.source[at.start:at.end]
 	}
 	n.args = b.buildAll(call.Args())
-	return finished(n)
+	return b.finished(n)
 }

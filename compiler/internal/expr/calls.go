@@ -69,10 +69,12 @@ func (b *builder) namedCall(e ast.Expr) *node {
 		if !method && len(args) == 1 {
 			if selection, ok := b.maySelect(args[0]); ok {
 				n.function, n.args = functions()["hasValue"], []*node{selection}
-				return finished(n)
+				return b.finished(n)
 			}
 		}
 		return b.misused(n, "has(a.b)")
+	case n.function == nil && b.enoughMistakes():
+		return constantNode(nameAt, unknown())
 	case n.function == nil:
 		return b.mistake(nameAt, failf("there is no function %s", name).coded(codeUnknownName).helpf("%s", suggestFunction(name)))
 	case n.function.scoped && b.inFile:
@@ -90,7 +92,7 @@ func (b *builder) namedCall(e ast.Expr) *node {
 	} else if n.function.scoped {
 		b.calls = append(b.calls, n)
 	}
-	return finished(n)
+	return b.finished(n)
 }
 
 // isNamespaced tells math.abs(x) from a call on a variable that is named math.
@@ -129,7 +131,7 @@ func (b *builder) binding(n *node, subject ast.Expr, declared, bodies []ast.Expr
 	case n.op == opLoop && len(bodies) == 1:
 		n.args = []*node{n.args[0], nil, n.args[1]}
 	}
-	return finished(n)
+	return b.finished(n)
 }
 
 var namespaces = []string{"base64", "cel", "json", "lists", "math", "optional", "sets", "strings", "yaml"}

@@ -6,12 +6,19 @@ const (
 	costLimit = 128 << 20
 	// foldLimit is what the compiler spends on working out one constant ahead of time.
 	foldLimit = 64 << 10
-	stepCost  = 16
-	itemCost  = 128
+	// foldCost, for each byte of an expression, bounds what it spends on all the constants in it.
+	foldCost = 256
+	stepCost = 16
+	itemCost = 128
 )
 
 // spend reports whether the budget covers cost. Once it is overdrawn it stays so.
 func (e *evaluator) spend(cost int) bool {
+	if e.account != nil {
+		if e.spent += min(cost, costLimit); !e.account.spend(cost) {
+			e.budget = -1
+		}
+	}
 	if cost > e.budget {
 		e.budget = -1
 		return false

@@ -11,6 +11,9 @@ type evaluator struct {
 	scope  Scope
 	budget int
 	slots  []slot
+	// account is that of an order file, which is charged too. spent is this evaluator's share of it.
+	account *account
+	spent   int
 	// patterns are the regular expressions that it has compiled.
 	patterns map[string]*pattern
 	// warnings are about the program that is running. One without a place is about all of it.
@@ -67,6 +70,9 @@ func (e *evaluator) eval(n *node) val {
 		v = e.loop(n)
 	case opCall:
 		v = e.call(n)
+	}
+	if v.err != nil && v.err.at == (extent{}) && !e.surcharge(1, failureCost) {
+		v = tooCostly()
 	}
 	return v.located(n.at)
 }

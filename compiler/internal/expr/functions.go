@@ -142,6 +142,9 @@ func (e *evaluator) compute(body operation, name string, args []val) val {
 	if !known {
 		return unknown().marked(marks)
 	}
+	if !e.surchargeCall(name, args) {
+		return tooCostly()
+	}
 	v := body(e, name, args)
 	switch {
 	case v.err == nil && !e.weigh(v):
@@ -222,7 +225,7 @@ func environment(e *evaluator, name string, args []val) val {
 }
 
 func conceal(e *evaluator, _ string, args []val) val {
-	if !e.weigh(args[0]) {
+	if !e.weigh(args[0]) || !e.surchargeParts(args[0].Value, itemCost) {
 		return tooCostly()
 	}
 	e.scope.Conceal(args[0].Value)

@@ -27,27 +27,33 @@ func (l *leaf) span(h hole, at extent) diag.Span {
 	return l.source.Span(h.start+at.start, h.start+at.end)
 }
 
-func compileScalar(n *spec.Node, mistakes *diag.List) *Template {
+func (c *compiler) scalar(n *spec.Node) *Template {
 	t := &Template{at: n.At, fixed: n.Value, dynamic: n.Value.Kind() == value.KindUnknown}
 	text := n.Value.Text()
 	if n.Value.Kind() != value.KindString || !strings.Contains(text, "${") {
 		return t
 	}
-	l, before := &leaf{source: n}, len(*mistakes)
+	if !c.budget.covers(text) {
+		return c.unaffordable(n)
+	}
+	l, before := &leaf{source: n}, len(c.mistakes)
 	done := 0
 	for start := nextOpening(text, 0); start >= 0; start = nextOpening(text, done) {
 		end, closed := closingBrace(text, start+2)
 		if !closed {
-			mistakes.Add(diag.Errorf(n.Span(start, len(text)), codeSyntax, "this ${ is never closed").
+			c.mistakes.Add(diag.Errorf(n.Span(start, len(text)), codeSyntax, "this ${ is never closed").
 				Helpf("close it with }, or write $${ for a literal ${. YAML cuts a value at ` #`, so quote the value if it holds that"))
 			if likeSecretCall.MatchString(text[start:]) {
 				t.secretCall = n
 			}
 			break
 		}
-		h := hole{before: unescape(text[done:start]), start: start + 2, program: programFor(wording{source: text[start+2 : end]})}
+		h := hole{before: unescape(text[done:start]), start: start + 2, program: c.budget.program(text[start+2 : end])}
+		if h.program == nil {
+			return c.unaffordable(n)
+		}
 		for _, f := range h.program.mistakes {
-			mistakes.Add(f.placed(l.span(h, f.at))...)
+			c.mistakes.Add(f.placed(l.span(h, f.at))...)
 		}
 		if h.program.mayCallSecret(text[start:]) {
 			t.secretCall = n
@@ -56,12 +62,23 @@ func compileScalar(n *spec.Node, mistakes *diag.List) *Template {
 	}
 	l.tail = unescape(text[done:])
 	switch {
-	case len(*mistakes) > before:
+	case len(c.mistakes) > before:
 		t.fixed, t.dynamic = value.Unknown(), true
 	case len(l.holes) == 0:
 		t.fixed = value.String(l.tail).Marked(n.Value.Marks())
 	default:
 		t.leaf, t.dynamic = l, true
+	}
+	return t
+}
+
+// unaffordable stands in for a scalar that was not compiled. The error shows its line, unless that may hold a secret.
+func (c *compiler) unaffordable(n *spec.Node) *Template {
+	t := &Template{at: n.At, fixed: value.Unknown(), dynamic: true}
+	if c.budget.refuse(n.At); !c.budget.skipped[n] {
+		if c.budget.skipped[n] = true; strings.Contains(n.Value.Text(), "secret") {
+			t.secretCall = n
+		}
 	}
 	return t
 }
@@ -101,7 +118,9 @@ func (r *run) text(l *leaf) value.Value {
 func (r *run) reported(l *leaf, h hole, v val) value.Value {
 	placed := func(f *failure) diag.List { return f.placed(l.span(h, cmp.Or(f.at, h.program.whole()))) }
 	if v.err != nil {
-		r.mistakes.Add(placed(v.err)...)
+		if r.mistakes.Add(placed(v.err)...); r.file != nil && v.err.Code == codeCost {
+			r.file.refuse(placed(v.err)[0].At)
+		}
 	}
 	for _, warning := range r.warnings {
 		r.scope.Warn(placed(warning)[0])

@@ -12,7 +12,7 @@ func (e *evaluator) loop(n *node) val {
 		return mismatch(n.name, over).marked(over.Marks())
 	case over.IsOpen():
 		return unknown().marked(over.Marks())
-	case over.isMap() && !e.spendEach(over.Len(), stepCost):
+	case over.isMap() && (!e.spendEach(over.Len(), stepCost) || !e.surcharge(over.Len(), itemCost)):
 		return tooCostly()
 	}
 	var v val

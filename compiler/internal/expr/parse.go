@@ -18,6 +18,8 @@ type program struct {
 	mistakes []*failure
 
 	callsSecret bool
+	// folded is what its constants cost to work out.
+	folded int
 	// given are the names that it reads, if it is inFile.
 	given []given
 }

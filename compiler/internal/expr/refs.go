@@ -10,6 +10,12 @@ import (
 func (t *Template) Refs(s Scope) []Ref {
 	var refs []Ref
 	e := evaluator{scope: s}
+	if s != nil && s.Budget() != nil {
+		if s.Budget().refusal != nil {
+			return nil
+		}
+		defer s.Budget().references.charged(t, &e)()
+	}
 	t.eachHole(func(l *leaf, h hole) {
 		e.budget = costLimit
 		e.enter(h.program)

@@ -32,10 +32,10 @@ func (e *evaluator) pattern(name, source string) (*pattern, val) {
 	if p := e.patterns[source]; p != nil {
 		return p, val{}
 	}
-	const classCost, foldCost = 64 << 10, 1 << 20
+	const classCost, rangeCost = 64 << 10, 1 << 20
 	before := e.budget
 	if !e.spendEach(len(source), itemCost) || !e.spendEach(strings.Count(source, `\p`)+strings.Count(source, `\P`), classCost) ||
-		strings.Contains(source, "(?") && !e.spendEach(len(foldedRange.FindAllStringIndex(source, -1)), foldCost) {
+		strings.Contains(source, "(?") && !e.spendEach(len(foldedRange.FindAllStringIndex(source, -1)), rangeCost) {
 		return nil, tooCostly()
 	}
 	tree, err := syntax.Parse(source, syntax.Perl)
@@ -173,7 +173,12 @@ func matches(e *evaluator, name string, args []val) val {
 	if failed.err != nil {
 		return failed
 	}
-	if !e.affordSearch(p, args[0].Text(), false, 1, 0) {
+	// A component may search a large file, where package regexp skips most of the text.
+	price := 1
+	if e.account != nil {
+		price = searchPrice
+	}
+	if !e.affordSearch(p, args[0].Text(), false, price, 0) {
 		return tooCostly()
 	}
 	return boolean(p.regexp.MatchString(args[0].Text()))

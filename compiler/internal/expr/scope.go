@@ -32,6 +32,8 @@ type Scope interface {
 	Conceal(v value.Value)
 	// Warn is told of what gives a value, but most likely not the one that was meant.
 	Warn(d diag.Diagnostic)
+	// Budget is nil unless what is being evaluated stands in an order file.
+	Budget() *Budget
 }
 
 // ErrAbsent is what a Scope's error wraps when there is no such name.

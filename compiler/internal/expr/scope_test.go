@@ -42,6 +42,7 @@ type testScope struct {
 	names     value.Value
 	resolved  []string
 	concealed []value.Value
+	budget    *Budget
 	warnings  diag.List
 }
 
@@ -109,6 +110,7 @@ func (s *testScope) Env(name string) (value.Value, error) {
 }
 
 func (s *testScope) HasEnv(name string) (bool, error) { return name == "HOME", nil }
+func (s *testScope) Budget() *Budget                  { return s.budget }
 func (s *testScope) Warn(d diag.Diagnostic)           { s.warnings.Add(d) }
 
 func (s *testScope) File(path string) (value.Value, error) {

@@ -14,6 +14,10 @@ func (e *evaluator) reference(n *node) val {
 	}
 	mayLack := func(i int) bool { return n.optional > 0 && i >= n.optional }
 	data, err := e.scope.Resolve(n.path[:depth:depth])
+	// A group is put together anew for each reading, and the Scope spells out what is wrong with a name that it lacks.
+	if err != nil && !e.surcharge(1, mistakeCost) || depth < n.depth && !e.surchargeGroup(data, n.depth-depth) {
+		return tooCostly()
+	}
 	if err != nil {
 		if mayLack(depth-1) && errors.Is(err, ErrAbsent) {
 			return absent()
@@ -92,7 +96,7 @@ func (e *evaluator) pick(from, key val, mayLack bool) val {
 	case found:
 	case mayLack:
 		part = absent().marked(from.Marks())
-	case !e.spendEach(from.Len(), itemCost):
+	case !e.spendEach(from.Len(), itemCost) || !e.surcharge(from.Len(), min(len(key.Text()), 200)*min(len(key.Text()), 200)):
 		return tooCostly()
 	default:
 		part = missing(from, key).marked(from.Marks())

@@ -29,28 +29,34 @@ type Template struct {
 
 // Compile compiles every expression in n. A scalar with a mistake evaluates to unknown and refers to nothing.
 func Compile(n *spec.Node) (*Template, diag.List) {
-	var mistakes diag.List
-	t := compile(n, &mistakes)
-	return t, mistakes
+	var c compiler
+	t := c.compile(n)
+	return t, c.mistakes
 }
 
-func compile(n *spec.Node, mistakes *diag.List) *Template {
+type compiler struct {
+	mistakes diag.List
+	// budget is nil unless the file is an order.
+	budget *Budget
+}
+
+func (c *compiler) compile(n *spec.Node) *Template {
 	if n == nil {
 		return nil
 	}
 	if n.Kind == spec.Scalar {
-		return compileScalar(n, mistakes)
+		return c.scalar(n)
 	}
 	t := &Template{kind: n.Kind, at: n.At}
 	for _, item := range n.Items {
-		t.add(nil, compile(item, mistakes))
+		t.add(nil, c.compile(item))
 	}
 	for _, field := range n.Fields {
 		if warning, ok := pulumiCall(field.Name); ok {
-			mistakes.Add(warning)
+			c.mistakes.Add(warning)
 		}
 		key := &spec.Node{At: field.At, Value: value.String(field.Text)}
-		t.add(compileScalar(key, mistakes), compile(field.Value, mistakes))
+		t.add(c.scalar(key), c.compile(field.Value))
 	}
 	return t.sealed()
 }
@@ -141,7 +147,14 @@ func (t *Template) Eval(s Scope) (value.Value, error) {
 		return t.fixed, nil
 	}
 	r := run{evaluator: evaluator{scope: s}}
+	if s != nil && s.Budget() != nil {
+		r.file = s.Budget()
+		defer r.file.values.charged(t, &r.evaluator)()
+	}
 	v := r.template(t)
+	if r.refused() {
+		return value.Unknown(), r.file.refusal
+	}
 	return v, r.mistakes.Err()
 }
 
@@ -149,10 +162,15 @@ func (t *Template) Eval(s Scope) (value.Value, error) {
 type run struct {
 	evaluator
 	mistakes diag.List
+	file     *Budget
 }
+
+func (r *run) refused() bool { return r.file != nil && r.file.refusal != nil }
 
 func (r *run) template(t *Template) value.Value {
 	switch {
+	case r.refused():
+		return value.Unknown()
 	case t.leaf != nil:
 		return r.leaf(t.leaf)
 	case !t.dynamic || t.kind == spec.Scalar:

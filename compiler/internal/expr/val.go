@@ -137,7 +137,7 @@ func (v val) describe() string {
 
 // settle makes v fit to leave the expression.
 func (e *evaluator) settle(v val) val {
-	if v.err == nil && !e.weigh(v) {
+	if v.err == nil && (!e.weigh(v) || !e.surchargeParts(v.Value, itemCost)) {
 		return tooCostly()
 	}
 	return v.settled()

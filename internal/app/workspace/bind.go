@@ -112,23 +112,43 @@ func (w *Workspace) bindEach(ctx context.Context, stacks []addr.Stack, visit fun
 	found := make([]finding, len(stacks))
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
+	// The stacks of one user take turns, so that an order file that is too costly is paid for once, and not in every stage.
+	var users []string
+	turns := map[string][]int{}
 	for i, s := range stacks {
+		if turns[s.User] = append(turns[s.User], i); len(turns[s.User]) == 1 {
+			users = append(users, s.User)
+		}
+	}
+	for _, user := range users {
 		group.Go(func() error {
-			if err := ctx.Err(); err != nil {
-				return err
-			}
-			program, problems := w.Bind(s)
-			found[i] = finding{problems: problems, unsound: program == nil}
-			if program != nil {
-				found[i].reads = reads(program)
-				if visit != nil {
-					visit(program)
+			var refused *finding
+			for _, i := range turns[user] {
+				if err := ctx.Err(); err != nil {
+					return err
+				}
+				if refused != nil {
+					found[i] = *refused
+				} else if found[i] = w.bindOne(stacks[i], visit); slices.ContainsFunc(found[i].problems, diag.IsOverBudget) {
+					refused = &found[i]
 				}
 			}
 			return nil
 		})
 	}
 	return found, group.Wait()
+}
+
+func (w *Workspace) bindOne(s addr.Stack, visit func(*compiler.Program)) finding {
+	program, problems := w.Bind(s)
+	found := finding{problems: problems, unsound: program == nil}
+	if program != nil {
+		found.reads = reads(program)
+		if visit != nil {
+			visit(program)
+		}
+	}
+	return found
 }
 
 // reads gives an edge from each stack that the program reads, with the place of the lookup.

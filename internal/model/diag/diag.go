@@ -46,6 +46,12 @@ type Diagnostic struct {
 	Subject string
 }
 
+// OverBudget is the Subject of the error that refuses an order file as a whole for its cost.
+const OverBudget = "over budget"
+
+// IsOverBudget reports whether the diagnostic is that error.
+func IsOverBudget(d Diagnostic) bool { return d.Subject == OverBudget }
+
 // Errorf starts a diagnostic.
 func Errorf(at Span, code Code, format string, args ...any) Diagnostic {
 	return Diagnostic{At: at, Code: code, Message: fmt.Sprintf(format, args...)}
