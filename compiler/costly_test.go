@@ -87,7 +87,9 @@ func costlyOrders() map[string]string {
 		"aliases of escapes": aliased(`"$${ secret `+strings.Repeat("x", 4000)+`"`, 4) + ordering("*top"),
 		"aliases of data":    aliased("[1, 1, 1, 1, 1, 1, 1]", 4) + ordering("["+times(10, "*top")+"]"),
 		"aliases of text":    aliased(strings.Repeat("x", 9000), 3) + ordering("["+times(10, "*top")+"]"),
-		"aliases, all wrong": aliased("3", 0) + "x-l: &l [" + times(400, "*top") + "]\n" + instances(500, "b", "*l"),
+		"aliases, all wrong": aliased("3", 0) + "x-l: &l [" + times(400, "*top") + "]\n" + instances(600, "b", "*l"),
+		"aliases of secrets": aliased(`"${secret(user)}"`, 4) + ordering(`{"${user}": [*top, *top], b: "${user + 1}"}`),
+		"errors on one line": ordering("[" + times(6000, `"${a} and some more text"`) + "]"),
 		"unknown params":     "x-p: &p {" + repeated(400, func(i int) string { return fmt.Sprintf("q%d: 1", i) }) + "}\n" + strings.ReplaceAll(instances(250, "a", "1"), "{p: 1}", "*p"),
 		"unknown functions":  computing("[" + times(9000, "nothing()") + "]"),
 		"shared parts":       computing(doubled("[user]", "[s, s]", 20, "s")),
@@ -119,7 +121,7 @@ func costlyOrders() map[string]string {
 // largeOrders ask for much, in good faith. Each must pass.
 func largeOrders() map[string]string {
 	return map[string]string{
-		"names":       computing("lists.range(50000).map(i, 'disk-' + string(i))"),
+		"names":       computing("lists.range(100000).map(i, 'disk-' + string(i))"),
 		"expressions": ordering("[" + repeated(10000, func(i int) string { return fmt.Sprintf(`"${user}-${stage == 'prod' ? %d : vars.region}"`, i) }) + "]"),
 		"defaults":    "x-d: &d {" + repeated(50, func(i int) string { return fmt.Sprintf(`k%d: "${user}-%[1]d"`, i) }) + "}\n" + instances(500, "a", "*d"),
 		"patterns":    computing("lists.range(20000).filter(i, ('disk-' + string(i)).matches('^[a-z0-9-]{1,63}$')).size()"),
@@ -132,6 +134,11 @@ func TestCostlyOrdersAreRefused(t *testing.T) {
 	for _, name := range []string{"one match", "all matches", "aliases of a loop", "many orders", "vars", "constants", "aliases of holes", "time zones", "a component's loop"} {
 		p, problems := catalogOf(all[name]).check()
 		if problems = problems.Distinct(); p != nil || len(problems) != 1 || problems[0].Code != "expression-too-costly" {
+			t.Errorf("%s: %.300v", name, problems)
+		}
+	}
+	for _, name := range []string{"aliases of data", "aliases of text"} {
+		if _, problems := catalogOf(all[name]).check(); len(problems) != 1 || problems[0].Code != "too-large" {
 			t.Errorf("%s: %.300v", name, problems)
 		}
 	}

@@ -98,6 +98,7 @@ type printer struct {
 	muted  int
 	hidden []*spec.Node
 	sinks  []sink
+	wholes []sink
 }
 
 func (p *printer) text(parts ...string) {
@@ -195,8 +196,7 @@ func (p *printer) scalar(s *source, n *spec.Node, path value.Path, rule secrecy)
 		classified, mentioned = classified || holdsSecret(rule.of, map[*shape.Type]bool{}), mentionsSecret.MatchString(text)
 		if classified || mentioned || rule.unsure {
 			// A part under a key that is itself an expression has no path, so the whole stands in for it.
-			part := cmp.Or(s.part(path, n), s)
-			p.sinks = append(p.sinks, sink{source: part, sure: classified || mentioned, onlyWords: !classified && !rule.unsure && len(part.SecretCalls()) == 0})
+			p.addSink(sink{source: cmp.Or(s.part(path, n), s), sure: classified || mentioned, onlyWords: !classified && !rule.unsure}, s)
 		}
 	}
 	byRule := classified || rule.unsure && n.Value.Kind() != value.KindBool
@@ -205,6 +205,18 @@ func (p *printer) scalar(s *source, n *spec.Node, path value.Path, rule secrecy)
 		p.hidden = append(p.hidden, n)
 	}
 	p.value(n.Value.Marked(value.Marks{Secret: hide}))
+}
+
+// addSink takes the whole source only once, however many parts it stands in for. onlyWords is still to be confirmed.
+func (p *printer) addSink(found sink, whole *source) {
+	if found.source == whole {
+		if slices.Contains(p.wholes, found) {
+			return
+		}
+		p.wholes = append(p.wholes, found)
+	}
+	found.onlyWords = found.onlyWords && len(found.SecretCalls()) == 0
+	p.sinks = append(p.sinks, found)
 }
 
 // forEachList prints a list of forEach so that moving its items about changes nothing.

@@ -47,7 +47,7 @@ func openDocument(name string, content []byte) (*document, diag.List) {
 }
 
 func (d *document) read(name string, content []byte) diag.List {
-	f, tree, problems := parse(name, content)
+	f, tree, problems := parse(name, content, false)
 	if len(problems) == 0 {
 		d.file, d.tree = f, tree
 		d.root, problems = parseYAML(f)

@@ -35,9 +35,9 @@ func Load(src Source) (*Platform, diag.List) {
 
 	components = append(slices.Clip(components), l.folder(folder{fs: src.FS, dir: "components", shown: "components"})...)
 	if src.Orders == nil {
-		users = append(slices.Clip(users), l.folder(folder{fs: src.FS, dir: "users", shown: "users"})...)
+		users = append(slices.Clip(users), l.folder(folder{fs: src.FS, dir: "users", shown: "users", orders: true})...)
 	} else {
-		users = l.folder(folder{fs: src.Orders, dir: ".", shown: filepath.ToSlash(src.OrdersDir), foreign: true})
+		users = l.folder(folder{fs: src.Orders, dir: ".", shown: filepath.ToSlash(src.OrdersDir), foreign: true, orders: true})
 	}
 
 	p.Components = l.catalog(components)
@@ -107,6 +107,7 @@ type folder struct {
 	dir, shown string
 	// foreign means that the command line named it: it must exist, and is not trusted.
 	foreign bool
+	orders  bool
 }
 
 func (l *loader) folder(in folder) []Field {
@@ -156,7 +157,7 @@ func (l *loader) read(in folder, name string) Field {
 		return out
 	}
 	var problems diag.List
-	l.platform.files[shown], out.Value, problems = parse(shown, content)
+	l.platform.files[shown], out.Value, problems = parse(shown, content, in.orders)
 	l.problems.Add(problems...)
 	return out
 }

@@ -17,6 +17,9 @@ const (
 	maxNodes    = 1_000_000
 	// A few aliases of one long text stay under maxNodes, yet would fill the memory of what reads them.
 	maxExpandedText = 10 * maxFileSize
+	// An order file is untrusted, so its aliases may add less: a few lines must not cost what the largest file does.
+	maxAliasedNodes = 250_000
+	maxAliasedText  = 32 << 20
 )
 
 // tree turns the parser's nodes into Nodes. An alias shares its anchor's Node and is only counted
@@ -28,6 +31,8 @@ type tree struct {
 	total    weight
 	deepest  int
 	overflow bool
+	// aliased is what aliases have added, if the file is an order. Otherwise it is nil.
+	aliased *weight
 }
 
 type weight struct{ nodes, text int }
@@ -39,7 +44,7 @@ type anchored struct {
 }
 
 // parse reads a file's content. The root is a null if there is nothing in it, and refused if it is unreadable.
-func parse(name string, content []byte) (*file, *Node, diag.List) {
+func parse(name string, content []byte, isOrder bool) (*file, *Node, diag.List) {
 	unreadable := &Node{refused: true, flawed: true}
 	if len(content) > maxFileSize {
 		return nil, unreadable, diag.List{diag.Errorf(diag.Span{File: name, Line: 1, Col: 1}, codeTooLarge, "the file is larger than 10 MiB").
@@ -58,6 +63,9 @@ func parse(name string, content []byte) (*file, *Node, diag.List) {
 		return f, &Node{At: f.top()}, nil
 	}
 	t := tree{file: f, anchors: map[*yaml.Node]*anchored{}}
+	if isOrder {
+		t.aliased = &weight{}
+	}
 	node := t.node(root, 0)
 	if t.overflow {
 		node = unreadable
@@ -100,6 +108,18 @@ func (t *tree) admit(n *yaml.Node, w weight, depth int) bool {
 	return false
 }
 
+func (t *tree) admitAlias(n *yaml.Node, w weight) bool {
+	if t.aliased == nil {
+		return true
+	}
+	*t.aliased = weight{t.aliased.nodes + w.nodes, t.aliased.text + w.text}
+	if t.overflow = t.aliased.nodes > maxAliasedNodes || t.aliased.text > maxAliasedText; t.overflow {
+		t.problems.Add(diag.Errorf(t.firstChar(n), codeTooLarge, "the aliases of this order file add more than 250,000 nodes or 32 MiB of text").
+			Helpf("make what is repeated a default of the component, or a var"))
+	}
+	return !t.overflow
+}
+
 func (t *tree) firstChar(n *yaml.Node) diag.Span {
 	at := t.file.offset(n.Line, n.Column)
 	return t.file.span(at, at+1)
@@ -129,7 +149,7 @@ func (t *tree) alias(n *yaml.Node, depth int) *Node {
 		at := t.firstChar(n)
 		return t.refuse(&Node{At: at}, diag.Errorf(at, codeSyntax, "this alias is inside its own anchor, so it never ends").
 			Helpf("move what is shared to an anchor of its own, under a top-level `x-` key"))
-	case t.admit(n, anchor.weight, depth+anchor.height):
+	case t.admit(n, anchor.weight, depth+anchor.height) && t.admitAlias(n, anchor.weight):
 		return anchor.node
 	}
 	return &Node{refused: true}

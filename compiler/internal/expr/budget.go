@@ -139,7 +139,7 @@ func (e *evaluator) surchargeCall(name string, args []val) bool {
 	switch text := args[0].Text(); name {
 	case "toYaml", "yaml.encode":
 		perPart, perByte = 8*itemCost, 16
-	case "toJson", "json.encode", "distinct", "format", "strings.quote":
+	case "toJson", "json.encode", "format", "strings.quote":
 		perPart, perByte = itemCost, 4
 	case "fromJson", "json.parse", "fromYaml", "fromYamlAll", "yaml.parse":
 		parts := 8
@@ -147,7 +147,7 @@ func (e *evaluator) surchargeCall(name string, args []val) bool {
 			parts += strings.Count(text, string(mark))
 		}
 		return e.spendEach(parts, 3*itemCost) && e.spendEach(len(text), 4)
-	case "charAt", "substring", "reverse", "lowerAscii", "upperAscii", "indexOf", "lastIndexOf", "size", "replace", "duration", "timestamp":
+	case "charAt", "substring", "reverse", "lowerAscii", "upperAscii", "indexOf", "lastIndexOf", "size", "replace", "duration", "timestamp", "distinct":
 		perByte = 3
 	case "sets.contains", "sets.equivalent", "sets.intersects", "hasAll", "hasAny", "hasOnly", "hasExactly":
 		if !e.spendEach(args[0].Len(), args[1].Bulk(costLimit)/2) || !e.spendEach(args[1].Len(), args[0].Bulk(costLimit)/2) {

@@ -155,7 +155,7 @@ func sortList(e *evaluator, name string, args []val) val {
 // sorted sorts a list by a list of keys. Where an item ends up reveals something of every key, so the result has all their marks.
 func (e *evaluator) sorted(list, keys val) val {
 	return e.compute(func(e *evaluator, name string, _ []val) val {
-		if !e.spendEach(list.Len(), itemCost) {
+		if !e.spendEach(list.Len(), itemCost) || !e.surcharge(list.Len(), itemCost) {
 			return tooCostly()
 		}
 		by, indexes := keys.parts(), make([]int, keys.Len())

@@ -224,7 +224,8 @@ func fromCEL(c ref.Val) val {
 		}
 		return optional(fromCEL(c.GetValue()))
 	case traits.Lister:
-		var items listBuilder
+		size, _ := c.Size().(types.Int)
+		items := listBuilder{items: make([]value.Value, 0, size)}
 		for it := c.Iterator(); it.HasNext() == types.True; {
 			items.add(fromCEL(it.Next()))
 		}

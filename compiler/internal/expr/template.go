@@ -155,6 +155,9 @@ func (t *Template) Eval(s Scope) (value.Value, error) {
 	if r.refused() {
 		return value.Unknown(), r.file.refusal
 	}
+	if r.file != nil {
+		r.mistakes = r.mistakes.Distinct() // aliases repeat a mistake
+	}
 	return v, r.mistakes.Err()
 }
 

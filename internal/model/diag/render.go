@@ -29,10 +29,23 @@ const (
 // Render writes diagnostics for people, each with its line of the file, its notes and the way out.
 // lines gives the text of a line, and may be nil.
 func Render(w io.Writer, list List, lines func(file string, line int) (string, bool), color bool) error {
+	// Thousands of mistakes may stand on one long line, which is read once.
+	read := map[Span][]rune{}
+	characters := func(file string, line int) ([]rune, bool) {
+		at := Span{File: file, Line: line}
+		if _, ok := read[at]; !ok {
+			text, ok := lines(file, line)
+			if !ok {
+				return nil, false
+			}
+			read[at] = []rune(text)
+		}
+		return read[at], true
+	}
 	for i, d := range list {
 		p := page{color: color}
-		if !d.Conceal {
-			p.lines = lines
+		if !d.Conceal && lines != nil {
+			p.lines = characters
 		}
 		if i > 0 {
 			p.WriteString("\n")
@@ -47,7 +60,7 @@ func Render(w io.Writer, list List, lines func(file string, line int) (string, b
 
 type page struct {
 	strings.Builder
-	lines func(file string, line int) (string, bool)
+	lines func(file string, line int) ([]rune, bool)
 	color bool
 }
 
@@ -110,7 +123,7 @@ func (p *page) excerpt(at Span, style, mark string) {
 	if !ok || at.Line == 1 && at.Col <= 1 && at.Len == 0 {
 		return
 	}
-	before, marked, after := window([]rune(text), at)
+	before, marked, after := window(text, at)
 	number := fmt.Sprintf("%5d", at.Line)
 	fmt.Fprintf(p, "%s\n", strings.TrimRight(p.paint(styleFaint, number+" |")+" "+before+marked+after, " "))
 	fmt.Fprintf(p, "%s %s%s\n", p.paint(styleFaint, strings.Repeat(" ", len(number))+" |"),
