@@ -205,7 +205,12 @@ func (p *param) fit(v value.Value, schema *spec.Node, depth int) value.Value {
 		}
 		return fitted
 	}
-	return respell(v, typesIn(p.applying(schema, "allOf", "anyOf", "oneOf")))
+	return respell(v, p.allowedTypes(schema))
+}
+
+// allowedTypes are those that a schema names, in any of its alternatives.
+func (p *param) allowedTypes(schema *spec.Node) []string {
+	return typesIn(p.applying(schema, "allOf", "anyOf", "oneOf"))
 }
 
 func (p *param) fitItems(list value.Value, schemas []*spec.Node, depth int) value.Value {

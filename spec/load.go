@@ -157,7 +157,7 @@ func (l *loader) read(in folder, name string) Field {
 		return out
 	}
 	var problems diag.List
-	l.platform.files[shown], out.Value, problems = parse(shown, content, in.orders)
+	l.platform.files[shown], out.Value, problems = parseAs(shown, content, in.orders)
 	l.problems.Add(problems...)
 	return out
 }

@@ -44,7 +44,11 @@ type anchored struct {
 }
 
 // parse reads a file's content. The root is a null if there is nothing in it, and refused if it is unreadable.
-func parse(name string, content []byte, isOrder bool) (*file, *Node, diag.List) {
+func parse(name string, content []byte) (*file, *Node, diag.List) {
+	return parseAs(name, content, false)
+}
+
+func parseAs(name string, content []byte, isOrder bool) (*file, *Node, diag.List) {
 	unreadable := &Node{refused: true, flawed: true}
 	if len(content) > maxFileSize {
 		return nil, unreadable, diag.List{diag.Errorf(diag.Span{File: name, Line: 1, Col: 1}, codeTooLarge, "the file is larger than 10 MiB").
