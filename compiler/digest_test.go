@@ -98,7 +98,7 @@ func TestInfluences(t *testing.T) {
 	got := p.Influences(at("b.r"))
 	equal(t, "digest of a local", len(got[1].Value.Text()), 32)
 	got[1].Value = got[0].Value
-	text := func(all []Influence) (text string) {
+	text := func(all []compiler.Influence) (text string) {
 		for _, i := range all {
 			text += fmt.Sprintf("{%s %s %s %v}", i.Kind, i.Component, i.Name, i.Value)
 		}
