@@ -33,7 +33,7 @@ const mostTries = 5
 
 // read gives a value as the param's schema means it.
 func (p *param) read(v value.Value) value.Value {
-	if v = p.fit(v, p.Schema, 0); len(p.alternatives) == 0 {
+	if v = p.fit(v, p.Schema, 0); !p.hasAlternatives {
 		return v
 	}
 	return p.choose(v, p.Schema, descent{})
@@ -153,7 +153,7 @@ func (p *param) noAlternativeTakes(schema *spec.Node, v value.Value) bool {
 
 // mayTake reports whether an alternative takes the value, or may once the value is known in all its parts.
 func (p *param) mayTake(alternative *spec.Node, v value.Value) bool {
-	validator := p.alternatives[alternative]
+	validator := p.inner[alternative]
 	return validator != nil && !slices.ContainsFunc(p.faults(validator, alternative, v), func(fault *jsonschema.ValidationError) bool {
 		part, _ := v.At(pathIn(v, fault.InstanceLocation))
 		switch fault.ErrorKind.(type) {

@@ -1,12 +1,16 @@
 package compiler
 
 import (
+	"fmt"
 	"maps"
 	"net/url"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/santhosh-tekuri/jsonschema/v6"
+	"github.com/santhosh-tekuri/jsonschema/v6/kind"
 
 	"github.com/platc/platc/internal/model/diag"
 	"github.com/platc/platc/internal/model/shape"
@@ -25,7 +29,7 @@ func (k *unit) survey(p *param, schema *spec.Node, pointer string) {
 	for i, item := range schema.Items {
 		inner := pointer + "/" + strconv.Itoa(i)
 		if k.survey(p, item, inner); strings.HasSuffix(pointer, "/anyOf") || strings.HasSuffix(pointer, "/oneOf") {
-			p.pointers[item] = inner
+			p.pointers[item], p.hasAlternatives = inner, true
 		}
 	}
 	for _, field := range schema.Fields {
@@ -47,6 +51,7 @@ func (k *unit) survey(p *param, schema *spec.Node, pointer string) {
 			}
 			if s := k.compile(field.Value, inComponent); s.Constant() {
 				p.defaults[schema], _ = s.Eval(nil)
+				p.pointers[schema] = pointer
 				p.nullable[schema] = p.nullable[schema] || p.defaults[schema].IsNull()
 			} else if !s.broken {
 				k.problems.Add(diag.Errorf(field.Value.At, codeBadSchema, "the default of a field cannot hold an expression").
@@ -57,6 +62,35 @@ func (k *unit) survey(p *param, schema *spec.Node, pointer string) {
 				k.survey(p, field.Value, pointer+"/"+field.Text)
 			}
 		}
+	}
+}
+
+// dropMistypedDefaults forgets a default that is not even of its field's type. To JSON Schema a default is a remark,
+// and published schemas have such as "See values.yaml" for an object. Filled in, it would refuse every order.
+func (k *unit) dropMistypedDefaults(p *param) {
+	var mistyped []*spec.Node
+	for schema, fallback := range p.defaults {
+		if p.inner[schema] == nil || fallback.IsNull() {
+			continue
+		}
+		if slices.ContainsFunc(p.faults(p.inner[schema], schema, p.fit(fallback, schema, 0)), func(fault *jsonschema.ValidationError) bool {
+			_, isType := fault.ErrorKind.(*kind.Type)
+			return isType && len(fault.InstanceLocation) == 0
+		}) {
+			mistyped = append(mistyped, schema)
+		}
+	}
+	var found diag.List
+	for _, schema := range mistyped {
+		delete(p.defaults, schema)
+		d := diag.Errorf(schema.Get("default").At, codeBadSchema, "this default is not of its field's type, so it is not filled in").Helpf("correct it, or remove it")
+		if d.Conceal = p.Secret; len(mistyped) > 1 {
+			d.Message += fmt.Sprintf("; `%s` has %d such defaults", p.Name.Text, len(mistyped))
+		}
+		found.Add(warning(d))
+	}
+	if len(found) > 0 {
+		k.problems.Add(found.Distinct()[0])
 	}
 }
 

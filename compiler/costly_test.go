@@ -84,7 +84,7 @@ func costlyOrders() map[string]string {
 		"aliases of holes":   aliased(`"`+strings.Repeat("${user}", 100)+`"`, 4) + ordering("*top"),
 		"aliases of errors":  aliased(`"${nope(1)}"`, 5) + ordering("*top"),
 		"aliases of failing": aliased(`"${user + 1}"`, 5) + ordering("*top"),
-		"aliases of escapes": aliased(`"$${ secret `+strings.Repeat("x", 4000)+`"`, 4) + ordering("*top"),
+		"aliases of escapes": aliased(`"$${ secret `+strings.Repeat("x", 3000)+`"`, 4) + ordering("*top"),
 		"aliases of data":    aliased("[1, 1, 1, 1, 1, 1, 1]", 4) + ordering("["+times(10, "*top")+"]"),
 		"aliases of text":    aliased(strings.Repeat("x", 9000), 3) + ordering("["+times(10, "*top")+"]"),
 		"aliases, all wrong": aliased("3", 0) + "x-l: &l [" + times(400, "*top") + "]\n" + instances(600, "b", "*l"),

@@ -30,9 +30,10 @@ type param struct {
 	annotated map[*spec.Node]bool
 	// nullable are the schemas with `default: null` or `nullable: true`.
 	nullable map[*spec.Node]bool
-	// alternatives has a validator for each schema under anyOf or oneOf, and pointers the way to it.
-	alternatives map[*spec.Node]*jsonschema.Schema
-	pointers     map[*spec.Node]string
+	// inner has a validator for each schema that is an alternative or has a default, and pointers the way to it.
+	hasAlternatives bool
+	inner           map[*spec.Node]*jsonschema.Schema
+	pointers        map[*spec.Node]string
 	// wary is the validator with waryFormats, if the schema needs one.
 	wary      *jsonschema.Schema
 	needsWary bool
@@ -53,7 +54,10 @@ func (k *unit) param(written *spec.Param) *param {
 
 	if err := p.compileValidators(); err != nil {
 		k.problems.Add(p.schemaMistake(err))
-	} else if holder := p.withDefault(p.Schema); holder != nil && p.required() {
+		return p
+	}
+	k.dropMistypedDefaults(p)
+	if holder := p.withDefault(p.Schema); holder != nil && p.required() {
 		// One that the schema refuses leaves the param required. It may stand in a definition that others share.
 		if len(p.faults(p.validator, p.Schema, p.read(p.defaults[holder]))) == 0 {
 			p.fallback = k.compile(holder.Get("default"), inComponent)
@@ -82,10 +86,10 @@ func (p *param) compileValidators() (err error) {
 	if compiler, p.validator, err = compile(openAPIFormats); err != nil {
 		return err
 	}
-	p.alternatives = make(map[*spec.Node]*jsonschema.Schema, len(p.pointers))
-	for alternative, pointer := range p.pointers {
+	p.inner = make(map[*spec.Node]*jsonschema.Schema, len(p.pointers))
+	for schema, pointer := range p.pointers {
 		// Only one that nothing refers to can fail here.
-		p.alternatives[alternative], _ = compiler.Compile(url + "#" + pointer)
+		p.inner[schema], _ = compiler.Compile(url + "#" + pointer)
 	}
 	if p.needsWary {
 		_, p.wary, err = compile(slices.Concat(openAPIFormats, waryFormats))

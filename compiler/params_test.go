@@ -18,6 +18,8 @@ const paramCases = `
 	{type: string, nullable: true, example: a}     | null       | [P] | [null]
 	{$defs: {s: {type: string}}, properties: {a: {$ref: '#/$defs/s', default: null}}} | - | P | {"a":null}
 	{$defs: {s: {type: string}}, properties: {a: {$ref: '#/$defs/s'}}} | {a: null} | P | [bad-param]
+	{properties: {a: {type: object, default: see above}, b: {type: string, default: 1}}} | - | P.b | a.yaml:1 [bad-schema]…not filled in…(warning)
+	{properties: {a: {type: string, minLength: 1, default: ''}}} | {} | P | [bad-param]…minLength
 
 	{type: string, format: email}                  | "@example.com"  | P | no name before an @…(warning)
 	{type: string, format: email}                  | '"a b"@c.org'   | P | holds ' '…(warning)
@@ -95,5 +97,15 @@ func TestAnImpliedDefaultIsInTheDigest(t *testing.T) {
 	}
 	if digest("1") == digest("2") {
 		t.Error("the digest does not show the new default")
+	}
+}
+
+func TestLargeIntegersGoByTheSchema(t *testing.T) {
+	db := func(property string) files {
+		return files{"a": "resources: {r: {type: cloud:sql:Db, properties: {" + property + ": 7227701560655103597}}}"}
+	}
+	db("name").program(t)
+	if _, problems := db("size").check(); len(problems) != 1 || !strings.Contains(problems[0].Help, "takes only a number") {
+		t.Errorf("got %#v", problems)
 	}
 }

@@ -236,6 +236,9 @@ func (s *scope) conform(t *shape.Type, v value.Value, from origin) value.Value {
 	v, problems := t.Conform(v)
 	s.e.noteSecrets(v, false)
 	s.refuseForged(v, from)
+	if t == nil && s.e.rehearsal && s.node.output == nil {
+		problems = nil // Only the schema tells whether a large integer is sent as text, or what else to advise.
+	}
 	if from.partial {
 		problems = slices.DeleteFunc(problems, func(p shape.Problem) bool { return p.Kind == shape.MissingField })
 	}
