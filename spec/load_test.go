@@ -266,7 +266,11 @@ func TestLimits(t *testing.T) {
 		"depth at limit":    {nested(maxDepth), ""},
 		"aliases below one": {bomb("x", tenfold, 5), ""},
 	} {
-		_, problems := load(files{userFile: c.text})
+		// An order's aliases meet a lower limit first.
+		_, _, problems := parse("f", []byte(c.text))
+		if _, asOrder := load(files{userFile: c.text}); len(asOrder) != len(problems) {
+			t.Errorf("%s, as an order: got %v", name, asOrder)
+		}
 		refused := len(problems) == 1 && problems[0].Code == codeTooLarge && strings.Contains(problems[0].Message, c.says)
 		if c.says == "" && len(problems) > 0 || c.says != "" && !refused {
 			t.Errorf("%s: got %v", name, problems)
