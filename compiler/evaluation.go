@@ -30,6 +30,8 @@ type Evaluation struct {
 	orders expr.Budget
 	// tooCostly has, while checking, what went over a limit. It is not tried again for each further order or instance.
 	tooCostly map[*source]diag.List
+	// faults counts what is wrong in params. See mostFaults.
+	faults int
 
 	// checking is set while a stack is bound. Each node then records what it reads and what is wrong with it,
 	// and a node that fails reads as unknown.

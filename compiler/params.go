@@ -189,7 +189,7 @@ func (s *scope) param() value.Value {
 		s.report(diag.Errorf(from.node.At, codeMissingParam, "this gives null, and `%s` has no default", p.Name.Text).
 			Helpf("give it a value in every case, as with .orValue(…)"))
 	}
-	if p.validator == nil || s.failed() {
+	if p.validator == nil || s.failed() || s.e.faults > mostFaults {
 		return s.blind()
 	}
 	v = p.read(v)
@@ -202,6 +202,7 @@ func (s *scope) param() value.Value {
 	if v.Known() && (!v.IsNull() || !optional) {
 		if faults := p.faults(p.validator, p.Schema, v); len(faults) > 0 {
 			s.refuseParam(v, from, faults)
+			s.countFaults(len(faults))
 		} else {
 			s.warnOfFormats(v, from)
 		}
@@ -213,6 +214,21 @@ func (s *scope) param() value.Value {
 		return s.blind()
 	}
 	return v
+}
+
+// mostFaults ends the check of a stack's params. Aliases can repeat a wrong value, and each takes time to explain.
+const mostFaults = 10_000
+
+func (s *scope) countFaults(count int) {
+	if !s.e.checking || s.e.rehearsal {
+		return
+	}
+	if s.e.faults += count; s.e.faults > mostFaults {
+		d := diag.Errorf(s.node.owner.at, codeTooLarge, "more than 10,000 values are wrong, so the rest of this user's params are not checked").
+			Helpf("correct those that are shown")
+		d.Subject = diag.OverBudget
+		s.report(d)
+	}
 }
 
 func (s *scope) refuseParam(v value.Value, from *source, faults []*jsonschema.ValidationError) {
