@@ -192,6 +192,7 @@ func (s *scope) param() value.Value {
 	if p.validator == nil || s.failed() || s.e.faults > mostFaults {
 		return s.blind()
 	}
+	s.checkUnknownParam(v, from)
 	v = p.read(v)
 	if p.Secret {
 		v = v.Secret()

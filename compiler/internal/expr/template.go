@@ -146,7 +146,7 @@ func (t *Template) Eval(s Scope) (value.Value, error) {
 	if !t.dynamic {
 		return t.fixed, nil
 	}
-	r := run{evaluator: evaluator{scope: s}}
+	r := run{evaluator: evaluator{scope: s, typing: typingFor(s)}}
 	if s != nil && s.Budget() != nil {
 		r.file = s.Budget()
 		defer r.file.values.charged(t, &r.evaluator)()
@@ -190,7 +190,7 @@ func (r *run) part(t *Template, whole *gathered) (value.Value, bool) {
 		whole.add(value.Marks{Sources: v.Marks().Sources})
 		return v, false
 	}
-	return v, true
+	return r.typing.kept(v), true
 }
 
 func (r *run) assemble(t *Template) value.Value {
@@ -204,6 +204,7 @@ func (r *run) assemble(t *Template) value.Value {
 			items = append(items, item)
 		}
 	}
+	r.typing.shifted(items)
 	return value.List(items...).Marked(whole.marks())
 }
 
