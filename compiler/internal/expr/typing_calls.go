@@ -57,10 +57,28 @@ func samplesOf(arg val, orNull bool) ([]val, bool) {
 	return all, true
 }
 
+// largestSample is the Bulk of the largest list or map with which an operation is tried.
+const largestSample = 8 << 10
+
+// walkable reports whether a value is small enough to go through for its types. Shared parts can make that endless.
+func (e *evaluator) walkable(v val, limit int) bool {
+	if v.Len() == 0 {
+		return true
+	}
+	bulk := v.Bulk(limit)
+	return e.surcharge(1, bulk/2) && bulk <= limit
+}
+
 // try notes an operation that is mistyped for all that its arguments may be.
 func (e *evaluator) try(at extent, args []val, operation func(*evaluator, []val) val) {
-	if e.typing == nil || slices.ContainsFunc(args, func(arg val) bool { return arg.err != nil }) {
+	if e.typing == nil || slices.ContainsFunc(args, func(arg val) bool { return arg.err != nil || !e.walkable(arg, largestSample) }) {
 		return
+	}
+	unpaid := operation
+	operation = func(sample *evaluator, args []val) val {
+		v := unpaid(sample, args)
+		e.surcharge(1, failureCost/2+foldLimit-sample.budget)
+		return v
 	}
 	if failed := firstOfFailures(args, false, operation); failed.err != nil {
 		e.typing.note(failed, at, slices.ContainsFunc(args, isDoubtful) || firstOfFailures(args, true, operation).err == nil)
@@ -110,7 +128,9 @@ func (e *evaluator) typedCall(n *node, args []val, v val) val {
 		return v
 	case !v.isUnknown() && slices.Contains(moving, n.name):
 	case !v.isUnknown():
-		v.Value = v.Retyped(forgotten)
+		if e.walkable(v, costLimit) {
+			v.Value = v.Retyped(forgotten)
+		}
 	default:
 		t := resultOf(n, args)
 		if slices.ContainsFunc(args, isDoubtful) {
@@ -118,7 +138,7 @@ func (e *evaluator) typedCall(n *node, args []val, v val) val {
 		}
 		v = v.typed(t)
 	}
-	if !n.function.scoped && slices.ContainsFunc(args, func(arg val) bool { return !arg.Known() }) {
+	if !n.function.scoped && slices.ContainsFunc(args, func(arg val) bool { return e.walkable(arg, largestSample) && !arg.Known() }) {
 		before := e.typing.count()
 		if e.try(n.at, args, func(e *evaluator, args []val) val { return e.apply(n, args) }); e.typing.count() > before {
 			return v.typed(nil) // One mistake causes no further ones.
