@@ -31,6 +31,9 @@ func (v Value) Vouched(vouched bool) Value {
 	return v
 }
 
+// IsVouched reports what Vouched has said.
+func IsVouched(v Value) bool { return v.vouched }
+
 // IsForged reports whether the value looks special and nobody has vouched for it.
 func (v Value) IsForged() bool {
 	signature := v.fields[SignatureKey]
