@@ -53,6 +53,8 @@ const (
 	Import  Command = "import"
 	Recover Command = "recover"
 	Pulumi  Command = "pulumi"
+	// Rescue is the part of a recover that takes in rescue files.
+	Rescue Command = "recover rescue"
 )
 
 // Outcome is how a command ended.

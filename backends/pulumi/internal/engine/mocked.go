@@ -31,3 +31,5 @@ func (s inMemory) Load(ctx context.Context) (*deploy.Snapshot, error) {
 func (s inMemory) Inspect(ctx context.Context) (*deploy.Snapshot, error) { return s.Load(ctx) }
 
 func (inMemory) DigestKey(context.Context) ([]byte, error) { return []byte("in memory"), nil }
+
+func (inMemory) DraftKey(context.Context) (bool, []byte, error) { return false, nil, nil }

@@ -32,7 +32,7 @@ func (s Shelf) Get(ctx context.Context, name string) ([]byte, error) {
 
 // Put is for the holder of the stack's lock.
 func (s Shelf) Put(ctx context.Context, name string, data []byte) error {
-	return s.store.insist(ctx, func(ctx context.Context) error { return s.store.objects.put(ctx, s.key(name), data, synced) })
+	return s.store.put(ctx, s.key(name), data, synced)
 }
 
 func (s Shelf) List(ctx context.Context) ([]string, error) {
