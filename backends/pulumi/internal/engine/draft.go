@@ -26,8 +26,12 @@ func (s *stack) draftedNeed(ctx context.Context) (keys.Need, error) {
 }
 
 func (s *stack) DraftKey(ctx context.Context) (isDraft bool, wrapped []byte, err error) {
+	inService, err := s.inService(ctx)
+	if inService {
+		_, isDraft, err = s.taggedKey(ctx)
+	}
 	if !s.need(nil).Wraps() {
-		return false, nil, nil
+		return isDraft, nil, err
 	}
 	need, err := s.draftedNeed(ctx)
 	if isDraft = need.Wraps() && s.sealing.Load() == nil; !isDraft || err != nil {
