@@ -33,6 +33,7 @@ const (
 	codeStaleSeal         diag.Code = "stale-seal"
 	codeUnreadable        diag.Code = "unreadable"
 	codeTooLarge          diag.Code = "too-large"
+	codeTooCostly         diag.Code = "expression-too-costly"
 	codeCycle             diag.Code = "cycle"
 	codeSchemaUnavailable diag.Code = "schema-unavailable"
 	codeSampled           diag.Code = "sampled"
