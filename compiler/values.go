@@ -26,10 +26,18 @@ func (s *scope) eval(src *source) value.Value {
 	if src.broken {
 		s.blinded++
 	}
+	if refusal := s.e.tooCostly[src]; refusal != nil {
+		s.report(refusal...)
+		return s.blind()
+	}
 	v, err := src.Eval(s.forExpressions())
 	if mistakes, ok := errors.AsType[diag.List](err); ok {
 		s.report(mistakes...)
 		s.blinded++
+		if s.e.checking && slices.ContainsFunc(mistakes, func(d diag.Diagnostic) bool { return d.Code == codeTooCostly }) {
+			s.e.tooCostly[src] = mistakes
+			return v
+		}
 	}
 	if s.e.checking && !src.Constant() {
 		known := v.Known()
@@ -229,6 +237,9 @@ func (s *scope) conform(t *shape.Type, v value.Value, from origin) value.Value {
 	v, problems := t.Conform(v)
 	s.e.noteSecrets(v, false)
 	s.refuseForged(v, from)
+	if t == nil && s.e.rehearsal && s.node.output == nil {
+		problems = nil // Only the schema tells whether a large integer is sent as text, or what else to advise.
+	}
 	if from.partial {
 		problems = slices.DeleteFunc(problems, func(p shape.Problem) bool { return p.Kind == shape.MissingField })
 	}
