@@ -44,9 +44,9 @@ func (m *mocked) Open(program *compiler.Program, script *mocking.Script) mocking
 		declared.Packaged = false
 	}
 	m.world.Follow(script)
+	names := ledger.Names{Project: program.Stack.User, Stack: program.Stack.Stage}
 	return mockedStack{script: script, opened: opened{&stack.Stack{
-		Root: m.root, Packages: m.packages, Engine: m.world.Traced(m.stack), Program: program, Mocks: m.world,
-		Names: ledger.Names{Project: program.Stack.User, Stack: program.Stack.Stage},
+		Root: m.root, Packages: m.packages, Engine: m.world.Traced(m.stack, names), Program: program, Names: names, Mocks: m.world,
 	}}}
 }
 

@@ -187,10 +187,21 @@ func sameSteps(mocked []*mocking.Step, log []*oracle.Step) (pairs int, err error
 			if !follows(second) {
 				continue
 			}
-			if pairs++; logged[first].End > logged[second].Start {
+			kept := func(a *oracle.Step) bool {
+				return slices.ContainsFunc(namesakes(logged[second], log), func(b *oracle.Step) bool { return a.End < b.Start })
+			}
+			if pairs++; !slices.ContainsFunc(namesakes(logged[first], log), kept) {
 				return pairs, fmt.Errorf("the test guarantees %s before %s, and the commands did not keep that", first, second)
 			}
 		}
 	}
 	return pairs, nil
+}
+
+// namesakes are the steps of a log that one may stand for. A component may have several beforeDelete waits at once.
+func namesakes(step *oracle.Step, log []*oracle.Step) []*oracle.Step {
+	if step.Op != oracle.Op(oracle.BeforeDelete) {
+		return []*oracle.Step{step}
+	}
+	return slices.DeleteFunc(slices.Clone(log), func(other *oracle.Step) bool { return other.String() != step.String() })
 }

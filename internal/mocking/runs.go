@@ -16,6 +16,8 @@ type run struct {
 	schedule *order.Schedule
 	steps    []*Step
 	joints   map[joint]*Step
+	// holders is nil unless the run holds or restores.
+	holders map[addr.Address]*Step
 }
 
 // joint is a point that a node of the program's graph, or an instance, passes:
@@ -136,19 +138,22 @@ func (r *run) find(address, reported string) *Step {
 	return step
 }
 
-// holds follow the dependencies that the state has.
 func (r *run) holds(steps []order.Step) {
-	byOwner := map[addr.Address]*Step{}
+	r.holders = map[addr.Address]*Step{}
 	for _, s := range steps {
-		byOwner[s.Owner] = r.planned(s)
+		r.holders[s.Owner] = r.planned(s)
 	}
-	objects := make([]*Step, len(r.in.Objects))
-	for i, o := range r.in.Objects {
-		if objects[i] = byOwner[o.Owner]; objects[i] == nil {
+}
+
+// orderHolders follows the dependencies that the state has when the run starts, which earlier runs may have changed.
+func (r *run) orderHolders(state []order.Object) {
+	objects := make([]*Step, len(state))
+	for i, o := range state {
+		if objects[i] = r.holders[o.Owner]; objects[i] == nil {
 			objects[i] = &Step{}
 		}
 	}
-	for i, o := range r.in.Objects {
+	for i, o := range state {
 		for _, before := range o.DependsOn {
 			chain(objects[before], objects[i])
 		}

@@ -72,12 +72,15 @@ func (t *Trace) Expect(in *order.Input, schedule *order.Schedule) {
 }
 
 // Run is wrapped around each run of the engine. Those that follow a failure are not the schedule's: each restores a holder.
-func (t *Trace) Run(run func() error) error {
+// state gives the objects that it starts from.
+func (t *Trace) Run(state func() []order.Object, run func() error) error {
 	t.mutex.Lock()
 	if t.current = newRun(nil, nil); len(t.coming) > 0 {
 		t.current, t.coming = t.coming[0], t.coming[1:]
 	}
-	t.runs++
+	if t.runs++; t.current.holders != nil {
+		t.current.orderHolders(state())
+	}
 	t.mutex.Unlock()
 	err := run()
 	if err != nil {

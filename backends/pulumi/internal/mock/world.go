@@ -13,7 +13,9 @@ import (
 
 	"github.com/platc/platc/backends/pulumi/internal/builtin"
 	"github.com/platc/platc/backends/pulumi/internal/engine"
+	"github.com/platc/platc/backends/pulumi/internal/ledger"
 	"github.com/platc/platc/backends/pulumi/internal/program"
+	"github.com/platc/platc/compiler/order"
 	"github.com/platc/platc/internal/mocking"
 	"github.com/platc/platc/internal/model/addr"
 	"github.com/platc/platc/internal/model/progress"
@@ -155,17 +157,32 @@ func (w *World) finish(ctx context.Context, urn resource.URN) error {
 }
 
 // Traced is the stack, with its runs told to the script's trace.
-func (w *World) Traced(stack engine.Stack) engine.Stack { return traced{stack, w} }
+func (w *World) Traced(stack engine.Stack, names ledger.Names) engine.Stack {
+	return traced{stack, w, names}
+}
 
 type traced struct {
 	engine.Stack
 	world *World
+	names ledger.Names
+}
+
+// objects leaves the old copy of a replaced object without its owner, since nothing holds that.
+func (t traced) objects(snapshot *deploy.Snapshot) []order.Object {
+	state, _ := ledger.Read(t.names, snapshot) // This process has just made it.
+	objects := state.Objects()
+	for i, e := range state.Entries {
+		if e.Delete {
+			objects[i].Owner = addr.Address{}
+		}
+	}
+	return objects
 }
 
 func (t traced) Update(ctx context.Context, run engine.Run) (left *deploy.Snapshot, err error) {
 	t.world.hold(run.Targets != nil) // Of the runs that ask for a diff, only those have targets.
 	defer t.world.hold(false)
-	err = t.world.told().Trace.Run(func() error {
+	err = t.world.told().Trace.Run(func() []order.Object { return t.objects(run.Snapshot) }, func() error {
 		left, err = t.Stack.Update(ctx, run)
 		return err
 	})
