@@ -82,8 +82,10 @@ const anyComponent = "*"
 
 func (i index) of(component string) link { return cmp.Or(i[component], i[anyComponent]) }
 
-// mayChangeAnything is true of Pulumi's own commands, whose effect platc does not know.
-func (e *Entry) mayChangeAnything() bool { return strings.HasPrefix(string(e.Command), string(Pulumi)) }
+// mayChangeAnything is true of Pulumi's own commands and of a rescue, whose entries do not say what they change.
+func (e *Entry) mayChangeAnything() bool {
+	return e.Command == Rescue || strings.HasPrefix(string(e.Command), string(Pulumi))
+}
 
 func (e *Entry) concerns(component string) bool {
 	_, changed := e.Changes[component]

@@ -38,6 +38,7 @@ type stackStatus struct {
 	Reads      []string         `json:"reads"`
 	Locks      []lockStatus     `json:"locks"`
 	Unfinished []unfinishedWork `json:"unfinished"`
+	Rescues    []string         `json:"rescueFiles,omitempty"`
 	Error      string           `json:"error,omitempty"`
 	// Versions has, by component, those that are not the default.
 	Versions map[string]string `json:"versions"`
@@ -122,6 +123,7 @@ func (a *app) writeStatusJSON(stored []fleet.Stored) error {
 			Stack: s.String(), Project: s.Project, Orphan: s.Orphan, Applied: history.Applied, Complete: history.Program != "", Resources: s.Status.Resources,
 			Components: sortedKeys(history.Components), Reads: sortedKeys(history.Reads), Locks: []lockStatus{}, Unfinished: []unfinishedWork{},
 			Versions: versionsOf(s), LeftOut: append([]string{}, history.LeftOut...), Commit: history.Commit, Dirty: history.Dirty,
+			Rescues: s.Status.Rescues,
 		}
 		for _, owner := range s.Status.Holders {
 			stacks[i].Locks = append(stacks[i].Locks, lockStatus(owner))

@@ -42,6 +42,11 @@ func (r Repair) Recover(ctx context.Context, flags map[string][]string, work fun
 	return w.Around(ctx, work)
 }
 
+// TakeIn stores what the stack's rescue files hold, while the caller holds the lock.
+func (r Repair) TakeIn(ctx context.Context) error {
+	return r.writer(ctx, audit.Rescue).Around(ctx, func() error { return r.Stack.Recover(ctx, nil, nil) })
+}
+
 var subcommand = regexp.MustCompile(`^[a-z][a-z-]*$`)
 
 // Pulumi runs one of Pulumi's own commands. Of its arguments, which may be secret, the entry has only the URNs.

@@ -110,7 +110,7 @@ func propose(ctx context.Context, stack backends.Stack, program *compiler.Progra
 	if err := p.checkHolds(); err != nil {
 		return nil, err
 	}
-	if p.basis, err = newBasis(ctx, stack, program, preview); err != nil {
+	if p.basis, err = newBasis(newHasher(ctx, stack), program, preview); err != nil {
 		return nil, err
 	}
 	p.Removed = p.removed()
@@ -195,6 +195,9 @@ func (p *Proposal) applyRound(ctx context.Context, account *account) (again bool
 	idle := !p.NeedsApproval() && len(p.preview.Unfinished) == 0 && !p.preview.Findings.Reread
 	if idle && (p.options.Destroy || p.options.earlier == nil && sameHistory(p.preview.History, success)) {
 		return false, nil
+	}
+	if err := p.basis.draft.unusable(); err != nil {
+		return false, err
 	}
 	if err := account.begin(ctx, p); err != nil {
 		return false, err

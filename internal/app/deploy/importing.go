@@ -57,6 +57,9 @@ func (i *Import) Store(ctx context.Context) (advice []string, err error) {
 		return nil, i.Objection
 	}
 	history, success := i.proposal.histories(ctx)
+	if err := i.proposal.basis.draft.unusable(); err != nil {
+		return nil, err
+	}
 	if i.proposal.onlyOrders() {
 		history = success
 	}
