@@ -42,14 +42,21 @@ func (s *stack) Command(ctx context.Context, args []string, stdin io.Reader, std
 		}
 	}
 	defer s.sealing.Store(nil)
-	p, err := s.engine.newProject(s.at, s.sealing.Load(), env)
+	at := s.at
+	if s.store == nil && !helps {
+		// In PULUMI_STACK, unlike in --stack, a bare name may mean the caller's personal organization.
+		if at.Organization, err = s.engine.organization(ctx, at.State, at.Organization); err != nil {
+			return 0, err
+		}
+	}
+	p, err := s.engine.newProject(at, s.sealing.Load(), env)
 	if err != nil {
 		return 0, err
 	}
 	defer p.remove()
 
 	// It stays in platc's process group, where it may prompt on the terminal.
-	cmd := p.pulumi(args...)
+	cmd := p.pulumi(qualified(args, s.at)...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, stdout, stderr
 	run := func() (int, error) { return runInterruptibly(ctx, cmd) }
 	switch {
@@ -113,7 +120,8 @@ func (s *stack) prepare(ctx context.Context, readOnly bool) (release func() erro
 	if err == nil && journaled && stored != nil {
 		err = s.storage.Write(ctx, s.at.ref(), *stored)
 	}
-	if err != nil {
+	// Pulumi's commands are the way out for a misplaced stack.
+	if err != nil && !errors.Is(err, ErrMisplaced) {
 		return nil, errors.Join(err, release())
 	}
 	return release, nil
