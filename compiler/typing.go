@@ -115,7 +115,7 @@ func (p objectParts) Field(name string) (*value.Type, bool) {
 	switch {
 	case name == "id" && p.hasID:
 		return unknownText, true
-	case name == "urn" || strings.HasPrefix(name, "__"):
+	case strings.HasPrefix(name, "__"):
 		return nil, true
 	}
 	return p.outputs.Field(name)

@@ -48,6 +48,7 @@ func TestUnknownsCarryTheirTypeThroughAStack(t *testing.T) {
 	}{
 		"output":      {files{"a": first + output("${resources.first.stdout + 1}")}, `a.yaml:3 \[expression-failed\] ` + sum},
 		"id":          {files{"a": first + output("${resources.first.id + 1}")}, sum},
+		"urn":         {files{"a": first + output("${resources.first.urn}")}, `no field "urn".*warning`},
 		"local":       {files{"a": first + `locals: {l: {x: ["x${resources.first.stdout}"]}}` + "\n" + output("${locals.l.x[0] + 1}")}, sum},
 		"component":   {files{"a": first + output("${resources.first.stdout}"), "b": output("${components.a.x + 1}")}, "b.yaml.*" + sum},
 		"instance":    {files{"a": random("forEach: {n: [a]}") + "\n" + output("${resources.r.a.result + 1}")}, sum},

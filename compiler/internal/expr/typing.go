@@ -332,7 +332,8 @@ func (e *evaluator) choose(n *node, from, key val, mayLack bool) val {
 	switch listed := true; {
 	case named:
 		// The compiler holds the names after resources.X and lookups.X against the schema, whether or not they are reached.
-		told := n.op == opReference && (n.path[0] == "resources" || n.path[0] == "lookups")
+		// It lets urn pass, which no resource has.
+		told := n.op == opReference && (n.path[0] == "resources" || n.path[0] == "lookups") && key.Text() != "urn"
 		if part, listed = t.Field(key.Text()); !listed && !mayLack && !told && !key.IsSecret() && !from.IsSecret() {
 			e.typing.note(unlisted(t, key), n.at, t.Doubtful || !t.Exact)
 		}
