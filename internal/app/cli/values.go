@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -112,7 +113,7 @@ func runRender(ctx context.Context, a *app, o valueOptions, args []string) error
 		text.WriteString(compiler.YAML(entry(r.Address, entry("type", value.String(r.Type)))))
 		rest := entry("properties", r.Properties)
 		if r.Properties.IsNull() {
-			rest = entry("waitsFor", value.String(strings.Join(r.WaitsFor, ", ")))
+			rest = entry("waitsFor", value.String(cmp.Or(strings.Join(r.WaitsFor, ", "), "a sealed param or an unset variable")))
 		}
 		_, body, _ := strings.Cut(compiler.YAML(entry("resource", rest)), "\n")
 		text.WriteString(body)
