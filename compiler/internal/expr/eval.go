@@ -2,6 +2,7 @@ package expr
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/platc/platc/internal/model/value"
 )
@@ -75,7 +76,28 @@ func (e *evaluator) eval(n *node) val {
 	if v.err != nil && v.err.at == (extent{}) && !e.surcharge(1, failureCost) {
 		v = tooCostly()
 	}
+	if v.isUnknown() && n.computes() {
+		v = v.marked(value.Marks{Computed: true})
+	}
 	return v.located(n.at)
+}
+
+// carrying are the functions in whose result each argument can still be seen.
+var carrying = strings.Fields(`+ string dyn secret trim lowerAscii indent join format template textAsset
+	merge deepMerge toJson toYaml json.encode yaml.encode optional.of value`)
+
+// computes reports whether the node does more with an unknown than pass it on. A conditional leaves that to its condition.
+func (n *node) computes() bool {
+	switch n.op {
+	case opAnd, opOr, opOrElse, opCoalesce:
+		return true
+	case opLoop:
+		return n.args[1] != nil || n.name != "map"
+	case opCall:
+		return !slices.Contains(carrying, n.name)
+	default:
+		return false
+	}
 }
 
 // condition evaluates n to a boolean, an unknown or a failure.
@@ -98,7 +120,7 @@ func notCondition(v val) val {
 func (e *evaluator) conditional(n *node) val {
 	condition := e.condition(n.args[0])
 	if condition.isUnknown() {
-		return e.eitherArm(n, condition)
+		return e.eitherArm(n, condition).marked(value.Marks{Computed: true})
 	}
 	if e.passOver(n, condition); condition.AsBool() {
 		return e.eval(n.args[1]).marked(condition.Marks())

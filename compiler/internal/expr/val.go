@@ -275,13 +275,13 @@ func (b *mapBuilder) result(open bool) val {
 
 // gathered joins many sets of marks, and sorts them only once.
 type gathered struct {
-	secret  bool
-	sources []addr.Address
-	seen    map[*addr.Address]bool
+	secret, computed bool
+	sources          []addr.Address
+	seen             map[*addr.Address]bool
 }
 
 func (g *gathered) add(marks value.Marks) {
-	g.secret = g.secret || marks.Secret
+	g.secret, g.computed = g.secret || marks.Secret, g.computed || marks.Computed
 	if len(marks.Sources) > 1 {
 		// A loop meets the same long slice on every turn.
 		if g.seen[&marks.Sources[0]] {
@@ -298,5 +298,5 @@ func (g *gathered) add(marks value.Marks) {
 func (g *gathered) marks() value.Marks {
 	sources := slices.Clone(g.sources)
 	slices.SortFunc(sources, addr.Compare)
-	return value.Marks{Secret: g.secret, Sources: slices.Compact(sources)}
+	return value.Marks{Secret: g.secret, Computed: g.computed, Sources: slices.Compact(sources)}
 }

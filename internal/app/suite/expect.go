@@ -12,6 +12,7 @@ import (
 	"github.com/platc/platc/internal/model/addr"
 	"github.com/platc/platc/internal/model/diag"
 	"github.com/platc/platc/internal/model/redact"
+	"github.com/platc/platc/internal/model/shape"
 	"github.com/platc/platc/internal/model/value"
 	"github.com/platc/platc/spec"
 )
@@ -58,7 +59,8 @@ func (st *step) judge(ctx context.Context, had map[addr.Address]mocking.Object) 
 	if st.noteErrors(err) {
 		return
 	}
-	after, err := projection.Make(st.program, newMocks(st.Mocks, objects))
+	m := newMocks(st.Mocks, objects)
+	after, err := projection.Make(st.program, m)
 	if st.fail(mistakesIn(err)...); err != nil || len(st.errs) == 0 && st.undecided(after) {
 		return
 	}
@@ -67,7 +69,12 @@ func (st *step) judge(ctx context.Context, had map[addr.Address]mocking.Object) 
 	}
 	if st.Changes != nil {
 		st.checkChanges()
-		st.checkMadeUp(after, had, objects)
+	}
+	if st.Changes != nil || len(st.Sequence)+len(st.Fail) > 0 || st.Error.Text != "" {
+		st.checkMadeUp(after, st.renewed(m), had, objects)
+	}
+	if st.checkPolicies(after, had); len(st.errs) == 0 {
+		st.asked = m.asked
 	}
 	st.checkSequence()
 	for _, condition := range st.That {
@@ -103,25 +110,6 @@ func flowMap(changes map[string]string) string {
 		entries = append(entries, asKey(address)+": "+changes[address])
 	}
 	return "{" + strings.Join(entries, ", ") + "}"
-}
-
-// checkMadeUp finds the properties that are computed from a made-up value, as by a comparison, and do not just carry it.
-// Whether those change says nothing of what the real value would do.
-func (st *step) checkMadeUp(after *projection.Projection, had, objects map[addr.Address]mocking.Object) {
-	for _, node := range slices.SortedFunc(maps.Keys(after.Instances), addr.Compare) {
-		for _, instance := range after.Instances[node] {
-			_, existed := had[instance.Address]
-			object, exists := objects[instance.Address]
-			instance.Properties.Visit(func(path value.Path, part value.Value) bool {
-				if recorded, _ := object.Inputs.At(path); existed && exists && len(st.errs) == 0 && part.Kind() == value.KindUnknown && !recorded.Holds(mocking.IsMadeUp) {
-					st.fail(unmocked(st.Changes.At, fmt.Sprintf("whether `%s` of %s changes", path, node), part.Marks().Sources))
-					existed = false // One is enough for an instance.
-				}
-				return true
-			})
-		}
-	}
-	st.Failures = slices.CompactFunc(st.Failures, func(a, b diag.Diagnostic) bool { return a.Message == b.Message })
 }
 
 // names reports whether text such as "delete vm.disks" stands for a step. An address stands for all that is in it.
@@ -251,14 +239,31 @@ func (st *step) checkProperty(after *projection.Projection, instance addr.Addres
 	path, _ := value.ParsePath(property.Text) // Package spec has checked it.
 	got, _ := properties.At(path)
 	what := fmt.Sprintf("`%s` of %s", path, instance)
+	missing, known := unlisted(st.program.Resources[instance.Node()].Inputs, path)
 	switch expected, _, err := after.Values.Eval(instance, property.Value); {
 	case err != nil:
 		st.fail(mistakesIn(err)...)
+	case got.IsNull() && missing != "":
+		st.fail(diag.Errorf(property.At, "", "the type of %s has no property `%s`", instance, missing).Helpf("%s", suggest(missing, known, "it has "+list(known))))
 	case !got.Known() || !expected.Known():
 		st.fail(unmocked(property.At, what, unknownSources(value.List(got, expected))))
 	case !alike(got, expected):
 		st.fail(mismatch(property.Value.At, what+" differs", shown(expected), shown(got)))
 	}
+}
+
+// unlisted gives the first key of a path that the schema lacks, and those that it has there. Such a path is always absent.
+func unlisted(t *shape.Type, path value.Path) (key string, known []string) {
+	for _, segment := range path {
+		inner, listed := t.Field(segment.Key)
+		if segment.IsIndex {
+			inner = t.Item()
+		} else if !listed {
+			return segment.Key, t.FieldNames()
+		}
+		t = inner
+	}
+	return "", nil
 }
 
 // alike lets a test leave out the quotes of text such as 20 or true, as a component may.

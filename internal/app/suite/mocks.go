@@ -2,6 +2,7 @@ package suite
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"regexp"
 	"slices"
@@ -26,10 +27,15 @@ type mocks struct {
 	outputs  map[addr.Address]value.Value
 	from     map[addr.Address][]diag.Span
 	mistakes diag.List
+	// asked has what each call of a lookup was given, in a form that can be compared.
+	asked map[addr.Address]string
 }
 
 func newMocks(written []spec.Field, objects map[addr.Address]mocking.Object) *mocks {
-	return &mocks{written: written, objects: objects, outputs: map[addr.Address]value.Value{}, from: map[addr.Address][]diag.Span{}}
+	return &mocks{
+		written: written, objects: objects,
+		outputs: map[addr.Address]value.Value{}, from: map[addr.Address][]diag.Span{}, asked: map[addr.Address]string{},
+	}
 }
 
 var keyInPath = regexp.MustCompile(`\[[^\[\]]*\]/`)
@@ -91,7 +97,8 @@ func (m *mocks) fitted(mock spec.Field, v value.Value, instance addr.Address, ou
 	return fitted
 }
 
-func (m *mocks) Lookup(s *projection.Projection, instance addr.Address, _ compiler.Call) value.Value {
+func (m *mocks) Lookup(s *projection.Projection, instance addr.Address, call compiler.Call) value.Value {
+	m.asked[instance] = fmt.Sprint(value.List(call.Arguments, call.Subject).Revealed())
 	outputs := s.Program.Lookups[instance.Node()].Outputs
 	return opened(outputs, instance, withGaps(outputs, m.evaluate(s, instance, outputs), instance, nil))
 }

@@ -42,6 +42,8 @@ type step struct {
 	program *compiler.Program
 	// errs are the errors of the apply, each with the code by which a test can expect it.
 	errs diag.List
+	// planned are the changes of all its rounds.
+	planned []plan.Change
 
 	script *mocking.Script
 	stack  mocking.Stack
@@ -49,12 +51,22 @@ type step struct {
 
 func (st *step) fail(failures ...diag.Diagnostic) { st.Failures.Add(failures...) }
 
+// failOnce is for a failure that several instances may have.
+func (st *step) failOnce(failure diag.Diagnostic) {
+	if !slices.ContainsFunc(st.Failures, func(d diag.Diagnostic) bool { return d.Message == failure.Message }) {
+		st.fail(failure)
+	}
+}
+
 func (st *step) bind(w *workspace.Workspace, name addr.Stack) {
 	variant := w.Mocked(st.Platform, st.Env)
 	program, problems := variant.Bind(name)
 	st.catalog, st.program = variant.Catalog, program
 	if st.noteErrors(problems.Err()); program != nil {
 		st.noteUnchecked(program)
+		for _, c := range program.Components {
+			st.kinds[c.Name] = c.Kind
+		}
 	}
 }
 
@@ -174,7 +186,7 @@ func (st *step) review(p *plan.Stack) bool {
 	for _, component := range p.Components {
 		for _, c := range component.Changes {
 			if _, earlier := st.Changed[c.Address]; !earlier && c.Action != plan.Deferred {
-				st.Changed[c.Address] = actionOf(c)
+				st.Changed[c.Address], st.planned = actionOf(c), append(st.planned, c)
 			}
 			// A guess does no harm in a plan that is refused for something else, unless the changes are to be judged.
 			matters := len(refused) == 0 || refused[c.Address] || st.Changes != nil

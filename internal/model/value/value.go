@@ -53,13 +53,15 @@ type Value struct {
 // Marks travel with a value into everything that is made from it.
 type Marks struct {
 	Secret bool
+	// Computed means that an unknown has been compared, chosen by or worked on, and not just passed on or put into text.
+	Computed bool
 	// Sources are the resource instances and lookups that the value came from, sorted.
 	Sources []addr.Address
 }
 
 // Union joins two sets of marks.
 func (m Marks) Union(other Marks) Marks {
-	m.Secret = m.Secret || other.Secret
+	m.Secret, m.Computed = m.Secret || other.Secret, m.Computed || other.Computed
 	switch {
 	case len(m.Sources) == 0:
 		m.Sources = other.Sources
@@ -265,7 +267,7 @@ func (v Value) IsSecret() bool { return v.marks.Secret }
 func (v Value) AllMarks() Marks {
 	var all Marks
 	v.walk(func(part Value) {
-		all.Secret = all.Secret || part.marks.Secret
+		all.Secret, all.Computed = all.Secret || part.marks.Secret, all.Computed || part.marks.Computed
 		all.Sources = append(all.Sources, part.marks.Sources...)
 	})
 	all.Sources = distinct(all.Sources)
