@@ -61,7 +61,7 @@ func (e *evaluator) selection(n *node) val {
 	if !e.spend(len(key.Text())) {
 		return tooCostly()
 	}
-	return e.choose(n, from, key, n.optional != 0)
+	return e.choose(n, from, key, n.optional != 0).marked(value.Marks{Computed: key.isUnknown()})
 }
 
 // pick takes one part out of a list or map, with the marks of that part alone.

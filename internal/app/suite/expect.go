@@ -74,7 +74,9 @@ func (st *step) judge(ctx context.Context, had map[addr.Address]mocking.Object) 
 		st.checkMadeUp(after, st.renewed(m), had, objects)
 	}
 	if st.checkPolicies(after, had); len(st.errs) == 0 {
-		st.asked = m.asked
+		for _, c := range m.calls {
+			st.asked[c.instance] = c.text()
+		}
 	}
 	st.checkSequence()
 	for _, condition := range st.That {

@@ -37,10 +37,7 @@ func (st *step) checkMadeUp(after *projection.Projection, renewed map[string]boo
 				recorded, _ := object.Inputs.At(path)
 				sources := part.Marks().Sources
 				if lost := len(st.errs) == 0 && !recorded.Holds(mocking.IsMadeUp); !lost && !part.Marks().Computed {
-					sources = slices.DeleteFunc(slices.Clone(sources), func(gap addr.Address) bool {
-						return !renewed[gap.Name] || gap.Key == "id" || gap.Key == "" && len(sources) > 1
-					})
-					if len(sources) == 0 {
+					if sources = among(renewed, sources); len(sources) == 0 {
 						return true
 					}
 				}
@@ -55,21 +52,30 @@ func (st *step) checkMadeUp(after *projection.Projection, renewed map[string]boo
 }
 
 // renewed names the nodes of which only a real provider knows whether they give what they gave before the step:
-// a lookup that is asked something else, and a resource that is updated. A plan has a command's new outputs as unknown.
+// a lookup that may be asked something else, and a resource that is updated. A plan has a command's new outputs as unknown.
 func (st *step) renewed(m *mocks) map[string]bool {
 	nodes := map[string]bool{}
-	for call, now := range m.asked {
-		if before, ok := st.asked[call]; ok && before != now {
-			nodes[call.Node().String()] = true
-		}
-	}
 	for _, c := range st.planned {
 		owner, _ := addr.Parse(c.Address) // A plan has written it.
 		if declared := st.program.Resources[owner.Node()]; c.Action == plan.Update && declared != nil && declared.Provider != (addr.Address{}) {
 			nodes[owner.Node().String()] = true
 		}
 	}
+	for _, c := range m.calls {
+		doubtful := !c.asked.Known() && c.asked.AllMarks().Computed || len(among(nodes, unknownSources(c.asked))) > 0
+		if before, ok := st.asked[c.instance]; ok && (doubtful || before != c.text()) {
+			nodes[c.instance.Node().String()] = true
+		}
+	}
 	return nodes
+}
+
+// among gives the gaps that are outputs of renewed nodes. A resource keeps its id, and a gap without a path counts only alone.
+func among(renewed map[string]bool, gaps []addr.Address) []addr.Address {
+	return slices.DeleteFunc(slices.Clone(gaps), func(gap addr.Address) bool {
+		owner, _ := addr.Parse(gap.Name) // What is no gap is not renewed either.
+		return !renewed[gap.Name] || gap.Key == "id" && owner.Kind == addr.Resource || gap.Key == "" && len(gaps) > 1
+	})
 }
 
 // awaits reports whether a value rests on something that a step with an error was to make. Its plan had no value for that,

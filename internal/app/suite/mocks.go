@@ -27,15 +27,20 @@ type mocks struct {
 	outputs  map[addr.Address]value.Value
 	from     map[addr.Address][]diag.Span
 	mistakes diag.List
-	// asked has what each call of a lookup was given, in a form that can be compared.
-	asked map[addr.Address]string
+	// calls are those of lookups, each after those that it reads.
+	calls []call
 }
 
+type call struct {
+	instance addr.Address
+	asked    value.Value
+}
+
+// text is the same for the same arguments, also where they are not known.
+func (c call) text() string { return fmt.Sprint(c.asked.Revealed()) }
+
 func newMocks(written []spec.Field, objects map[addr.Address]mocking.Object) *mocks {
-	return &mocks{
-		written: written, objects: objects,
-		outputs: map[addr.Address]value.Value{}, from: map[addr.Address][]diag.Span{}, asked: map[addr.Address]string{},
-	}
+	return &mocks{written: written, objects: objects, outputs: map[addr.Address]value.Value{}, from: map[addr.Address][]diag.Span{}}
 }
 
 var keyInPath = regexp.MustCompile(`\[[^\[\]]*\]/`)
@@ -97,8 +102,8 @@ func (m *mocks) fitted(mock spec.Field, v value.Value, instance addr.Address, ou
 	return fitted
 }
 
-func (m *mocks) Lookup(s *projection.Projection, instance addr.Address, call compiler.Call) value.Value {
-	m.asked[instance] = fmt.Sprint(value.List(call.Arguments, call.Subject).Revealed())
+func (m *mocks) Lookup(s *projection.Projection, instance addr.Address, c compiler.Call) value.Value {
+	m.calls = append(m.calls, call{instance, value.List(c.Arguments, c.Subject)})
 	outputs := s.Program.Lookups[instance.Node()].Outputs
 	return opened(outputs, instance, withGaps(outputs, m.evaluate(s, instance, outputs), instance, nil))
 }

@@ -53,7 +53,7 @@ type session struct {
 	// applied are the places of the mocks that the objects have been given.
 	applied   map[diag.Span]bool
 	unchecked map[string]bool
-	// asked has what each call of a lookup was given in the last step that was applied.
+	// asked has what each call of a lookup was given in the last step that applied it.
 	asked map[addr.Address]string
 	// kinds has the catalog's name for each that a step orders.
 	kinds map[string]string
@@ -61,7 +61,10 @@ type session struct {
 
 // Run plays a test on a backend that it has to itself. Its error is that of the context.
 func Run(ctx context.Context, w *workspace.Workspace, backend mocking.Backend, test *spec.Test) (*Result, error) {
-	s := &session{backend: backend, used: map[diag.Span]bool{}, applied: map[diag.Span]bool{}, unchecked: map[string]bool{}, kinds: map[string]string{}}
+	s := &session{
+		backend: backend, used: map[diag.Span]bool{}, applied: map[diag.Span]bool{}, unchecked: map[string]bool{},
+		asked: map[addr.Address]string{}, kinds: map[string]string{},
+	}
 	steps := make([]*step, len(test.Steps))
 	for i, written := range test.Steps {
 		steps[i] = &step{session: s, TestStep: written}
