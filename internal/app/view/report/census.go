@@ -14,6 +14,9 @@ type topic struct {
 	// said counts the stacks by what they say, under every disguise. usual is what most say.
 	said  map[string]int
 	usual string
+	// meant counts each stack once, under the guise that is commonest. A dev stack that says "db-prod" is alone there,
+	// since the prod stacks that say the same count as "db-‹stage›".
+	meant map[string]int
 	// first is the fact in the first of the stacks, whose name is stack.
 	first *fact
 	stack string
@@ -54,31 +57,37 @@ func commonest(text, stack string, counts map[string]int) string {
 // newCensus gives each fact its topic. facts is nil for a stack that takes no part.
 func newCensus(stacks []*plan.Stack, facts []*fact) *census {
 	c := &census{root: &topic{}, names: map[string]int{}}
-	var name func(f *fact, stack string)
-	name = func(f *fact, stack string) {
+	each := func(visit func(f *fact, stack string)) {
+		for i, f := range facts {
+			if f != nil {
+				f.walk(func(part *fact) { visit(part, stacks[i].Stack) })
+			}
+		}
+	}
+	each(func(f *fact, stack string) {
 		for _, guise := range guises(f.name, stack) {
 			c.names[guise]++
 		}
-		for _, part := range f.parts {
-			name(part, stack)
-		}
-	}
-	for i, f := range facts {
-		if f != nil {
-			name(f, stacks[i].Stack)
-		}
-	}
+	})
 	for i, f := range facts {
 		if f != nil {
 			c.count(f, c.root, stacks[i].Stack)
 		}
 	}
+	each(func(f *fact, stack string) { f.topic.meant[commonest(f.says, stack, f.topic.said)]++ })
 	return c
+}
+
+func (f *fact) walk(visit func(*fact)) {
+	visit(f)
+	for _, part := range f.parts {
+		part.walk(visit)
+	}
 }
 
 func (c *census) count(f *fact, t *topic, stack string) {
 	if f.topic = t; t.stacks == 0 {
-		t.first, t.stack, t.said, t.named = f, stack, map[string]int{}, map[string]*topic{}
+		t.first, t.stack, t.said, t.meant, t.named = f, stack, map[string]int{}, map[string]int{}, map[string]*topic{}
 	}
 	t.stacks++
 	for _, guise := range guises(f.says, stack) {
@@ -145,8 +154,9 @@ func (in *inspection) inspect(f *fact) {
 // odd reports whether the fact departs from what is usual. Where each stack says something else, as of an id, nothing is.
 func (in *inspection) odd(f *fact) bool {
 	t := f.topic
-	own, usual := t.said[commonest(f.says, in.stack, t.said)], t.said[t.usual]
-	return 4*usual > t.stacks && in.rare(own, own+usual)
+	guise, usual := commonest(f.says, in.stack, t.said), t.said[t.usual]
+	own := t.meant[guise]
+	return t.said[guise] < usual && 4*usual > t.stacks && in.rare(own, own+usual)
 }
 
 func (t *topic) usualText() string {

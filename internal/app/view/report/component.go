@@ -96,6 +96,10 @@ func newComponent(alike class[plan.Component], drift bool) Component {
 			Type: visible.Text(change.Type), Action: Known(change.Action), Remark: visible.Text(remark(change)),
 			Properties: sharedProperties(mapped(alike.values, func(each plan.Component) []plan.Diff { return summedUp(each.Changes[i]) })),
 		}
+		// A plan does not hold secrets, so "the same change" cannot speak for them.
+		if alike.scope.Several() && change.Action != plan.Delete && slices.ContainsFunc(change.Diff, func(d plan.Diff) bool { return d.Secret }) {
+			shown.Remark = strings.TrimPrefix(shown.Remark+"; secrets may differ by stack", "; ")
+		}
 		if out.Cause == "" {
 			shown.Cause = visible.Text(change.Cause)
 		}

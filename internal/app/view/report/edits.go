@@ -22,95 +22,58 @@ import (
 type edit struct {
 	Op          Op
 	Text, Place string
+	// Inserted marks a new line that does not stand where one that set the same did.
+	Inserted bool
 }
 
 // edits is nil where the sides are not compared line by line, so that all of the value is the change.
-func (c comparison) edits() []edit {
-	if c.before.form != c.after.form || !c.long() && c.before.form != structure {
+// It notes in around, under the value's name, where lines are inserted.
+func (c comparison) edits(value string, around neighbours) []edit {
+	if !c.byLine() {
 		return nil
 	}
 	var edits []edit
 	before, after := mapped(c.before.lines, c.bare), mapped(c.after.lines, c.bare)
-	was, now := places(before), places(after)
+	was, now, inserted := places(before), places(after), map[int]bool{}
 	for _, hunk := range c.hunks() {
+		freed := map[string]int{}
 		for i := hunk.Start; i < hunk.End; i++ {
-			edits = append(edits, edit{Removed, before[i], was[i].under + ordinal(was[i].twins)})
+			freed[settingOf(before[i])]++
+			edits = append(edits, edit{Removed, before[i], was[i].under + ordinal(was[i].twins), false})
 		}
 		for i := hunk.ReplStart; i < hunk.ReplEnd; i++ {
-			edits = append(edits, edit{Added, after[i], now[i].under})
+			setting := settingOf(after[i])
+			if freed[setting]--; freed[setting] < 0 {
+				inserted[i] = true
+			}
+			edits = append(edits, edit{Added, after[i], now[i].under, inserted[i]})
 		}
 	}
+	around.note(value, now, inserted)
 	return edits
 }
 
-// A place says where a line stands: under which keys, and after how many lines there that read the same.
-type place struct {
-	under string
-	twins int
+func (c comparison) byLine() bool {
+	return c.before.form == c.after.form && (c.long() || c.before.form == structure)
 }
 
-// places goes by indentation and by [headings], which covers YAML, JSON, INI and most code.
-func places(lines []string) []place {
-	type level struct {
-		indent int
-		path   string
-	}
-	type sibling struct{ under, text string }
-	open, keys, texts := []level{{indent: -2}}, map[sibling]int{}, map[sibling]int{}
-	all := make([]place, len(lines))
-	for i, line := range lines {
-		text := strings.TrimLeft(line, " \t")
-		// YAML lets the items of a list stand at the depth of its key.
-		indent := 2 * (len(line) - len(text))
-		switch {
-		case text == "":
-			continue
-		case strings.HasPrefix(text, "- "):
-			indent++
-		case indent == 0 && strings.HasPrefix(text, "[") && strings.HasSuffix(text, "]"):
-			indent = -1
-		}
-		for open[len(open)-1].indent >= indent {
-			open = open[:len(open)-1]
-		}
-		under := open[len(open)-1].path
-		key, _ := keyOf(text)
-		all[i] = place{under, texts[sibling{under, text}]}
-		open = append(open, level{indent, strings.TrimPrefix(under+" › ", " › ") + key + ordinal(keys[sibling{under, key}])})
-		texts[sibling{under, text}]++
-		keys[sibling{under, key}]++
-	}
-	return all
-}
-
-func ordinal(earlier int) string {
-	if earlier == 0 {
-		return ""
-	}
-	return fmt.Sprintf(" (no. %d)", earlier+1)
-}
-
-// keyOf is what a line sets, or the whole line if it is no setting.
-func keyOf(line string) (key string, found bool) {
-	if end := strings.IndexAny(line, ":="); end >= 0 {
-		return strings.TrimSpace(line[:end]), true
-	}
-	return line, false
-}
-
-func componentGist(c plan.Component) plan.Component {
+func componentGist(c plan.Component, around neighbours) plan.Component {
 	c.Changes = mapped(c.Changes, func(change plan.Change) plan.Change {
-		change.Diff = diffsGist(change.Diff)
+		change.Diff = diffsGist(change.Address, change.Diff, around)
 		return change
 	})
 	return c
 }
 
+func outputsGist(diffs []plan.Diff, around neighbours) []plan.Diff {
+	return diffsGist("", diffs, around)
+}
+
 // diffsGist puts the edits in the place of the two sides. The path says which it holds, so that no value can pass for edits.
-func diffsGist(diffs []plan.Diff) []plan.Diff {
+func diffsGist(owner string, diffs []plan.Diff, around neighbours) []plan.Diff {
 	return mapped(diffs, func(d plan.Diff) plan.Diff {
 		c := compare(d)
-		if edits := c.edits(); edits != nil {
+		if edits := c.edits(owner+" "+d.Path, around); edits != nil {
 			d.Path, d.Before, d.After = "edits of "+d.Path, fmt.Sprint(c.before.form, c.note), edits
 		} else {
 			d.Path = "all of " + d.Path
@@ -124,7 +87,7 @@ func sharedProperties(stacks [][]plan.Diff) []Property {
 	properties := make([]Property, len(stacks[0]))
 	for i, first := range stacks[0] {
 		p := newProperty(first)
-		if slices.ContainsFunc(stacks[1:], func(other []plan.Diff) bool { return !reflect.DeepEqual(other[i], first) }) && compare(first).edits() != nil {
+		if slices.ContainsFunc(stacks[1:], func(other []plan.Diff) bool { return !reflect.DeepEqual(other[i], first) }) && compare(first).byLine() {
 			p.Before, p.After = "", ""
 			p.Lines = sharedLines(mapped(stacks, func(diffs []plan.Diff) []Line { return compare(diffs[i]).lines() }))
 		}

@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -119,27 +120,36 @@ func differences(f *fleet, components []class[plan.Component], steps []class[[]p
 			facts[i] = factsOf(s, classes[i])
 		}
 	}
-	counted, found := newCensus(f.stacks, facts), map[*plan.Stack][]Difference{}
-	for _, rarity := range rarities {
-		for i, s := range f.stacks {
-			in := inspection{census: counted, stack: s.Stack, rarity: rarity}
-			if facts[i] != nil {
-				in.inspect(facts[i])
-			}
-			if len(in.found) > 0 {
-				slices.SortStableFunc(in.found, func(a, b Difference) int { return int(a.Weight - b.Weight) })
-				found[s] = slices.Compact(in.found)
-			}
-		}
-		if 2*len(found) <= counted.root.stacks {
-			break
-		}
-		clear(found)
-	}
+	counted := newCensus(f.stacks, facts)
+	// Stacks that each have something harmless of their own must not drown out another value, or a delete.
+	found := counted.rarest(f.stacks, facts, destroying)
+	maps.Copy(found, counted.rarest(f.stacks, facts, minor))
 	if stopped := slices.DeleteFunc(slices.Clone(f.stacks), func(s *plan.Stack) bool { return verdictOf(s) == "" }); 2*len(stopped) <= len(f.stacks) {
 		for _, s := range stopped {
 			found[s] = slices.Insert(found[s], 0, obstacle(s))
 		}
+	}
+	return found
+}
+
+// rarest gives the differences up to a weight, at the first rarity at which at most half of the stacks have any.
+func (c *census) rarest(stacks []*plan.Stack, facts []*fact, lightest weight) map[*plan.Stack][]Difference {
+	found := map[*plan.Stack][]Difference{}
+	for _, rarity := range rarities {
+		for i, s := range stacks {
+			in := inspection{census: c, stack: s.Stack, rarity: rarity}
+			if facts[i] != nil {
+				in.inspect(facts[i])
+			}
+			if own := slices.DeleteFunc(in.found, func(d Difference) bool { return d.Weight > lightest }); len(own) > 0 {
+				slices.SortStableFunc(own, func(a, b Difference) int { return int(a.Weight - b.Weight) })
+				found[s] = slices.Compact(own)
+			}
+		}
+		if 2*len(found) <= c.root.stacks {
+			break
+		}
+		clear(found)
 	}
 	return found
 }

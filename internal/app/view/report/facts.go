@@ -97,7 +97,7 @@ func diffFacts(owner string, action plan.Action, diffs []plan.Diff) []*fact {
 	return mapped(diffs, func(d plan.Diff) *fact {
 		c := compare(d)
 		f := &fact{name: d.Path, subject: owner + " " + d.Path, action: action}
-		edits := c.edits()
+		edits := c.edits("", neighbours{})
 		switch {
 		case edits != nil:
 		case c.long():
@@ -112,12 +112,8 @@ func diffFacts(owner string, action plan.Action, diffs []plan.Diff) []*fact {
 		}
 		for _, e := range edits {
 			// Lines that set nothing are held against each other in their order.
-			key, sets := keyOf(e.Text)
-			if !sets {
-				key = ""
-			}
 			says := string(e.Op) + " " + strings.TrimSpace(e.Text)
-			f.parts = append(f.parts, &fact{name: string(e.Op) + key, subject: f.subject, action: action, says: says, parts: []*fact{
+			f.parts = append(f.parts, &fact{name: string(e.Op) + settingOf(e.Text), subject: f.subject, action: action, says: says, parts: []*fact{
 				{role: aside, subject: f.subject, action: action, says: "under " + cmp.Or(strings.TrimSpace(e.Place), "no key")},
 			}})
 		}

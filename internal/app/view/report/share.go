@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/platc/platc/internal/app/view/visible"
@@ -59,7 +60,8 @@ type category[T any] struct {
 	pick   func(*plan.Stack) []T
 	rename func(T, renamer) T
 	// gist is the part of an item by which it is compared. Without it, that is the whole item.
-	gist func(T) T
+	// Items with one gist must also agree on the neighbours that it notes.
+	gist func(T, neighbours) T
 }
 
 // A member is one item of one stack's plan. A class is the members whose gist reads the same once a disguise has
@@ -76,6 +78,8 @@ type (
 		scope    Scope
 		// values are those of the members, in disguise.
 		values []T
+		// around has the neighbours of all members.
+		around neighbours
 	}
 )
 
@@ -133,7 +137,7 @@ func classify[T any](f *fleet, members []*member[T], of category[T]) []*class[T]
 		sum      [sha256.Size]byte
 	}
 	var classes []*class[T]
-	byKey := map[key]*class[T]{}
+	byKey := map[key][]*class[T]{}
 	for _, m := range members {
 		whole, err := json.Marshal(m.value)
 		if err != nil {
@@ -142,17 +146,19 @@ func classify[T any](f *fleet, members []*member[T], of category[T]) []*class[T]
 		// Text that holds a placeholder of its own could not be told from a disguised name.
 		forged := bytes.Contains(whole, []byte(userMark)) || bytes.Contains(whole, []byte(stageMark))
 		for d := disguise(0); d < disguises && (d == 0 || !forged); d++ {
-			value := of.rename(m.value, d.of(f.stacks[m.stack].Stack))
+			value, around := of.rename(m.value, d.of(f.stacks[m.stack].Stack)), neighbours{}
 			if of.gist != nil {
-				value = of.gist(value)
+				value = of.gist(value, around)
 			}
 			data, _ := json.Marshal(value) // it holds nothing that the whole did not
 			k := key{d, sha256.Sum256(data)}
-			c := byKey[k]
-			if c == nil {
-				c = &class[T]{disguise: d}
-				byKey[k], classes = c, append(classes, c)
+			i := slices.IndexFunc(byKey[k], func(c *class[T]) bool { return around.agree(c.around) })
+			if i < 0 {
+				c := &class[T]{disguise: d, around: neighbours{}}
+				i, byKey[k], classes = len(byKey[k]), append(byKey[k], c), append(classes, c)
 			}
+			c := byKey[k][i]
+			maps.Copy(c.around, around)
 			if n := len(c.members); n == 0 || c.members[n-1].stack != m.stack {
 				c.members = append(c.members, m)
 			}
@@ -166,7 +172,7 @@ var (
 	failures  = category[string]{pick: failureOf, rename: func(text string, rename renamer) string { return rename(text) }}
 	drifts    = category[plan.Component]{driftOf, renameComponent, componentGist}
 	changed   = category[plan.Component]{changedOf, renameComponent, componentGist}
-	outputs   = category[[]plan.Diff]{outputsOf, renameDiffs, diffsGist}
+	outputs   = category[[]plan.Diff]{outputsOf, renameDiffs, outputsGist}
 	schedules = category[[]plan.Phase]{pick: scheduleOf, rename: renamePhases}
 	notices   = category[plan.Notice]{pick: func(s *plan.Stack) []plan.Notice { return plan.Folded(s.Notices) }, rename: renameNotice}
 )

@@ -281,6 +281,26 @@ func TestExceptions(t *testing.T) {
 		"another user's name": {func(i int, _ *plan.Stack, change *plan.Change) {
 			change.Diff = text("a", fmt.Sprint("u", max(i, 1)))
 		}, `u0/dev: c.r p|"a" → "u1"|"a" → "‹user›"`},
+		"another stage's name": {func(i int, s *plan.Stack, change *plan.Change) {
+			stage := testStages[i%2]
+			if s.Stack = fmt.Sprintf("u%d/%s", i/2, stage); i == 4 {
+				stage = "prod"
+			}
+			change.Diff = append(text("a", "db-"+stage), plan.Diff{Path: "id", After: i})
+		}, `u2/dev: c.r p|"a" → "db-prod"|"a" → "db-‹stage›"`},
+		"among stacks that each create something of their own": {func(i int, s *plan.Stack, change *plan.Change) {
+			change.Diff = text("2", fmt.Sprint(3+27*(i/11)))
+			s.Components[0].Changes = append(s.Components[0].Changes, plan.Change{Address: fmt.Sprintf("c.key[k%d]", i), Action: plan.Create})
+			if i == 5 {
+				s.Components[0].Changes[1].Action = plan.Delete
+			}
+		}, `u11/dev: c.r p|"2" → "30"|"2" → "3"; u5/dev: also c.key[k5]|delete|`},
+		"a delete that is not retained": {func(i int, _ *plan.Stack, change *plan.Change) {
+			change.Action, change.Retained = plan.Delete, i != 2
+		}, "u2/dev: c.r|delete|delete: retained: the object stays"},
+		"another hold": {func(i int, s *plan.Stack, _ *plan.Change) {
+			s.Phases = []plan.Phase{{Steps: []plan.Step{{Address: "c.vm", Action: plan.Update, Reason: fmt.Sprintf("size = %d while c.r changes", min(i, 1))}}}}
+		}, "u0/dev: c.vm|size = 0 while c.r changes|size = 1 while c.r changes"},
 		"in what no fact has": {func(i int, _ *plan.Stack, change *plan.Change) {
 			change.Diff[0].Secret = i == 3
 		}, "u3/dev: c|is not as in most stacks|"},
@@ -307,6 +327,20 @@ func TestExceptions(t *testing.T) {
 		}), "; ")
 		if got != c.want {
 			t.Errorf("%s: got %s, want %s", name, got, c.want)
+		}
+	}
+}
+
+func TestASharedChangeDoesNotSpeakForItsSecrets(t *testing.T) {
+	var stacks []*plan.Stack
+	for _, name := range []string{"ann/dev", "bob/dev"} {
+		stacks = append(stacks, &plan.Stack{Stack: name, Components: []plan.Component{{Name: "c", Action: plan.Update, Changes: []plan.Change{
+			{Address: "c.r", Action: plan.Update, Diff: []plan.Diff{{Path: "content", Before: "(secret)", After: "(secret)", Secret: true}}},
+		}}}})
+	}
+	for n, want := range map[int]string{1: "", 2: "secrets may differ by stack"} {
+		if got := Of(plan.New(stacks[:n]...)).Sections[0].Components[0].Changes[0].Remark; got != want {
+			t.Errorf("%d stacks have the remark %q", n, got)
 		}
 	}
 }
