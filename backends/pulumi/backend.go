@@ -150,6 +150,10 @@ func (o opened) Holders(ctx context.Context) ([]backends.Holder, error) {
 	return stack.LockOwners(held), err
 }
 
+func (o opened) Redact(ctx context.Context, text string, others []string) (string, error) {
+	return o.stack.Redact(ctx, text, others)
+}
+
 func (o opened) Shelf() audit.Shelf { return o.stack.Engine.Shelf() }
 
 func (o opened) DigestKey(ctx context.Context) ([]byte, error) {

@@ -13,6 +13,8 @@ type Keeper interface {
 	Shelf() Shelf
 	// Holders hold the stack's lock. Unlike Stack.Status it does not read the state, which a crash may have damaged.
 	Holders(ctx context.Context) ([]backends.Holder, error)
+	// Redact blanks the secrets that the state holds, and these others. It needs the state's key.
+	Redact(ctx context.Context, text string, others []string) (string, error)
 	// WitnessedCommand is Stack.Command. If the command may write, it runs inside witness.
 	WitnessedCommand(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer, witness Witness) (int, error)
 }

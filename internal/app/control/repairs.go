@@ -24,8 +24,28 @@ type Repair struct {
 }
 
 func (r Repair) writer(ctx context.Context, command audit.Command) *audit.Writer {
-	origin := r.Platform.Workspace.Origin(ctx, audit.Origin{Message: r.Message}, "")
+	origin := r.Platform.Workspace.Origin(ctx, audit.Origin{Message: r.redactedMessage(ctx)}, "")
 	return &audit.Writer{Shelf: audit.ShelfOf(r.Stack), Warn: r.Warn, Entry: audit.Entry{Stack: r.Name.String(), Command: command, Origin: origin}}
+}
+
+// redactedMessage blanks the stack's secrets, as an apply does. A repair must also work where the state cannot be opened.
+// The message is withheld then, since an entry can never be corrected.
+func (r Repair) redactedMessage(ctx context.Context) string {
+	keeper, ok := r.Stack.(audit.Keeper)
+	if !ok || r.Message == "" {
+		return r.Message
+	}
+	// The state has only the whole of a text that was made from a secret. The spec has the secret itself.
+	var known []string
+	if program, _ := r.Platform.Workspace.Bind(r.Name); program != nil {
+		known = program.Evaluate().Secrets()
+	}
+	message, err := keeper.Redact(ctx, r.Message, known)
+	if err != nil {
+		r.Warn("the message is not stored, since the state cannot be opened to check it for secrets: " + err.Error())
+		return "(withheld)"
+	}
+	return message
 }
 
 // Recover runs work, which settles creates, while the caller holds the lock.

@@ -1,6 +1,7 @@
 package stack
 
 import (
+	"context"
 	"sync"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
@@ -48,6 +49,20 @@ func newRedactor(state *ledger.Ledger, values *compiler.Evaluation) *Redactor {
 		r.filter.AddValue(state.Record.Encode())
 	})
 	return r
+}
+
+// Redact is Redactor.Secrets for a command that makes no plan. It also knows what a create that is in doubt was sent.
+func (s *Stack) Redact(ctx context.Context, text string, others []string) (string, error) {
+	state, _, err := s.Read(ctx, s.Engine.Load)
+	if err != nil {
+		return "", err
+	}
+	r := newRedactor(state, nil)
+	r.filter.Add(others...)
+	for _, op := range state.Pending {
+		r.filter.AddValue(property.FromMap(op.Resource.Inputs))
+	}
+	return r.Secrets(text), nil
 }
 
 func learnEntry(filter *redact.Filter, e *ledger.Entry, sent value.Value) {
