@@ -60,12 +60,12 @@ func (r Request) start(ctx context.Context, f *fleet.Fleet, saved *Saved) (run *
 	}
 	r.Parallel = cmp.Or(r.Parallel, DefaultParallel)
 	if run, err = f.Start(ctx, targets, r.Options); err != nil {
-		return nil, err
+		return nil, r.explainMistakes(err)
 	}
 	if r.Warn != nil {
 		r.Warn(run.Warnings)
 	}
-	part := saved != nil || r.ChangedSince != "" || r.Shard != fleet.Shard{}
+	part := saved != nil || r.ChangedSince != "" || r.Changed || r.Shard != fleet.Shard{}
 	return run, cmp.Or(r.checkNames(ctx, run), r.checkSteering(ctx, run, part))
 }
 

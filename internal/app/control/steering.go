@@ -2,6 +2,7 @@ package control
 
 import (
 	"context"
+	"errors"
 	"reflect"
 	"slices"
 
@@ -9,6 +10,7 @@ import (
 	"github.com/platc/platc/internal/app/fleet"
 	"github.com/platc/platc/internal/model/addr"
 	"github.com/platc/platc/internal/model/change"
+	"github.com/platc/platc/internal/model/diag"
 	"github.com/platc/platc/internal/model/plan"
 )
 
@@ -25,6 +27,15 @@ func (saved *Saved) steering(r Request) (plan.Steering, error) {
 		}
 	}
 	return found, nil
+}
+
+// explainMistakes is for whoever hoped to get round a mistake by leaving its component out.
+func (r Request) explainMistakes(err error) error {
+	if _, mistakes := errors.AsType[diag.List](err); !mistakes || len(r.Only)+len(r.Except) == 0 {
+		return err
+	}
+	return errors.Join(err, errors.New("--only and --except still read what they leave out, to learn what depends on it and what is secret\n"+
+		"help: if an edit has broken such a component, put its file back as it was last applied; `platc status` shows that commit"))
 }
 
 // checkSteering rejects a component that no stack of the run has: a slip in --except would apply just what was to be
