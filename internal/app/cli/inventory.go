@@ -17,6 +17,7 @@ import (
 	"github.com/platc/platc/internal/app/control"
 	"github.com/platc/platc/internal/app/fleet"
 	"github.com/platc/platc/internal/app/view"
+	"github.com/platc/platc/internal/model/change"
 	"github.com/platc/platc/internal/model/diag"
 	"github.com/platc/platc/internal/model/value"
 	"github.com/platc/platc/internal/model/words"
@@ -39,10 +40,12 @@ type deployment struct {
 	Applied   time.Time `json:"applied,omitzero"`
 	Complete  bool      `json:"complete"`
 	Orphan    bool      `json:"orphan"`
+	// LeftOut means that the stack's last apply left this component as it was.
+	LeftOut bool `json:"leftOut"`
 	// Params is null where no apply has recorded them.
 	Params value.Value `json:"params"`
-	// partly means that the stack's last apply ran to its end, and left components out.
-	partly bool
+	// unfinished means that the stack's last apply did not reach its end.
+	unfinished bool
 }
 
 func newInventoryCommand(a *app) *cobra.Command {
@@ -109,7 +112,8 @@ func deploymentsOf(s fleet.Stored) (found []deployment) {
 		params, _ := value.ParseJSON(c.Params) // null where there are none
 		found = append(found, deployment{
 			Stack: s.String(), User: s.User, Stage: s.Stage, Name: strings.TrimSuffix(name, "/"), Component: c.Kind, Version: cmp.Or(c.Version, words.DefaultVersion),
-			Applied: history.Applied, Complete: history.Program != "", Orphan: s.Orphan, Params: params, partly: len(history.LeftOut) > 0,
+			Applied: history.Applied, Complete: history.Program != "", Orphan: s.Orphan, Params: params,
+			LeftOut: slices.Contains(history.LeftOut, change.ComponentOf(name)), unfinished: history.Program == "" && len(history.LeftOut) == 0,
 		})
 	}
 	return found
@@ -150,7 +154,7 @@ func (a *app) keepComponents(all []deployment, wanted []string) ([]deployment, e
 }
 
 func (d deployment) state() string {
-	return cmp.Or(strings.Join(holding([]note{{!d.Complete && !d.partly, "unfinished"}, {d.partly, "partly applied"}, {d.Orphan, "no user file"}}), ", "), "applied")
+	return cmp.Or(strings.Join(holding([]note{{d.unfinished, "unfinished"}, {d.LeftOut, "left out"}, {d.Orphan, "no user file"}}), ", "), "applied")
 }
 
 func inventoryRows(deployments []deployment) (rows [][]string) {
