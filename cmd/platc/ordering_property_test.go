@@ -237,9 +237,12 @@ func (g *playground) apply(stage oracle.Stage) (stopped bool, err error) {
 		}
 		return false, fmt.Errorf("refused, although the rules can be kept: %w", err)
 	}
-	if _, refused := errors.AsType[*deploy.RefusedError](err); refused && g.world.MayRefuse(whole) {
+	if _, refused := errors.AsType[*deploy.RefusedError](err); refused {
 		g.seen["(a refusal of --only or --replace)"] = true
-		return false, nil
+		if whole.Changes = previewedChanges(watched.last); g.justifies(whole, watched.last.Findings.Notices) {
+			return false, nil
+		}
+		return false, fmt.Errorf("refused, for a reason that does not hold: %w", err)
 	}
 	if failure, ok := errors.AsType[*backends.Failure](err); ok && strings.Contains(failure.Message, injected) {
 		g.seen["(a failure)"] = true
@@ -253,6 +256,18 @@ func (g *playground) apply(stage oracle.Stage) (stopped bool, err error) {
 		return false, err
 	}
 	return false, errors.Join(g.world.Reached(whole), g.checkNextPlan(stack, program, options.Destroy, stage.Only...))
+}
+
+// justifies reports whether there are refusals, and the oracle finds a reason for each in the component that it names.
+func (g *playground) justifies(round oracle.Round, notices []plan.Notice) bool {
+	refusals := slices.DeleteFunc(slices.Clone(notices), func(n plan.Notice) bool { return n.Level != plan.Refusal })
+	return len(refusals) > 0 && !slices.ContainsFunc(refusals, func(n plan.Notice) bool {
+		var component string
+		if _, err := fmt.Sscanf(n.Help, "apply %s too", &component); err == nil && n.Kind == plan.KindLeftOut {
+			return !g.world.CannotLeaveOut(round, component)
+		}
+		return !round.ReplacesNothing()
+	})
 }
 
 const injected = "injected failure"

@@ -110,6 +110,34 @@ func TestWhatIsLeftOutStaysOut(t *testing.T) {
 	}
 }
 
+func TestLeavingOutIsRefusedOnlyForAReason(t *testing.T) {
+	const a, b = "a.x deleteEarly \n a.y \n", "b.v dependsOn:a.x \n b.w dependsOn:a.y"
+	for _, c := range []struct {
+		only, platform, steps string
+		justified             bool
+	}{
+		{"b", a + b + " version:2", "update b.w", false},
+		{"b", "a.x deleteEarly \n a.y version:2 \n a.new \n" + b + " version:2", "update b.w", false},
+		{"b", a + "a.new \n" + b + " dependsOn:a.new", "update b.w", true},
+		{"b", a + b + " reads:a.y", "update b.w", true}, // a new output
+		{"b", "a.y \n b.v version:2 \n b.w", "update b.v", true},
+		{"b", "a.y \n b.v \n b.w version:2", "update b.w", false},
+		{"a", "a.x deleteEarly \n a.y version:2 \n" + b, "update a.y", false},
+		{"a", "a.x deleteEarly \n a.y off \n" + b, "delete a.y", false},
+		{"a", "a.x deleteEarly \n b.v dependsOn:a.x", "delete a.y", true},
+		{"a", "a.x \n a.y dependsOn:b \n b.v \n b.w", "update a.y", true},
+	} {
+		w := &World{}
+		if err := w.Judge(round(t, a+b, "create a.x, create a.y, create b.v, create b.w")); err != nil {
+			t.Fatal(err)
+		}
+		r, other := round(t, c.platform, c.steps), map[string]string{"a": "b", "b": "a"}[c.only]
+		if r.Only = []string{c.only}; w.CannotLeaveOut(r, other) != c.justified {
+			t.Errorf("%s with only %s of %q: a refusal is justified: want %t", c.steps, c.only, c.platform, c.justified)
+		}
+	}
+}
+
 func TestWhatIsToBeReplacedMustGo(t *testing.T) {
 	w := worldWithChain(t)
 	r := Round{Platform: Parse(chain + "\napply")[0].Platform, Asked: w.Named(Steering{Replace: []string{"a.z"}})}

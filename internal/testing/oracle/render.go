@@ -221,8 +221,8 @@ func (r *renderer) properties(name, address string) {
 	}
 }
 
-func (r *renderer) named(resource string, kinds ...Kind) bool {
-	return slices.ContainsFunc(r.Names(), func(name string) bool { return slices.Contains(r.Arguments(name, kinds...), resource) })
+func (p Platform) named(resource string, kinds ...Kind) bool {
+	return slices.ContainsFunc(p.Names(), func(name string) bool { return slices.Contains(p.Arguments(name, kinds...), resource) })
 }
 
 func (r *renderer) lookup(resource string) {
@@ -230,6 +230,14 @@ func (r *renderer) lookup(resource string) {
 		r.line("  saw_%s: {function: 'platc:command', dependsOn: [%[1]s], arguments: {run: 'ADDRESS=%s; OP=%s; . ./step.sh'}}", member(resource), resource, Lookup)
 	}
 }
+
+// output is one that a resource gets if any trait of these kinds names it.
+type output struct {
+	field   string
+	readers []Kind
+}
+
+var outputs = []output{{"stdout", []Kind{Reads, BoundTo, Late}}, {"id", []Kind{ReadsID, BoundToID, When}}, {"done", []Kind{DependsOn}}}
 
 func (r *renderer) outputs(name string) {
 	give := func(field string, wanted bool) {
@@ -239,8 +247,8 @@ func (r *renderer) outputs(name string) {
 			r.line(`  %s: "${%s}"`, read.output(r.owner), r.value(name, field))
 		}
 	}
-	give("stdout", r.named(name, Reads, BoundTo, Late))
-	give("id", r.named(name, ReadsID, BoundToID, When))
-	give("done", r.named(name, DependsOn))
+	for _, o := range outputs {
+		give(o.field, r.named(name, o.readers...))
+	}
 	give("saw", r.named(name, LooksUp) && isInclude(r.owner))
 }

@@ -113,22 +113,3 @@ func (t *trial) checkLeftOut() {
 		}
 	}
 }
-
-// MayRefuse reports whether the steering can be a reason to refuse the round:
-// --replace names nothing that stays, or a chosen component has to do with one that is left out.
-func (w *World) MayRefuse(r Round) bool {
-	if len(r.Replace) > 0 && !slices.ContainsFunc(r.Asked, func(o *Object) bool { return r.Platform.wants(o.Address) }) {
-		return true
-	}
-	for name, before := range r.Platform.ancestry().around {
-		if !r.leavesOut(name) && slices.ContainsFunc(before, r.leavesOut) {
-			return true
-		}
-	}
-	return slices.ContainsFunc(w.Objects, func(o *Object) bool {
-		return slices.ContainsFunc(o.mayNeed, func(need *Object) bool { return r.leavesOut(need.Address) != r.leavesOut(o.Address) }) ||
-			r.leavesOut(o.Address) && slices.ContainsFunc(o.Specs, func(p Platform) bool {
-				return slices.ContainsFunc(p.ancestry().before[ResourceOf(o.Address)], func(name string) bool { return !r.leavesOut(name) })
-			})
-	})
-}

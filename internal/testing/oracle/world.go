@@ -27,6 +27,8 @@ type World struct {
 	Objects []*Object
 	// owed has the instances and components whose afterCreate is not passed: true if that is sure.
 	owed map[string]bool
+	// settled has, for each component whose last apply reached its end, the platform of that apply.
+	settled map[string]Platform
 }
 
 // Live is the object that an instance has now, or nil.
@@ -88,7 +90,7 @@ func (w *World) newTrial(r Round) *trial {
 	t := &trial{Round: r, ancestry: r.Platform.ancestry(), world: w, spec: r.Platform, live: map[string]*Object{}, ran: map[point]*Step{}}
 	t.Platform = w.asItIs(r.Platform, r.Steering)
 	if t.old = slices.Clone(w.Objects); w.owed == nil {
-		w.owed = map[string]bool{}
+		w.owed, w.settled = map[string]bool{}, map[string]Platform{}
 	}
 	for _, o := range t.old {
 		if !o.Superseded {
@@ -114,6 +116,7 @@ func (w *World) Judge(r Round) error {
 	t.checkOutages(outages)
 	t.checkLeftOut()
 	t.settle()
+	t.noteSettled()
 	return errors.Join(t.faults...)
 }
 
