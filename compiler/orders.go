@@ -14,8 +14,10 @@ import (
 type user struct {
 	*spec.User
 	faulty bool
-	vars   []*binding
-	orders []*order
+	// overBudget means that compiling it cost all that it may, so its stacks are not bound.
+	overBudget bool
+	vars       []*binding
+	orders     []*order
 	// shared gives the index in orders by name.
 	shared map[string]int
 	stages map[string]*userStage
@@ -186,7 +188,9 @@ func (k *unit) checkFields(p *param, written, schema *spec.Node) {
 	}
 	var lacking []string
 	for _, s := range applying {
-		lacking = append(lacking, s.Get("properties").Data().Keys()...)
+		for _, field := range propertiesOf(s) {
+			lacking = append(lacking, field.Text)
+		}
 	}
 	lacking = slices.DeleteFunc(lacking, func(name string) bool { return written.Get(name) != nil })
 	for _, field := range written.Fields {

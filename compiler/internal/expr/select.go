@@ -14,6 +14,10 @@ func (e *evaluator) reference(n *node) val {
 	}
 	mayLack := func(i int) bool { return n.optional > 0 && i >= n.optional }
 	data, err := e.scope.Resolve(n.path[:depth:depth])
+	// A group is put together anew for each reading, and the Scope spells out what is wrong with a name that it lacks.
+	if err != nil && !e.surcharge(1, mistakeCost) || depth < n.depth && !e.surchargeGroup(data, n.depth-depth) {
+		return tooCostly()
+	}
 	if err != nil {
 		if mayLack(depth-1) && errors.Is(err, ErrAbsent) {
 			return absent()
@@ -79,7 +83,10 @@ func (e *evaluator) pick(from, key val, mayLack bool) val {
 	case key.Text() == "json" && printsJSON(from):
 		part, found = e.printedJSON(from), true
 	case from.isMap() && key.isScalar():
-		part, found = from.field(key.Text())
+		// An implied field is there only for a selection that would otherwise fail, so it changes nothing that worked without it.
+		if part, found = from.field(key.Text()); !found && !mayLack {
+			part.Value, found = from.Implied().Field(key.Text())
+		}
 	case from.is(value.KindList) && key.is(value.KindInt):
 		if found = key.AsInt() >= 0 && key.AsInt() < int64(from.Len()); found {
 			part = from.item(int(key.AsInt()))
@@ -93,7 +100,7 @@ func (e *evaluator) pick(from, key val, mayLack bool) val {
 	case found:
 	case mayLack:
 		part = absent().marked(from.Marks())
-	case !e.spendEach(from.Len(), itemCost):
+	case !e.spendEach(from.Len(), itemCost) || !e.surcharge(from.Len(), min(len(key.Text()), 200)*min(len(key.Text()), 200)):
 		return tooCostly()
 	default:
 		part = missing(from, key).marked(from.Marks())
