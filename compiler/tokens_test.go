@@ -21,7 +21,7 @@ func TestTokensInAnotherStyleLeadToThePackagesOwn(t *testing.T) {
 		{"aws:s3:Bucket", "aws:S3Bucket", bridged[:5]},
 		{"aws:s3:getBucket", "aws:getS3Bucket", bridged[5:]},
 		{"aws:aws_route_table", "aws:RouteTable", bridged},
-		{"aws:Instanse", "aws:Instance", bridged},
+		{"aws:Instanc", "aws:Instance", bridged},
 		{"aws:S3Bucket", "aws:s3:Bucket", []string{"aws:lightsail/bucket:Bucket", "aws:s3/bucket:Bucket"}},
 		{"random:RandomPassword", "random:Password", []string{"random:index/password:Password"}},
 		{"random:Password", "random:RandomPassword", []string{"random:index/randomPassword:RandomPassword"}},

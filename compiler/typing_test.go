@@ -71,7 +71,7 @@ func TestUnknownsCarryTheirTypeThroughAStack(t *testing.T) {
 			files{"a": first + `  in: {component: b, params: {p: "${resources.first.stdout.split(',')}"}}`, "b": "params: {p: {type: array, items: {type: object}}}", "u": "components: [a]"},
 			"each is a map, and will be a list in which each item is a string.*warning",
 		},
-		"misspelt":     {db(echo("${[resources.tf].map(r, r.nmae)[0]}")), "no field \"nmae\" . did you mean name.*warning"},
+		"misspelt":     {db(echo("${[resources.tf].map(r, r.namme)[0]}")), "no field \"namme\" . did you mean name.*warning"},
 		"text to size": {db(`{type: cloud:sql:Db, properties: {size: "${resources.tf.name}", name: "${resources.tf.size}"}}`), ""},
 		"may vanish":   {db(echo("${locals.l[0] + 1}") + "\n" + `locals: {l: ["${resources.tf.name}", 1]}`), sum + ".*warning"},
 		"may move up":  {db(echo("${locals.l[1] + 1}") + "\n" + `locals: {l: ["${resources.tf.size}", "${resources.tf.id}", 1]}`), sum + ".*warning"},
@@ -97,13 +97,13 @@ func TestAnInspectionLooksAtWhatNoStackHas(t *testing.T) {
 	}{
 		"type":      {files{"a": "resources: {r: {type: cloud:sql:Dbb}}"}, `\[unknown-type\].*did you mean`},
 		"property":  {files{"a": "resources: {r: {type: cloud:sql:Db, when: \"${ordered('a')}\", properties: {szie: 1}}}"}, `\[unknown-property\].*did you mean`},
-		"output":    {files{"a": "resources: {r: {type: cloud:sql:Db}}\n" + output("${resources.r.nmae}")}, `\[unknown-property\]`},
+		"output":    {files{"a": "resources: {r: {type: cloud:sql:Db}}\n" + output("${resources.r.namme}")}, `\[unknown-property\]`},
 		"function":  {files{"a": "lookups: {l: {function: cloud:getZone}}"}, `\[unknown-type\]`},
 		"config":    {files{"a": "providers: {cloud: {config: {regoin: eu}}}\nresources: {r: {type: cloud:sql:Db}}"}, `\[unknown-property\]`},
 		"branch":    {files{"a": first + output("${stage == 'qa' ? resources.first.stdout + 1 : 0}")}, `\+ does not work`},
 		"user":      {files{"a": output("${user + 1}")}, `\+ does not work`},
 		"param":     {files{"a": disks + "resources: {r: {type: cloud:sql:Db, properties: {name: '${params.disks}'}}}"}, "must be a string, and will be a list"},
-		"item":      {files{"a": disks + output("${params.disks.map(d, d.nmae)}")}, "did you mean name"},
+		"item":      {files{"a": disks + output("${params.disks.map(d, d.namme)}")}, "did you mean name"},
 		"each":      {files{"a": disks + random("forEach: {d: '${params.disks}'}", "key: ${each.d.name * 2}")}, `\* does not work`},
 		"key":       {files{"a": disks + random("forEach: {d: '${params.disks}'}")}, "a map cannot be the key"},
 		"sound":     {files{"a": disks + random("forEach: {d: '${params.disks}'}", "key: ${each.d.name}", "properties: {length: '${each.d.name}'}")}, ""},
@@ -124,8 +124,8 @@ func TestAnInspectionLooksAtWhatNoStackHas(t *testing.T) {
 func TestOnlyAnInspectionAsksForTheSchemasOfWhatIsNotOrdered(t *testing.T) {
 	f, source := files{"a": "resources: {r: {type: cloud:sql:Db}}", "u": "components: []"}, &schemas{}
 	catalog := f.catalog(t, compiler.Host{Files: f.fs(), Schemas: source})
-	catalog.Bind(dev)
+	_, _ = catalog.Bind(dev)
 	equal(t, "requests before", len(source.requests), 0)
-	catalog.Inspect(false)
+	_ = catalog.Inspect(false)
 	equal(t, "requests after", len(source.requests), 1)
 }

@@ -329,7 +329,8 @@ func (e *evaluator) choose(n *node, from, key val, mayLack bool) val {
 	}
 	mayLack = mayLack || t.Optional
 	var part *value.Type
-	switch listed := true; {
+	var listed bool
+	switch {
 	case named:
 		// The compiler holds the names after resources.X and lookups.X against the schema, whether or not they are reached.
 		// It lets urn pass, which no resource has.

@@ -52,7 +52,7 @@ func digestKey(ctx context.Context, stack backends.Stack) (key []byte, d *draft,
 	if drafter, ok := stack.(keyDrafter); ok {
 		switch isDraft, wrapped, err := drafter.DraftKey(ctx); {
 		case isDraft && err != nil:
-			return []byte(rand.Text()), &draft{drafter: drafter, failure: err}, nil
+			return []byte(rand.Text()), &draft{drafter: drafter, failure: err}, nil //nolint:nilerr // The draft has it.
 		case err != nil:
 			return nil, nil, err
 		case isDraft:

@@ -29,7 +29,7 @@ func scopeOf(ctx context.Context, stack backends.Stack, program *compiler.Progra
 		names = withMembers(ordersEver(program, status.History), names)
 		for _, c := range program.Components {
 			former := slices.DeleteFunc(slices.Clone(c.MovedFrom), func(old string) bool { return slices.Contains(namesOf(program), old) })
-			if all := append(former, c.Name); slices.ContainsFunc(all, func(name string) bool { return slices.Contains(names, name) }) {
+			if all := slices.Concat(former, []string{c.Name}); slices.ContainsFunc(all, func(name string) bool { return slices.Contains(names, name) }) {
 				names = append(names, all...)
 			}
 		}

@@ -22,10 +22,12 @@ type operation struct {
 
 func (t *tally) watch(next progress.Sink) progress.Sink {
 	return func(e progress.Event) {
-		if e.Kind == progress.StepDone {
+		switch e.Kind {
+		case progress.StepDone:
 			t.ran.Store(operation{e.Address, e.Action}, true)
-		} else if e.Kind == progress.StepFailed {
+		case progress.StepFailed:
 			t.failed.Store(audit.Step{Address: e.Address, Action: e.Action}, true)
+		default:
 		}
 		next(e)
 	}
