@@ -44,16 +44,13 @@ const (
 	codeNotAnAsset        diag.Code = "not-an-asset"
 )
 
-// suggest is the help for a name that is not among the candidates.
+// suggest is diag.Suggest, and lists the candidates if they are few.
 func suggest(word string, candidates []string, otherwise string) string {
 	const mostListed = 12
-	if closest, ok := diag.Closest(word, candidates); ok {
-		return "did you mean `" + closest + "`?"
+	if len(candidates) > 0 && len(candidates) <= mostListed {
+		otherwise = "use one of " + strings.Join(slices.Sorted(slices.Values(candidates)), ", ") + "; or " + otherwise
 	}
-	if len(candidates) == 0 || len(candidates) > mostListed {
-		return otherwise
-	}
-	return "use one of " + strings.Join(slices.Sorted(slices.Values(candidates)), ", ") + "; or " + otherwise
+	return diag.Suggest(word, candidates, otherwise)
 }
 
 // suggestInExpression is suggest for a name that may be a subtraction without its spaces.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/platc/platc/internal/app/control"
 	"github.com/platc/platc/internal/app/view"
+	"github.com/platc/platc/internal/model/change"
 	"github.com/platc/platc/internal/model/diag"
 	"github.com/platc/platc/internal/model/recorded"
 	"github.com/platc/platc/internal/model/value"
@@ -105,9 +106,8 @@ func runState(ctx context.Context, a *app, o stateOptions) error {
 func (a *app) suggestAddress(o stateOptions, objects []recorded.Object) string {
 	var addresses []string
 	for _, object := range objects {
-		component, _, _ := strings.Cut(object.Address, ".")
 		resource, _, _ := strings.Cut(object.Address, "[")
-		addresses = append(addresses, component, resource, object.Address)
+		addresses = append(addresses, change.ComponentOf(object.Address), resource, object.Address)
 	}
 	if meant, ok := diag.Closest(o.address, addresses); ok {
 		return "did you mean " + meant + "?"

@@ -233,7 +233,7 @@ func (st *step) checkProperties(after *projection.Projection, objects map[addr.A
 		}
 	}
 	if !found {
-		st.fail(diag.Errorf(expected.At, "", "the stack has no %s after this step", expected.Text).Helpf("%s", suggest(expected.Text, all, "it has "+list(all))))
+		st.fail(diag.Errorf(expected.At, "", "the stack has no %s after this step", expected.Text).Helpf("%s", diag.Suggest(expected.Text, all, "it has "+list(all))))
 	}
 }
 
@@ -246,7 +246,7 @@ func (st *step) checkProperty(after *projection.Projection, instance addr.Addres
 	case err != nil:
 		st.fail(mistakesIn(err)...)
 	case got.IsNull() && missing != "":
-		st.fail(diag.Errorf(property.At, "", "the type of %s has no property `%s`", instance, missing).Helpf("%s", suggest(missing, known, "it has "+list(known))))
+		st.fail(diag.Errorf(property.At, "", "the type of %s has no property `%s`", instance, missing).Helpf("%s", diag.Suggest(missing, known, "it has "+list(known))))
 	case !got.Known() || !expected.Known():
 		st.fail(unmocked(property.At, what, unknownSources(value.List(got, expected))))
 	case !alike(got, expected):

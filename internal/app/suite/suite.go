@@ -120,7 +120,7 @@ func strayMocks(written *spec.TestStep, steps []*step) (failures diag.List) {
 	for _, mock := range slices.Concat(written.Mocks, written.MocksAfter) {
 		if !slices.ContainsFunc(names, func(name string) bool { return mock.Text == name || strings.HasPrefix(mock.Text, name+"[") }) {
 			failures.Add(diag.Errorf(mock.At, "", "no step has a resource or a lookup %s", mock.Text).
-				Helpf("%s", suggest(mock.Text, names, "write an address such as vm.disks, \"vm.disks[data]\" or vm.lookups.image")))
+				Helpf("%s", diag.Suggest(mock.Text, names, "write an address such as vm.disks, \"vm.disks[data]\" or vm.lookups.image")))
 		}
 	}
 	return failures.Distinct()
@@ -141,13 +141,6 @@ func (s *session) idle(test *spec.Test) (failures diag.List) {
 		}
 	}
 	return failures.Distinct()
-}
-
-func suggest(word string, known []string, otherwise string) string {
-	if closest, ok := diag.Closest(word, known); ok {
-		return "did you mean `" + closest + "`?"
-	}
-	return otherwise
 }
 
 func mistakesIn(err error) diag.List {

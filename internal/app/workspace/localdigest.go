@@ -8,24 +8,13 @@ import (
 
 	"github.com/platc/platc/compiler"
 	"github.com/platc/platc/internal/model/plan"
-	"github.com/platc/platc/internal/model/shape"
 )
 
 // DigestLocalFiles covers the files that the program's packages read, as Helm does a chart. It is empty if there are none.
 // Every checkout with the same files gives the same digest.
 func (w *Workspace) DigestLocalFiles(p *compiler.Program) string {
-	var patterns []string
-	for _, r := range p.Resources {
-		patterns = append(patterns, r.LocalPaths...)
-	}
-	for _, provider := range p.Providers {
-		if plugin := provider.Package.Plugin; plugin != nil {
-			patterns = append(patterns, shape.PathsAmong(plugin.Parameters)...)
-		}
-	}
-	slices.Sort(patterns)
 	files := localFiles{root: w.Root, hashes: map[string]string{}, entered: map[string]bool{}}
-	for _, pattern := range slices.Compact(patterns) {
+	for _, pattern := range localPaths(p) {
 		if !filepath.IsAbs(pattern) {
 			pattern = filepath.Join(w.Root, pattern)
 		}

@@ -27,18 +27,21 @@ func (c *checkout) isEditedFor(p *compiler.Program) bool {
 		return slices.ContainsFunc(c.edited, func(file string) bool { return covers(path, file) || within(file, path) }) ||
 			slices.ContainsFunc(append(neighbours(path), c.behindLinks(path)...), func(next string) bool { return reaches(path, next) })
 	}
+	return slices.ContainsFunc(localPaths(p), func(path string) bool { return reaches(c.platform, path) })
+}
+
+// localPaths are the files, folders and patterns that the program's packages may read.
+func localPaths(p *compiler.Program) (paths []string) {
 	for _, r := range p.Resources {
-		if slices.ContainsFunc(r.LocalPaths, func(path string) bool { return reaches(c.platform, path) }) {
-			return true
-		}
+		paths = append(paths, r.LocalPaths...)
 	}
 	for _, provider := range p.Providers {
-		if plugin := provider.Package.Plugin; plugin != nil &&
-			slices.ContainsFunc(shape.PathsAmong(plugin.Parameters), func(path string) bool { return reaches(c.platform, path) }) {
-			return true
+		if plugin := provider.Package.Plugin; plugin != nil {
+			paths = append(paths, shape.PathsAmong(plugin.Parameters)...)
 		}
 	}
-	return false
+	slices.Sort(paths)
+	return slices.Compact(paths)
 }
 
 // behindLinks are the other paths of what path names, or of its parts.

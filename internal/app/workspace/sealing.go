@@ -44,10 +44,7 @@ func (w *Workspace) SecretPlace(edit spec.OrderEdit, param string) (sealing.Plac
 	if slices.Contains(secret, param) {
 		return place, nil
 	}
-	help := "only a param with `secret: true` can be sealed; `platc catalog` shows the components and their params"
-	if meant, ok := diag.Closest(param, secret); ok {
-		help = "did you mean `" + meant + "`?"
-	}
+	help := diag.Suggest(param, secret, "only a param with `secret: true` can be sealed; `platc catalog` shows the components and their params")
 	return place, mistake(codeCannotEdit, help, "%s has no secret param `%s`", place.Kind, param)
 }
 

@@ -10,6 +10,14 @@ import (
 // longestName is more than anyone types.
 const longestName = 256
 
+// Suggest is the help for a word that is not among the candidates.
+func Suggest(word string, candidates []string, otherwise string) string {
+	if closest, ok := Closest(word, candidates); ok {
+		return "did you mean `" + closest + "`?"
+	}
+	return otherwise
+}
+
 // Closest finds the candidate that word most likely misspells.
 func Closest(word string, candidates []string) (string, bool) {
 	best, limit := "", max(2, (len(word)+2)/3)
