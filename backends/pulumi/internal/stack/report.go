@@ -209,8 +209,9 @@ func (r *Report) Explain(ctx context.Context, err error) error {
 	for _, f := range r.faults {
 		// What the engine logs about a failed step is in that step's error too.
 		repeats := f.cause == nil && slices.ContainsFunc(r.faults, func(other fault) bool { return other.cause != nil && other.Address == f.Address })
-		// A wait that was cut short on purpose has not failed.
-		if !repeats && (f.Action != plan.Wait || ctx.Err() == nil) {
+		// A wait that was cut short, by an interrupt or by another step's failure, has not failed.
+		cutShort := f.Action == plan.Wait && (ctx.Err() != nil || errors.Is(f.cause, context.Canceled))
+		if !repeats && !cutShort {
 			causes = append(causes, f.Failure)
 		}
 	}
