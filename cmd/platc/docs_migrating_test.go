@@ -13,20 +13,6 @@ import (
 
 const migratingPage = "docs/migrating.md"
 
-// followSection follows the blocks under one heading, which must run something.
-func (r *transcript) followSection(heading string) {
-	r.t.Helper()
-	before := r.printed
-	for _, b := range r.page.blocks {
-		if b.heading == heading {
-			r.follow(b)
-		}
-	}
-	if r.printed == before {
-		r.t.Fatalf("%s runs nothing under %q", r.page.name, heading)
-	}
-}
-
 func TestDocsMigratingFromPulumi(t *testing.T) {
 	t.Parallel()
 	for _, name := range []string{"pulumi", "pulumi-resource-kubernetes", "kubectl"} {

@@ -58,6 +58,25 @@ func newTranscript(t *testing.T, p page) *transcript {
 	return &transcript{sandbox: newSandbox(t), page: p, digests: map[string]string{}}
 }
 
+// need puts a program of the testbed on PATH.
+func (r *transcript) need(program string) {
+	r.env = append(r.env, "PATH="+os.Getenv("PATH")+string(os.PathListSeparator)+filepath.Dir(testbed.Program(r.t, program)))
+}
+
+// followSection follows the blocks under one heading, and any that all sections share. They must run something.
+func (r *transcript) followSection(heading string, shared ...codeBlock) {
+	r.t.Helper()
+	before := r.printed
+	for _, b := range r.page.blocks {
+		if b.heading == heading || slices.Contains(shared, b) {
+			r.follow(b)
+		}
+	}
+	if r.printed == before {
+		r.t.Fatalf("%s runs nothing under %q", r.page.name, heading)
+	}
+}
+
 func (r *transcript) follow(b codeBlock) {
 	r.t.Helper()
 	if b.language == "yaml" || b.language == "hcl" {
@@ -186,16 +205,9 @@ func TestDocsRunbook(t *testing.T) {
 			t.Parallel()
 			r := newTranscript(t, p)
 			if strings.Contains(p.section(job), "$ age-keygen") {
-				r.env = append(r.env, "PATH="+os.Getenv("PATH")+string(os.PathListSeparator)+filepath.Dir(testbed.Program(t, "age-keygen")))
+				r.need("age-keygen")
 			}
-			for _, b := range p.blocks {
-				if b.heading == job || slices.Contains(shared, b) {
-					r.follow(b)
-				}
-			}
-			if r.printed == "" {
-				t.Error("it ran nothing")
-			}
+			r.followSection(job, shared...)
 		})
 	}
 }
@@ -216,13 +228,9 @@ func TestDocsErrors(t *testing.T) {
 			t.Parallel()
 			r := newTranscript(t, p)
 			if strings.Contains(p.section(code), "type: kubernetes:") {
-				r.env = append(r.env, "PATH="+os.Getenv("PATH")+string(os.PathListSeparator)+filepath.Dir(testbed.Program(t, "pulumi-resource-kubernetes")))
+				r.need("pulumi-resource-kubernetes")
 			}
-			for _, b := range p.blocks {
-				if b.heading == code || slices.Contains(shared, b) {
-					r.follow(b)
-				}
-			}
+			r.followSection(code, shared...)
 			var given []string
 			for _, match := range regexp.MustCompile(`(?m)(?:error|warning): .* \[([a-z-]+)\]$`).FindAllStringSubmatch(r.printed, -1) {
 				given = append(given, match[1])

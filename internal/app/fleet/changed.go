@@ -2,7 +2,6 @@ package fleet
 
 import (
 	"context"
-	"maps"
 	"slices"
 
 	"github.com/platc/platc/internal/app/deploy"
@@ -30,12 +29,10 @@ func (f *Fleet) changed(ctx context.Context, targets []Target) ([]Target, error)
 			same[i] = upToDate && err == nil
 		}
 	})
-	changed := map[addr.Stack]bool{}
+	differs := map[addr.Stack]bool{}
 	for i, s := range stacks {
-		if !same[i] {
-			changed[s] = true
-			maps.Copy(changed, bound.Reads.Descendants(s))
-		}
+		differs[s] = !same[i]
 	}
+	changed := bound.WithReaders(func(s addr.Stack) bool { return differs[s] })
 	return slices.DeleteFunc(targets, func(t Target) bool { return !changed[t.Stack] }), ctx.Err()
 }

@@ -51,7 +51,7 @@ func (f *Fleet) Remembered(ctx context.Context, patterns []workspace.Pattern) ([
 	if err := w.Settings().Err(); err != nil {
 		return nil, err
 	}
-	named := slices.DeleteFunc(w.Stacks(), func(s addr.Stack) bool { return !workspace.Matches(patterns, s) })
+	named := w.Matching(patterns)
 	targets := f.Targets(named)
 	needsListing := func(p workspace.Pattern) bool {
 		return p.Wild() || f.broken(p.User) || !slices.ContainsFunc(named, p.Matches)

@@ -141,7 +141,7 @@ func (f *Fleet) Locate(ctx context.Context, patterns []workspace.Pattern) ([]Tar
 	if err := w.Settings().Err(); err != nil {
 		return nil, err
 	}
-	named := slices.DeleteFunc(w.Stacks(), func(s addr.Stack) bool { return !workspace.Matches(patterns, s) })
+	named := w.Matching(patterns)
 	targets := f.Targets(named)
 	var unmatched []workspace.Pattern
 	for _, p := range patterns {
@@ -197,7 +197,7 @@ func (f *Fleet) Orphans(ctx context.Context, patterns []workspace.Pattern) []Sto
 // With an error, the list has what could be read.
 func (f *Fleet) Status(ctx context.Context, patterns []workspace.Pattern) ([]Stored, error) {
 	strays, err := f.strays(ctx, patterns)
-	targets := f.Targets(slices.DeleteFunc(f.Workspace.Stacks(), func(s addr.Stack) bool { return !workspace.Matches(patterns, s) }))
+	targets := f.Targets(f.Workspace.Matching(patterns))
 	relocate(targets, strays)
 	stored := f.read(ctx, targets)
 	for _, s := range strays {

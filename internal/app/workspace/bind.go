@@ -196,6 +196,18 @@ func (w *Workspace) CheckCombinations(ctx context.Context, checked diag.List, li
 	return slices.Concat(problems, checked, w.Catalog.Inspect(true)).Distinct(), tried, err
 }
 
+// WithReaders gives the stacks that differ, and those that read one that does, directly or not.
+func (b *Bound) WithReaders(differs func(addr.Stack) bool) map[addr.Stack]bool {
+	changed := map[addr.Stack]bool{}
+	for _, s := range b.Reads.Nodes() {
+		if differs(s) {
+			changed[s] = true
+			maps.Copy(changed, b.Reads.Descendants(s))
+		}
+	}
+	return changed
+}
+
 // Cycles reports the stacks that read each other.
 func (b *Bound) Cycles() diag.List {
 	var problems diag.List

@@ -99,13 +99,18 @@ func (w *Workspace) Select(texts []string) ([]addr.Stack, error) {
 	if err != nil {
 		return nil, err
 	}
-	all := w.Stacks()
+	named := w.Matching(patterns)
 	for _, p := range patterns {
-		if !slices.ContainsFunc(all, p.Matches) {
+		if !slices.ContainsFunc(named, p.Matches) {
 			return nil, w.NoMatch(p)
 		}
 	}
-	return slices.DeleteFunc(all, func(s addr.Stack) bool { return !Matches(patterns, s) }), nil
+	return named, nil
+}
+
+// Matching gives those of the Stacks that the patterns name. Unlike Select, it lets a pattern name none.
+func (w *Workspace) Matching(patterns []Pattern) []addr.Stack {
+	return slices.DeleteFunc(w.Stacks(), func(s addr.Stack) bool { return !Matches(patterns, s) })
 }
 
 // Matches reports whether any of the patterns names the stack. No pattern means all.

@@ -3,7 +3,6 @@ package workspace
 import (
 	"context"
 	"crypto/rand"
-	"maps"
 	"os"
 	"slices"
 	"sync"
@@ -59,12 +58,9 @@ func (w *Workspace) ChangedSince(ctx context.Context, revision string, stacks []
 	if err != nil {
 		return nil, err
 	}
-	changed := map[addr.Stack]bool{}
-	for _, s := range bound.Reads.Nodes() {
-		if _, ok := same.Load(s); !ok {
-			changed[s] = true
-			maps.Copy(changed, bound.Reads.Descendants(s))
-		}
-	}
+	changed := bound.WithReaders(func(s addr.Stack) bool {
+		_, ok := same.Load(s)
+		return !ok
+	})
 	return slices.DeleteFunc(slices.Clone(stacks), func(s addr.Stack) bool { return !changed[s] }), nil
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/pulumi/pulumi/pkg/v3/resource/plugin"
 
+	"github.com/platc/platc/backends/pulumi/internal/property"
 	"github.com/platc/platc/internal/model/shape"
 )
 
@@ -76,7 +77,7 @@ func TestInvoke(t *testing.T) {
 	} {
 		got, err := s.provider.Invoke(t.Context(), plugin.InvokeRequest{Tok: shape.CommandLookupToken, Args: toEngine(parse(args))})
 		s.must(err)
-		s.equal(fromEngine(got.Properties).String(), want)
+		s.equal(property.FromEngine(got.Properties).String(), want)
 	}
 	_, err := Lookup(t.Context(), s.root, parse(`{}`))
 	s.fails(err, "`run` is required")

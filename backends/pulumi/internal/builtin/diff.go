@@ -20,8 +20,8 @@ func (p *provider) Diff(_ context.Context, req plugin.DiffRequest) (plugin.DiffR
 		return plugin.DiffResponse{}, err
 	}
 	op := operation{
-		provider: p, id: req.ID, outputs: fromEngine(req.OldOutputs), ignored: req.IgnoreChanges,
-		old:    kind.withDefaults(fromEngine(req.OldInputs)),
+		provider: p, id: req.ID, outputs: property.FromEngine(req.OldOutputs), ignored: req.IgnoreChanges,
+		old:    kind.withDefaults(property.FromEngine(req.OldInputs)),
 		inputs: kind.withDefaults(ignoring(req.IgnoreChanges, req.OldInputs, req.NewInputs)),
 	}
 	result := plugin.DiffResult{Changes: plugin.DiffNone, DetailedDiff: map[string]plugin.PropertyDiff{}}
@@ -59,7 +59,7 @@ func (p *provider) Diff(_ context.Context, req plugin.DiffRequest) (plugin.DiffR
 // but not when it asks whether a dependent must be replaced too. A path that fits neither side ignores nothing.
 func ignoring(paths []string, old, inputs sdkproperty.Map) value.Value {
 	if len(paths) == 0 {
-		return fromEngine(inputs)
+		return property.FromEngine(inputs)
 	}
 	before, after := resource.ToResourcePropertyMap(old), resource.ToResourcePropertyMap(inputs)
 	property.Keep(paths, before, after)

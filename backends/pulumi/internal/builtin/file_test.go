@@ -9,6 +9,7 @@ import (
 
 	"github.com/pulumi/pulumi/pkg/v3/resource/plugin"
 
+	"github.com/platc/platc/backends/pulumi/internal/property"
 	"github.com/platc/platc/internal/model/shape"
 	"github.com/platc/platc/internal/model/value"
 )
@@ -21,7 +22,7 @@ func (s *subject) refresh() string {
 	if read.Outputs == nil {
 		return "gone"
 	}
-	s.inputs, s.outputs = fromEngine(*read.Inputs), fromEngine(*read.Outputs)
+	s.inputs, s.outputs = property.FromEngine(*read.Inputs), property.FromEngine(*read.Outputs)
 	return s.inputs.String()
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/pulumi/pulumi/pkg/v3/resource/plugin"
 
+	"github.com/platc/platc/backends/pulumi/internal/property"
 	"github.com/platc/platc/internal/model/shape"
 	"github.com/platc/platc/internal/model/value"
 )
@@ -33,6 +34,6 @@ func (p *provider) Invoke(ctx context.Context, req plugin.InvokeRequest) (plugin
 	if req.Tok != shape.CommandLookupToken {
 		return plugin.InvokeResponse{}, fmt.Errorf("%s is not a function of the built-in provider", req.Tok)
 	}
-	outputs, err := Lookup(ctx, p.root, fromEngine(req.Args))
+	outputs, err := Lookup(ctx, p.root, property.FromEngine(req.Args))
 	return plugin.InvokeResponse{Properties: toEngine(outputs)}, err
 }

@@ -139,7 +139,7 @@ func (*provider) Check(_ context.Context, req plugin.CheckRequest) (plugin.Check
 	if err != nil {
 		return plugin.CheckResponse{}, err
 	}
-	inputs := fromEngine(req.NewInputs)
+	inputs := property.FromEngine(req.NewInputs)
 	if kind == (barrier{}) {
 		return plugin.CheckResponse{Properties: req.NewInputs, Failures: checkBarrier(inputs)}, nil
 	}
@@ -164,7 +164,7 @@ func (p *provider) Create(ctx context.Context, req plugin.CreateRequest) (plugin
 	if err != nil {
 		return plugin.CreateResponse{}, err
 	}
-	op := operation{provider: p, preview: req.Preview, timeout: req.Timeout, inputs: fromEngine(req.Properties)}
+	op := operation{provider: p, preview: req.Preview, timeout: req.Timeout, inputs: property.FromEngine(req.Properties)}
 	if !req.Preview {
 		op.id = freshID()
 	}
@@ -183,7 +183,7 @@ func (p *provider) Update(ctx context.Context, req plugin.UpdateRequest) (plugin
 	}
 	op := operation{
 		provider: p, id: req.ID, preview: req.Preview, timeout: req.Timeout, ignored: req.IgnoreChanges,
-		old: fromEngine(req.OldInputs), outputs: fromEngine(req.OldOutputs),
+		old: property.FromEngine(req.OldInputs), outputs: property.FromEngine(req.OldOutputs),
 		inputs: ignoring(req.IgnoreChanges, req.OldInputs, req.NewInputs),
 	}
 	outputs, err := op.perform(ctx, kind.update)
@@ -196,7 +196,7 @@ func (p *provider) Delete(ctx context.Context, req plugin.DeleteRequest) (plugin
 	if err != nil {
 		return plugin.DeleteResponse{}, err
 	}
-	op := operation{provider: p, id: req.ID, timeout: req.Timeout, old: fromEngine(req.Inputs), outputs: fromEngine(req.Outputs)}
+	op := operation{provider: p, id: req.ID, timeout: req.Timeout, old: property.FromEngine(req.Inputs), outputs: property.FromEngine(req.Outputs)}
 	_, err = op.perform(ctx, func(ctx context.Context, op operation) (value.Value, error) {
 		return value.Null(), kind.remove(ctx, op)
 	})
@@ -210,7 +210,7 @@ func (p *provider) Read(ctx context.Context, req plugin.ReadRequest) (plugin.Rea
 		return plugin.ReadResponse{}, err
 	}
 	result := plugin.ReadResult{ID: req.ID, Inputs: &req.Inputs, Outputs: &req.State}
-	op := operation{provider: p, id: req.ID, old: fromEngine(req.Inputs), outputs: fromEngine(req.State)}
+	op := operation{provider: p, id: req.ID, old: property.FromEngine(req.Inputs), outputs: property.FromEngine(req.State)}
 	switch {
 	case kind == (command{}):
 		result, err = command{}.read(ctx, op, req.URN)
@@ -277,10 +277,6 @@ func (p *provider) resolve(path string) string {
 	return filepath.Join(cmp.Or(p.root, "."), path)
 }
 
-func fromEngine(properties sdkproperty.Map) value.Value {
-	return property.FromMap(resource.ToResourcePropertyMap(properties))
-}
-
 // toEngine ends with a newline any text that the engine would take for an unknown, as a command may print one.
 func toEngine(v value.Value) sdkproperty.Map {
 	if v.Holds(value.Value.LooksUnknown) {
@@ -291,7 +287,7 @@ func toEngine(v value.Value) sdkproperty.Map {
 			return part
 		})
 	}
-	return resource.FromResourcePropertyMap(property.ToMap(v))
+	return property.ToEngine(v)
 }
 
 func secretIf(secret bool, v value.Value) value.Value { return v.Marked(value.Marks{Secret: secret}) }

@@ -82,14 +82,14 @@ func (s *subject) checked(text string) value.Value {
 	if err != nil || len(checked.Failures) > 0 {
 		s.Fatal(err, checked.Failures)
 	}
-	return fromEngine(checked.Properties)
+	return property.FromEngine(checked.Properties)
 }
 
 func (s *subject) tryCreate(text string, request plugin.CreateRequest) error {
 	s.inputs = s.checked(text)
 	request.URN, request.Properties = s.urn, toEngine(s.inputs)
 	created, err := s.provider.Create(s.Context(), request)
-	s.id, s.outputs = created.ID, fromEngine(created.Properties)
+	s.id, s.outputs = created.ID, property.FromEngine(created.Properties)
 	return err
 }
 
@@ -107,9 +107,9 @@ func (s *subject) update(text string, preview bool) value.Value {
 	})
 	s.must(err)
 	if !preview {
-		s.inputs, s.outputs = inputs, fromEngine(updated.Properties)
+		s.inputs, s.outputs = inputs, property.FromEngine(updated.Properties)
 	}
-	return fromEngine(updated.Properties)
+	return property.FromEngine(updated.Properties)
 }
 
 func (s *subject) delete(ctx context.Context) error {

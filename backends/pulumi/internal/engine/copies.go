@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 
 	"github.com/pulumi/pulumi/pkg/v3/resource/plugin"
-	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	sdkproperty "github.com/pulumi/pulumi/sdk/v3/go/property"
 
 	"github.com/platc/platc/backends/pulumi/internal/property"
@@ -89,5 +88,5 @@ func eachAsset(properties sdkproperty.Map, change func(value.Value) value.Value)
 		}
 		return part.Rebuilt(visit)
 	}
-	return resource.FromResourcePropertyMap(property.ToMap(property.FromMap(resource.ToResourcePropertyMap(properties)).Rebuilt(visit)))
+	return property.ToEngine(property.FromEngine(properties).Rebuilt(visit))
 }

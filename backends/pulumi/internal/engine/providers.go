@@ -10,6 +10,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	sdkproperty "github.com/pulumi/pulumi/sdk/v3/go/property"
 
+	"github.com/platc/platc/backends/pulumi/internal/packages"
 	"github.com/platc/platc/backends/pulumi/internal/property"
 	"github.com/platc/platc/backends/pulumi/internal/rules"
 	"github.com/platc/platc/internal/model/value"
@@ -19,7 +20,7 @@ import (
 const SecretID = value.SecretText
 
 // bridgePlugin runs Terraform's providers.
-const bridgePlugin = "terraform-provider"
+const bridgePlugin = packages.BridgeName
 
 // errTimedOut is in the error of an operation that platc stopped waiting for. The service may still finish it.
 var errTimedOut = errors.New("its provider had not finished when its `timeouts` ran out")
@@ -39,8 +40,8 @@ func (p intermediary) withCredentials(provider resource.URN, config sdkproperty.
 	if err != nil || credentials.Len() == 0 {
 		return config, nil, err
 	}
-	laid := value.Overlay(property.FromMap(resource.ToResourcePropertyMap(config)), credentials)
-	return resource.FromResourcePropertyMap(property.ToMap(laid)), credentials.Keys(), nil
+	laid := value.Overlay(property.FromEngine(config), credentials)
+	return property.ToEngine(laid), credentials.Keys(), nil
 }
 
 // CheckConfig lets the provider see the credentials, and takes them out of its answer, which the engine stores.
@@ -80,8 +81,8 @@ func (p intermediary) Read(ctx context.Context, r plugin.ReadRequest) (plugin.Re
 	response, err := p.Provider.Read(ctx, r)
 	for _, properties := range []*sdkproperty.Map{response.Inputs, response.Outputs} {
 		if properties != nil {
-			marked := property.MarkRepeats(property.FromMap(resource.ToResourcePropertyMap(*properties)), id)
-			*properties = resource.FromResourcePropertyMap(property.ToMap(marked))
+			marked := property.MarkRepeats(property.FromEngine(*properties), id)
+			*properties = property.ToEngine(marked)
 		}
 	}
 	if response.ID == "" && response.Outputs != nil && response.Outputs.Len() > 0 {

@@ -7,6 +7,7 @@ import (
 	"github.com/pulumi/pulumi/pkg/v3/resource/plugin"
 
 	"github.com/platc/platc/backends/pulumi/internal/builtin"
+	"github.com/platc/platc/backends/pulumi/internal/property"
 	"github.com/platc/platc/internal/mocking"
 	"github.com/platc/platc/internal/model/shape"
 	"github.com/platc/platc/internal/model/value"
@@ -39,8 +40,8 @@ func (b *builtIn) Create(ctx context.Context, r plugin.CreateRequest) (plugin.Cr
 	}
 	address := b.world.wantedAt(r.URN).address
 	label, mocked := b.world.label(address), b.world.told().Outputs[address]
-	outputs := withMocks(completed(fromEngine(foreseen.Properties), value.Null(), label), mocked)
-	return plugin.CreateResponse{ID: idOf(mocked, label, ""), Properties: toEngine(outputs)}, nil
+	outputs := withMocks(completed(property.FromEngine(foreseen.Properties), value.Null(), label), mocked)
+	return plugin.CreateResponse{ID: idOf(mocked, label, ""), Properties: property.ToEngine(outputs)}, nil
 }
 
 func (b *builtIn) Update(ctx context.Context, r plugin.UpdateRequest) (plugin.UpdateResponse, error) {
@@ -53,12 +54,12 @@ func (b *builtIn) Update(ctx context.Context, r plugin.UpdateRequest) (plugin.Up
 	if err := b.world.finish(ctx, r.URN); err != nil {
 		return plugin.UpdateResponse{}, err
 	}
-	outputs, old := fromEngine(foreseen.Properties), fromEngine(r.OldOutputs)
+	outputs, old := property.FromEngine(foreseen.Properties), property.FromEngine(r.OldOutputs)
 	mocked := old.Get(mockedKey)
 	if !outputs.Known() { // A command would have run.
 		mocked = b.world.updated(b.world.wantedAt(r.URN), r.ID, old)
 	}
-	return plugin.UpdateResponse{Properties: toEngine(withMocks(completed(outputs, old, old.Get(labelKey).Text()), mocked))}, nil
+	return plugin.UpdateResponse{Properties: property.ToEngine(withMocks(completed(outputs, old, old.Get(labelKey).Text()), mocked))}, nil
 }
 
 // completed gives each unknown output the value that it had, or else makes one up.
@@ -77,8 +78,8 @@ func completed(foreseen, old value.Value, label string) value.Value {
 func (b *builtIn) Read(ctx context.Context, r plugin.ReadRequest) (plugin.ReadResponse, error) {
 	var refusal error
 	response, err := b.read(ctx, r, func(want wanted, label string) (value.Value, value.Value) {
-		foreseen, err := b.real.Create(ctx, plugin.CreateRequest{URN: r.URN, Properties: toEngine(want.sent), Preview: true})
-		outputs, known := completed(fromEngine(foreseen.Properties), value.Null(), label), map[string]value.Value{}
+		foreseen, err := b.real.Create(ctx, plugin.CreateRequest{URN: r.URN, Properties: property.ToEngine(want.sent), Preview: true})
+		outputs, known := completed(property.FromEngine(foreseen.Properties), value.Null(), label), map[string]value.Value{}
 		switch refusal = err; {
 		case r.URN.Type() == shape.FileToken:
 		case outputs.Get(builtin.AppliedKey).IsNull():

@@ -4,9 +4,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
-	sdkproperty "github.com/pulumi/pulumi/sdk/v3/go/property"
-
 	"github.com/platc/platc/backends/pulumi/internal/builtin"
 	"github.com/platc/platc/backends/pulumi/internal/ledger"
 	"github.com/platc/platc/backends/pulumi/internal/property"
@@ -107,12 +104,4 @@ func ObjectOf(e *ledger.Entry) mocking.Object {
 		Inputs: property.Visible(e.Inputs), Outputs: property.Visible(e.Outputs),
 		Mocked: rules.Conceal(orEmpty(outputs.Get(mockedKey)), outputs),
 	}
-}
-
-func fromEngine(properties sdkproperty.Map) value.Value {
-	return property.FromMap(resource.ToResourcePropertyMap(properties))
-}
-
-func toEngine(v value.Value) sdkproperty.Map {
-	return resource.FromResourcePropertyMap(property.ToMap(v))
 }

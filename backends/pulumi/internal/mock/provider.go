@@ -53,7 +53,7 @@ func (*provider) Check(_ context.Context, r plugin.CheckRequest) (plugin.CheckRe
 func (p *provider) Diff(_ context.Context, r plugin.DiffRequest) (plugin.DiffResponse, error) {
 	diff := p.diff(r.URN, r.OldInputs, r.NewInputs, r.IgnoreChanges)
 	// Kubernetes cannot have two objects of one name, so its provider deletes the old one first.
-	if name := kubernetesID(fromEngine(r.NewInputs)); rules.IsKubernetes(string(r.Type)) && name != "" {
+	if name := kubernetesID(property.FromEngine(r.NewInputs)); rules.IsKubernetes(string(r.Type)) && name != "" {
 		diff.DeleteBeforeReplace = name == string(r.ID)
 	}
 	return diff, nil
@@ -113,13 +113,13 @@ func (p *provider) Create(ctx context.Context, r plugin.CreateRequest) (plugin.C
 	if err := p.world.finish(ctx, r.URN); err != nil {
 		return plugin.CreateResponse{}, err
 	}
-	want, inputs := p.world.wantedAt(r.URN), fromEngine(r.Properties)
+	want, inputs := p.world.wantedAt(r.URN), property.FromEngine(r.Properties)
 	label, mocked := p.world.label(want.address), p.world.told().Outputs[want.address]
 	outputs, id := p.outputs(want, label, inputs, mocked), ""
 	if rules.IsKubernetes(string(r.Type)) {
 		id = kubernetesID(inputs)
 	}
-	return plugin.CreateResponse{ID: idOf(mocked, label, id), Properties: toEngine(outputs)}, nil
+	return plugin.CreateResponse{ID: idOf(mocked, label, id), Properties: property.ToEngine(outputs)}, nil
 }
 
 func idOf(mocked value.Value, label, otherwise string) resource.ID {
@@ -130,9 +130,9 @@ func (p *provider) Update(ctx context.Context, r plugin.UpdateRequest) (plugin.U
 	if err := p.world.finish(ctx, r.URN); err != nil {
 		return plugin.UpdateResponse{}, err
 	}
-	want, old := p.world.wantedAt(r.URN), fromEngine(r.OldOutputs)
+	want, old := p.world.wantedAt(r.URN), property.FromEngine(r.OldOutputs)
 	mocked := p.world.updated(want, r.ID, old)
-	return plugin.UpdateResponse{Properties: toEngine(p.outputs(want, old.Get(labelKey).Text(), fromEngine(r.NewInputs), mocked))}, nil
+	return plugin.UpdateResponse{Properties: property.ToEngine(p.outputs(want, old.Get(labelKey).Text(), property.FromEngine(r.NewInputs), mocked))}, nil
 }
 
 // updated is the mock of an object after an update, which cannot give it another id.
@@ -167,5 +167,5 @@ func (p *provider) read(ctx context.Context, r plugin.ReadRequest, found func(wa
 	outputs, known := found(want, want.address.String()+" #0")
 	known = value.Overlay(known, orEmpty(p.world.told().Outputs[want.address]))
 	outputs = withMocks(outputs, known.WithFields(map[string]value.Value{"id": value.String(string(r.ID))}))
-	return plugin.ReadResponse{ReadResult: plugin.ReadResult{ID: r.ID, Inputs: new(toEngine(want.sent)), Outputs: new(toEngine(outputs))}}, nil
+	return plugin.ReadResponse{ReadResult: plugin.ReadResult{ID: r.ID, Inputs: new(property.ToEngine(want.sent)), Outputs: new(property.ToEngine(outputs))}}, nil
 }

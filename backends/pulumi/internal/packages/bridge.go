@@ -12,14 +12,14 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/workspace"
 )
 
-// bridgeName is the Pulumi plugin that runs Terraform providers.
-const bridgeName = "terraform-provider"
+// BridgeName is the Pulumi plugin that runs Terraform providers.
+const BridgeName = "terraform-provider"
 
 // chooseBridge gives the plugin with a version of its own, without which the engine would look for it at the Terraform provider's.
 // A machine that may not download goes on with the one that the first release asked for.
 func chooseBridge() workspace.PluginDescriptor {
-	current := resourcePlugin(bridgeName, &semver.Version{Major: 1, Minor: 2})
-	former := resourcePlugin(bridgeName, &semver.Version{Major: 1, Minor: 1, Patch: 3})
+	current := resourcePlugin(BridgeName, &semver.Version{Major: 1, Minor: 2})
+	former := resourcePlugin(BridgeName, &semver.Version{Major: 1, Minor: 1, Patch: 3})
 	if env.DisableAutomaticPluginAcquisition.Value() && !workspace.HasPlugin(current) && workspace.HasPlugin(former) {
 		return former
 	}

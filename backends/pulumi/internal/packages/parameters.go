@@ -20,7 +20,7 @@ func withArguments(arguments []string) plugin.ParameterizeRequest {
 // parameterize does what `pulumi package add` does: it gives the plugin the user's words, and gets back a package
 // whose schema holds the value that makes the plugin serve it from then on.
 func (n *native) parameterize(ctx context.Context, provider plugin.Provider) (*shape.Package, error) {
-	if n.plugin.Name == bridgeName {
+	if n.plugin.Name == BridgeName {
 		if err := remoteIn(n.parameters).obtainable(); err != nil {
 			return nil, err
 		}
@@ -49,7 +49,7 @@ func (n *native) parameterize(ctx context.Context, provider plugin.Provider) (*s
 		return nil, fmt.Errorf("plugin %s does not make %s a package of its own, and platc cannot use one that only extends another", Label(n.plugin), made.Name)
 	}
 	pkg.Name, pkg.Version, pkg.Parameter = made.Name, made.Version.String(), schema.Parameterization.Parameter
-	if n.plugin.Name == bridgeName {
+	if n.plugin.Name == BridgeName {
 		pkg.Config.Required = nil // as for `terraform`
 	}
 	return pkg, nil

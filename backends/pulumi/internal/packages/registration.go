@@ -37,7 +37,7 @@ func (l *Loader) Registration(req shape.Request) (Registration, error) {
 	}
 	version := provider.version.String()
 	return Registration{Version: version, Package: &pulumirpc.RegisterPackageRequest{
-		Name:             bridgeName,
+		Name:             BridgeName,
 		Version:          provider.bridge.Version.String(),
 		Parameterization: &pulumirpc.Parameterization{Name: req.Name, Version: version, Value: provider.parameter.encode()},
 	}}, nil

@@ -62,7 +62,7 @@ type terraformNames struct {
 
 // IsTerraform reports whether the bridge serves a package.
 func IsTerraform(req shape.Request) bool {
-	return req.Terraform != "" || req.Plugin != nil && req.Plugin.Name == bridgeName
+	return req.Terraform != "" || req.Plugin != nil && req.Plugin.Name == BridgeName
 }
 
 // TerraformMapping is the bridge's account of how a Terraform provider's types and attributes are named in a package.

@@ -7,6 +7,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource/archive"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource/asset"
+	sdkproperty "github.com/pulumi/pulumi/sdk/v3/go/property"
 
 	"github.com/platc/platc/internal/model/value"
 )
@@ -102,6 +103,14 @@ func ToMap(v value.Value) resource.PropertyMap {
 	}
 	return properties
 }
+
+// FromEngine is FromMap for the form that the engine and its providers exchange.
+func FromEngine(properties sdkproperty.Map) value.Value {
+	return FromMap(resource.ToResourcePropertyMap(properties))
+}
+
+// ToEngine is the reverse of FromEngine.
+func ToEngine(v value.Value) sdkproperty.Map { return resource.FromResourcePropertyMap(ToMap(v)) }
 
 func unknown() resource.PropertyValue { return resource.MakeComputed(resource.NewProperty("")) }
 
